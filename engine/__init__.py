@@ -1,0 +1,3 @@
+"""Everything that Fitlens computes. Nothing here imports Qt."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,24 @@
+"""Model families. Each is a module of this package that defines `FAMILY`."""
+
+from importlib import import_module
+
+from engine.errors import InputError
+from engine.models.family import Family
+
+FAMILY_NAMES = (
+    "polynomial",
+    "lasso",
+    "network",
+    "tree",
+    "forest",
+    "boosting",
+    "neighbours",
+    "kernel",
+)
+
+
+def family_named(name: str) -> Family:
+    if name not in FAMILY_NAMES:
+        raise InputError(f"There is no model “{name}”. Choose from {', '.join(FAMILY_NAMES)}.")
+    family: Family = import_module(f"{__name__}.{name}").FAMILY
+    return family

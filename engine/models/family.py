@@ -1,0 +1,149 @@
+"""The protocol between model families and everything else.
+
+Analyses decide which fits to make. A family only evaluates them.
+"""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from engine.arrays import Floats, Index
+from engine.dataset import Dataset
+from engine.jobs import Job, Progress
+from engine.metrics import Metric
+from engine.splits.plan import Fit, SetName
+from engine.study import Fitting
+
+# One value for each of the family's axes, in their order.
+Point = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A control of a family: its complexity first, then its regularisation if it has one."""
+
+    name: str  # As in `--set NAME=VALUE` and the JSON result.
+    label: str
+    values: tuple[float, ...]  # From the simplest model to the most complex.
+    start: float  # One of `values`.
+    low: float  # Bounds for a typed value.
+    high: float
+    log: bool = False  # A log axis may still hold 0.
+    whole: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """Errors of some fits at some points, by their positions in the request."""
+
+    fits: Index
+    points: Index
+    values: Floats  # (fits, points, sets); NaN where a fit failed.
+    failure: str = ""  # Why, if any did.
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One fit's predictions at some points, for rows in the order of `Fit.rows`."""
+
+    fit: int
+    points: Index
+    values: Mapping[SetName, Floats]  # (points, rows), or (points, rows, classes); NaN if failed.
+    failure: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One fit's errors as it trains. All fits of a request report the same steps, and the errors
+    at a step are those of the model that `Fitting.stop_at` gives for that step."""
+
+    fit: int
+    steps: Index
+    values: Floats  # (steps, sets); not finite once training has diverged.
+    learning_rate: float | None = None
+    failure: str = ""
+
+
+@dataclass(frozen=True)
+class Term:
+    """One term of an equation, in the columns' own units. No powers means the intercept.
+    A category's level is a column named `column=level`."""
+
+    powers: tuple[tuple[str, int], ...]
+    value: float
+    of_class: str = ""  # The class whose log-odds this adds to.
+
+
+class Model(Protocol):
+    @property
+    def terms(self) -> Sequence[Term]:
+        """Empty for a model that has no equation."""
+
+    def predict(self, x: Floats) -> Job[Floats]:
+        """For rows coded as in `Dataset.x`."""
+
+
+class Learner(Protocol):
+    """A family bound to a dataset. It may keep sums and solutions between calls.
+
+    The streams answer each fit and point exactly once, in any order, and yield `Progress` in
+    between often enough to be cancelled. Several streams may be open at once, on one thread.
+    """
+
+    @property
+    def data(self) -> Dataset: ...
+
+    def errors(
+        self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName], metric: Metric
+    ) -> Generator[Errors | Progress, None, None]: ...
+
+    def predictions(
+        self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName]
+    ) -> Generator[Predictions | Progress, None, None]: ...
+
+    def history(
+        self, fits: Sequence[Fit], point: Point, sets: Sequence[SetName], metric: Metric
+    ) -> Generator[History | Progress, None, None]:
+        """Only for a family with iterations. It runs to `Fitting.epochs`, whatever `stop_at`."""
+
+    def model(self, rows: Index, point: Point) -> Job[Model]: ...
+
+
+@dataclass(frozen=True)
+class Script:
+    """How plain scikit-learn builds a model, as source text for the exported script.
+
+    `code` defines `make_model(rows)`, which returns an unfitted estimator for that many training
+    rows. It may use the script's `NUMERIC` and `CATEGORY`: column positions in `Dataset.x`.
+    """
+
+    imports: tuple[str, ...]
+    code: str
+
+
+def _any_point(data: Dataset, fitting: Fitting, point: Point) -> None:
+    """Every point within the axes' bounds can be fitted."""
+
+
+def _never(data: Dataset, fitting: Fitting) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    label: str
+    description: str  # One plain sentence.
+    # The grid for fits with at least this many training rows. Raises InputError past a limit.
+    axes: Callable[[Dataset, int, Fitting], tuple[Axis, ...]]
+    learner: Callable[[Dataset, Fitting, int], Learner]  # The last argument is the seed.
+    script: Callable[[Dataset, Fitting, int, Point], Script]
+    settings: tuple[str, ...] = ()  # The fields of `Fitting` that it reads.
+    iterations: str = ""  # What its iterations are called; empty if it has none.
+    # Whether it is solved outright unless stopped early, so that the learning rate, epochs and
+    # batch size shape only its iteration curve.
+    solved_outright: bool = False
+    # Whether the whole grid costs little more than one point of it.
+    one_pass: Callable[[Dataset, Fitting], bool] = _never
+    # Raises InputError for a point past a limit, with the count and a remedy.
+    check: Callable[[Dataset, Fitting, Point], None] = _any_point

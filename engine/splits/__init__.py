@@ -1,0 +1,1 @@
+"""Table and study to row indices for each set and each fit."""

@@ -1,0 +1,105 @@
+"""A resampling plan: which rows play which part in each fit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, overload
+
+import numpy as np
+
+from engine.arrays import NO_ROWS, Floats, Index
+from engine.study import Scheme
+
+SetName = Literal["train", "train_val", "val", "test"]
+
+SET_LABELS: dict[SetName, str] = {
+    "train": "Training",
+    "train_val": "Training-validation",
+    "val": "Validation",
+    "test": "Test",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One model's rows. Each set is a run of blocks of row indices.
+
+    Fits share their blocks (the same array objects), so a solver can sum over a block once and
+    reuse the sums. A block or a row may occur more than once in a resampled training set.
+    """
+
+    blocks: Mapping[SetName, tuple[Index, ...]]
+    repeat: int = 0
+
+    def rows(self, name: SetName) -> Index:
+        """The set's blocks, joined in order. Predictions come in this order."""
+        blocks = self.blocks.get(name, ())
+        return blocks[0] if len(blocks) == 1 else np.concatenate((NO_ROWS, *blocks))
+
+    def size(self, name: SetName) -> int:
+        return sum(len(block) for block in self.blocks.get(name, ()))
+
+
+@dataclass(frozen=True, eq=False)
+class LeaveOneOut(Sequence[Fit]):
+    """Fit i holds out `pool[bounds[i]:bounds[i + 1]]`: one row, or one group or run of copies.
+
+    Fits are made on demand, since together they are quadratic in size.
+    """
+
+    pool: Index
+    bounds: Index
+    held_out: SetName
+    fixed: Mapping[SetName, tuple[Index, ...]]  # The sets that are the same in every fit.
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @overload
+    def __getitem__(self, position: int) -> Fit: ...
+    @overload
+    def __getitem__(self, position: slice) -> list[Fit]: ...
+    def __getitem__(self, position: int | slice) -> Fit | list[Fit]:
+        if isinstance(position, slice):
+            return [self[each] for each in range(len(self))[position]]
+        position = range(len(self))[position]
+        start, stop = self.bounds[position : position + 2]
+        train = tuple(part for part in (self.pool[:start], self.pool[stop:]) if len(part))
+        return Fit({**self.fixed, "train": train, self.held_out: (self.pool[start:stop],)})
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Each fit carries a test set too, but only the reveal scores it."""
+
+    scheme: Scheme
+    split: tuple[float, float, float]  # The shares asked for, in percent.
+    fits: Sequence[Fit]
+    # `fits`, except under leave-one-out, where ten folds of the same rows stand in for work that
+    # has no shortcut: the learning and iteration curves, refits and reference models.
+    few_fits: Sequence[Fit]
+    members: Mapping[SetName, Index]  # Each row's set; folded rows count as training.
+    final: Index  # The main table's rows outside the test set.
+    # Rows that share a unit are not independent (a group, copies, a stretch of time) and are
+    # resampled together. One label for each table row; labels lie below the number of rows.
+    units: Index
+    seed: int = 0
+    times: Floats | None = None  # For each table row, where the split follows time.
+    deployed: bool = False  # Validation and test rows come from deployment data.
+    grouped: bool = False
+    copies: int = 0  # Repeated rows that are kept with their originals.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def test(self) -> Index:
+        return self.members.get("test", NO_ROWS)
+
+    @property
+    def sets(self) -> tuple[SetName, ...]:
+        """The sets that are scored before the reveal."""
+        has_train_val = self.few_fits[0].size("train_val") > 0
+        return ("train", "train_val", "val") if has_train_val else ("train", "val")
+
+    @property
+    def like_training(self) -> SetName:
+        """The held-out set that is drawn like the training rows."""
+        return self.sets[1]

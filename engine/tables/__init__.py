@@ -1,0 +1,1 @@
+"""File to Table: typed columns, plus notes on how they were read."""

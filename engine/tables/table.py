@@ -1,0 +1,84 @@
+"""A table as it was read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.errors import InputError
+from engine.tables.reading import Kind, Reading
+
+
+def name_key(name: str) -> str:
+    """What two column names share when they differ only in case and spacing."""
+    return " ".join(name.split()).casefold()
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column. `values` holds numbers, dates as seconds since 1970, or, for categories and
+    text, positions in the sorted `levels`. NaN is a missing cell; nothing is infinite."""
+
+    name: str
+    kind: Kind
+    values: Floats
+    levels: Sequence[str] = ()
+
+    @cached_property
+    def missing(self) -> int:
+        return int(np.isnan(self.values).sum())
+
+    def cell(self, row: int) -> str:
+        """The value as a person reads it; empty where missing."""
+        return self.spell(float(self.values[row]))
+
+    def spell(self, value: float) -> str:
+        if np.isnan(value):
+            return ""
+        if self.kind == "number":
+            return f"{value:.15g}"
+        if self.kind == "date":
+            moment = str(np.datetime64(round(value), "s"))
+            return moment.removesuffix("T00:00:00").replace("T", " ")
+        return self.levels[int(value)]
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that the file left open. Each answer pairs a label with `Reading` changes;
+    the first is the one in use."""
+
+    text: str
+    answers: tuple[tuple[str, Mapping[str, object]], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    columns: tuple[Column, ...]
+    fingerprint: str  # Of the source's content, whatever the reading.
+    notes: tuple[str, ...] = ()
+    questions: tuple[Question, ...] = ()
+    reading: Reading = field(default_factory=Reading)  # With what was worked out filled in.
+    sheets: tuple[str, ...] = ()
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0].values)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        loose = {name_key(column.name): column for column in reversed(self.columns)}
+        return loose | {column.name: column for column in self.columns}
+
+    def find(self, name: str) -> Column | None:
+        return self._by_name.get(name) or self._by_name.get(name_key(name))
+
+    def column(self, name: str) -> Column:
+        if found := self.find(name):
+            return found
+        names = ", ".join(f"“{column.name}”" for column in self.columns[:30])
+        more = ", …" if len(self.columns) > 30 else ""
+        raise InputError(f"{self.name} has no column “{name}”. Choose from {names}{more}.")

@@ -1,0 +1,103 @@
+"""The monomials of some columns, in order of degree, so that a lower degree is a leading block."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+
+from engine.arrays import Floats, Index
+
+# Each column of a monomial with its exponent.
+Powers = tuple[tuple[int, int], ...]
+
+
+def monomial_count(columns: int, degree: int, interactions: bool) -> int:
+    """Without the constant."""
+    return math.comb(columns + degree, degree) - 1 if interactions else columns * degree
+
+
+@dataclass(frozen=True)
+class Monomials:
+    """In the order of scikit-learn's `PolynomialFeatures`, without the constant."""
+
+    columns: int
+    degree: int
+    interactions: bool
+
+    def count(self, degree: int | None = None) -> int:
+        degree = self.degree if degree is None else degree
+        return monomial_count(self.columns, degree, self.interactions)
+
+    @cached_property
+    def powers(self) -> tuple[Powers, ...]:
+        columns, degrees = range(self.columns), range(1, self.degree + 1)
+        if not self.interactions:
+            return tuple(((column, degree),) for degree in degrees for column in columns)
+        return tuple(
+            tuple(Counter(factors).items())
+            for degree in degrees
+            for factors in combinations_with_replacement(columns, degree)
+        )
+
+    def expand(self, z: Floats, out: Floats | None = None) -> Floats:
+        """(columns, ...) to (monomials, ...)."""
+        out = np.empty((self.count(), *z.shape[1:])) if out is None else out
+        out[: self.columns] = z
+        for factor, source, target in self._products:
+            np.multiply(out[factor], out[source], out=out[target])
+        return out
+
+    def shift(self, offsets: Floats) -> Floats:
+        """The lower triangular T with [1, monomials](z + offsets) = T @ [1, monomials](z).
+
+        Offsets of shape (..., columns) give one matrix for each leading index.
+        """
+        whole, part, rest, ways = self._divisors
+        values = np.ones((self.count() + 1, *offsets.shape[:-1]))
+        self.expand(np.moveaxis(offsets, -1, 0), values[1:])
+        matrix = np.zeros((*offsets.shape[:-1], len(values), len(values)))
+        matrix[..., whole, part] = np.moveaxis(values[rest], 0, -1) * ways
+        return matrix
+
+    @cached_property
+    def _products(self) -> list[tuple[slice, slice, slice]]:
+        """Each run of monomials is one column times a run of the degree below."""
+        steps = []
+        for degree in range(2, self.degree + 1):
+            end = self.count(degree - 1)
+            if not self.interactions:
+                below = slice(end - self.columns, end)
+                steps.append((slice(self.columns), below, slice(end, end + self.columns)))
+                continue
+            start = end
+            for column in range(self.columns):
+                run = math.comb(self.columns - column + degree - 2, degree - 1)
+                steps.append(
+                    (slice(column, column + 1), slice(end - run, end), slice(start, start + run))
+                )
+                start += run
+        return steps
+
+    @cached_property
+    def _divisors(self) -> tuple[Index, Index, Index, Floats]:
+        """Every way to write a monomial as a product of two, with its binomial coefficient."""
+        place = {powers: at for at, powers in enumerate(((), *self.powers))}
+        found = []
+        for powers, whole in place.items():
+            for taken in product(*(range(power + 1) for _, power in powers)):
+                pairs = list(zip(powers, taken, strict=True))
+                part = tuple((column, some) for (column, _), some in pairs if some)
+                rest = tuple((column, n - some) for (column, n), some in pairs if some < n)
+                ways = math.prod(math.comb(n, some) for (_, n), some in pairs)
+                found.append((whole, place[part], place[rest], ways))
+        wholes, parts, rests, counts = np.array(found).T
+        return wholes, parts, rests, counts.astype(np.float64)
+
+
+@lru_cache(maxsize=64)
+def monomials(columns: int, degree: int, interactions: bool) -> Monomials:
+    """Shared, so that the tables of each are made once."""
+    return Monomials(columns, degree, interactions)

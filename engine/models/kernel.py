@@ -1,0 +1,144 @@
+"""Ridge or logistic regression with a Gaussian (RBF) kernel.
+
+The kernel is exp(−d² / (2 · width²)), where d² is the squared distance between encoded rows,
+divided by the number of columns. The objective is the polynomial's: mean loss plus λ‖w‖².
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from copy import deepcopy
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.dataset import Dataset
+from engine.models.family import Axis, Family, Point, Script
+from engine.models.method import Method, Predictor, predictor_of, script_of, step_source
+from engine.models.pooled import learner_of
+from engine.study import Fitting
+
+WIDTHS = (8.0, 4.0, 2.0, 1.0, 0.5, 0.25, 0.12, 0.06)
+LAMBDAS = (0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7)
+EXACT_ROWS = 2500
+LANDMARK_CELLS = 50_000_000
+BLOCK_ROWS = 4096
+LOGISTIC = {"solver": "newton-cg", "tol": 1e-12, "max_iter": 200}
+
+
+class Kernel(Method):
+    scales_target = True
+
+    @property
+    def landmarks(self) -> int | None:
+        """How many training rows stand in for all (Nyström's method); None for the exact kernel.
+
+        It follows the table and not the fit, so that a learning curve shows one kind of model.
+        """
+        rows = len(self.data.y)
+        if rows <= EXACT_ROWS and not self.data.classes:
+            return None
+        return int(np.clip(LANDMARK_CELLS // rows, 100, 300 if self.data.classes else 500))
+
+    def path(self, point: Point, rows: int) -> Hashable:
+        return point[0]
+
+    def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
+        from sklearn.kernel_approximation import Nystroem
+        from sklearn.metrics.pairwise import rbf_kernel
+
+        gamma = self._gamma(points[0][0])
+        alphas = [2 * len(x) * penalty for _, penalty in points]
+        if self.landmarks is None:
+            weights = _ridge(rbf_kernel(x, gamma=gamma), y, alphas)
+            expand = partial(rbf_kernel, Y=x, gamma=gamma)
+            return partial(_predict, expand, partial(_linear, weights, np.zeros(len(points))))
+        landmarks = min(self.landmarks, len(x))
+        nystroem = Nystroem(gamma=gamma, n_components=landmarks, random_state=self.seed).fit(x)
+        terms = np.concatenate([nystroem.transform(block) for block in _blocks(x)])
+        if self.data.classes:
+            return partial(_predict, nystroem.transform, _logistic(terms, y, alphas))
+        means = terms.mean(axis=0)
+        terms -= means
+        weights = _ridge(terms.T @ terms, terms.T @ y, alphas)
+        # The intercept is folded in from the centring; the target's mean is already 0.
+        return partial(_predict, nystroem.transform, partial(_linear, weights, -weights @ means))
+
+    def script(self, point: Point) -> Script:
+        gamma, alpha = f"1 / (2 * {point[0]} ** 2 * {len(self.data.features)})", point[1]
+        if self.landmarks is None:
+            return self.pipeline_script(
+                step_source(
+                    "kernel_ridge.KernelRidge",
+                    kernel='"rbf"',
+                    gamma=gamma,
+                    alpha=f"2 * rows * {alpha}",
+                )
+            )
+        nystroem = step_source(
+            "kernel_approximation.Nystroem",
+            gamma=gamma,
+            n_components=f"min({self.landmarks}, rows)",
+            random_state=self.seed,
+        )
+        if not self.data.classes:
+            ridge = step_source("linear_model.Ridge", alpha=f"2 * rows * {alpha}")
+            return self.pipeline_script(nystroem, ridge)
+        options = {name: repr(value).replace("'", '"') for name, value in LOGISTIC.items()}
+        logistic = step_source(
+            "linear_model.LogisticRegression", C=f"1 / (2 * rows * {alpha})", **options
+        )
+        return self.pipeline_script(nystroem, logistic)
+
+    def _gamma(self, width: float) -> float:
+        return 1 / (2 * width**2 * len(self.data.features))
+
+
+def _ridge(gram: Floats, right: Floats, alphas: Sequence[float]) -> Floats:
+    """(alphas, weights). For a handful of λ, a factorisation each beats one eigendecomposition."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    weights = []
+    for alpha in alphas:
+        shifted = gram.copy()
+        shifted.flat[:: len(gram) + 1] += alpha
+        weights.append(cho_solve(cho_factor(shifted.T, overwrite_a=True), right))
+    return np.array(weights)
+
+
+def _logistic(terms: Floats, y: Floats, alphas: Sequence[float]) -> Predictor:
+    """Each λ starts from the solution of the next larger one."""
+    from sklearn.linear_model import LogisticRegression
+
+    model, fitted = LogisticRegression(warm_start=True, **LOGISTIC), {}
+    for alpha in sorted(alphas, reverse=True):
+        fitted[alpha] = deepcopy(model.set_params(C=1 / alpha).fit(terms, y))
+    return predictor_of(fitted[alpha] for alpha in alphas)
+
+
+def _blocks(x: Floats) -> Iterator[Floats]:
+    return (x[start : start + BLOCK_ROWS] for start in range(0, len(x), BLOCK_ROWS))
+
+
+def _linear(weights: Floats, intercepts: Floats, terms: Floats) -> Floats:
+    return weights @ terms.T + intercepts[:, None]
+
+
+def _predict(expand: Callable[[Floats], Floats], predictor: Predictor, x: Floats) -> Floats:
+    return np.concatenate([list(predictor(expand(block))) for block in _blocks(x)], axis=1)
+
+
+def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
+    return (
+        Axis("width", "Width", WIDTHS, 1.0, 1e-3, 1e3, log=True),
+        Axis("lambda", "λ", LAMBDAS, 1e-4, 1e-12, 1e6, log=True),
+    )
+
+
+FAMILY = Family(
+    name="kernel",
+    label="Kernel (RBF)",
+    description="A smooth surface made of bell-shaped bumps around the training rows.",
+    axes=_axes,
+    learner=learner_of(Kernel),
+    script=script_of(Kernel),
+)

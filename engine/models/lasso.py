@@ -1,0 +1,171 @@
+"""The polynomial's terms under an L1 penalty: mean loss plus λ‖w‖₁.
+
+The loss is half the squared error of the standardised target, or the log loss of each class
+against the rest.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.dataset import Dataset
+from engine.errors import InputError
+from engine.models import l1_solver
+from engine.models.family import Axis, Family, Point, Script, Term
+from engine.models.method import Method, Predictor, script_of, step_source
+from engine.models.polynomial.axes import DEFAULT_TERMS, check_point, degree_axis, lambda_axis
+from engine.models.polynomial.design import Design, chunks
+from engine.models.polynomial.script import design_script
+from engine.models.pooled import learner_of
+from engine.study import Fitting
+
+LAMBDAS = (0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4)
+LEAST_LAMBDA = 1e-6
+CLASSIFIER_CELLS = 50_000_000  # A classifier holds all of its training rows' terms.
+# scikit-learn's liblinear penalises the intercept too, this many times more lightly.
+INTERCEPT_SCALING = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Equations:
+    design: Design
+    weights: Floats  # (points, terms, equations)
+    intercepts: Floats  # (points, equations)
+    classifies: bool
+
+    def __call__(self, x: Floats) -> Floats:
+        from scipy.special import log_expit, softmax
+
+        parts = chunks(len(x), self.design.width())
+        sums = np.concatenate([self.design.terms(x[part]) @ self.weights for part in parts], axis=1)
+        sums += self.intercepts[:, None]
+        if not self.classifies:
+            return sums[..., 0]
+        if sums.shape[-1] == 1:
+            sums = np.concatenate([-sums, sums], axis=-1)
+        probabilities: Floats = softmax(log_expit(sums), axis=-1)
+        return probabilities
+
+
+class Lasso(Method):
+    scales_target = True
+
+    def path(self, point: Point, rows: int) -> Hashable:
+        return point[0]
+
+    def encoder(self, x: Floats) -> Callable[[Floats], Floats]:
+        return np.asarray  # The design does its own.
+
+    def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
+        design = Design.learn(self.data.features, x, int(points[0][0]), self.fitting.interactions)
+        solve = _classification if self.data.classes else _regression
+        solutions = solve(design, x, y, [penalty for _, penalty in points])
+        return Equations(design, solutions[:, :-1], solutions[:, -1], bool(self.data.classes))
+
+    def terms(
+        self, predictor: Equations, centre: float, scale: float, seen: list[str]
+    ) -> list[Term]:
+        weights, intercepts = predictor.weights[0].T * scale, predictor.intercepts[0] * scale
+        names = seen[-len(weights) :] or [""]
+        return [
+            term
+            for each, intercept, name in zip(weights, intercepts + centre, names, strict=True)
+            for term in predictor.design.equation(each, intercept, name)
+            if term.value or not term.powers
+        ]
+
+    def script(self, point: Point) -> Script:
+        degree, penalty = point
+        columns = design_script(self.data, int(degree), self.fitting.interactions)
+        if not self.data.classes:
+            options = {"precompute": True, "tol": 1e-12, "max_iter": 10_000_000}
+            step = step_source("linear_model.Lasso", alpha=penalty, **options)
+            return self.pipeline_script(step, columns=columns)
+        step = step_source(
+            "linear_model.LogisticRegression",
+            C=f"1 / (rows * {penalty})",
+            l1_ratio=1,
+            solver='"liblinear"',
+            intercept_scaling=INTERCEPT_SCALING,
+            tol=1e-10,
+            max_iter=1000,
+            random_state=self.seed,
+        )
+        if len(self.data.classes) > 2:
+            imports = (*step.imports, "from sklearn.multiclass import OneVsRestClassifier")
+            step = Script(imports, f"OneVsRestClassifier({step.code})")
+        return self.pipeline_script(step, columns=columns)
+
+
+def _along(
+    solve: Callable[[float, Floats], Floats], width: int, lambdas: Sequence[float]
+) -> Floats:
+    """(lambdas, width). Coming down by way of the usual λ is quicker than starting cold."""
+    weights, solutions = np.zeros(width), {}
+    for penalty in sorted({*lambdas, *(each for each in LAMBDAS if each > min(lambdas))})[::-1]:
+        solutions[penalty] = weights = solve(penalty, weights)
+    return np.array([solutions[penalty] for penalty in lambdas])
+
+
+def _regression(design: Design, x: Floats, y: Floats, lambdas: Sequence[float]) -> Floats:
+    """(lambdas, terms and then the intercept, 1). Terms and target are centred, so that is 0."""
+    width = design.width()
+    gram, linear = np.zeros((width, width)), np.zeros(width)
+    for part in chunks(len(x), width, least=2048):
+        terms = design.terms(x[part])
+        gram += terms.T @ terms / len(x)
+        linear += y[part] @ terms / len(x)
+
+    def solve(penalty: float, start: Floats) -> Floats:
+        return l1_solver.least_squares(gram, linear, np.full(width, penalty), start)
+
+    return np.pad(_along(solve, width, lambdas), ((0, 0), (0, 1)))[..., None]
+
+
+def _classification(design: Design, x: Floats, y: Floats, lambdas: Sequence[float]) -> Floats:
+    """(lambdas, terms and then the intercept, classes); of two classes, only the second."""
+    terms = np.asfortranarray(np.column_stack([design.terms(x), np.ones(len(x))]))
+    factors = np.append(np.ones(design.width()), 1 / INTERCEPT_SCALING)
+
+    def against_rest(label: float) -> Floats:
+        def solve(penalty: float, start: Floats) -> Floats:
+            return l1_solver.logistic(terms, 1.0 * (y == label), penalty * factors, start)
+
+        return _along(solve, len(factors), lambdas)
+
+    labels = np.unique(y)
+    return np.stack([against_rest(each) for each in labels[int(len(labels) == 2) :]], axis=-1)
+
+
+def _check_lambda(penalty: float) -> None:
+    if penalty < LEAST_LAMBDA:
+        raise InputError(
+            f"The lasso's λ cannot be {penalty:g}. Give {LEAST_LAMBDA:g} or more, "
+            "or choose the polynomial model, which allows 0."
+        )
+
+
+def _check(data: Dataset, fitting: Fitting, point: Point) -> None:
+    check_point(data, fitting, point)
+    _check_lambda(point[1])
+
+
+def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
+    terms = min(DEFAULT_TERMS, CLASSIFIER_CELLS // rows) if data.classes else DEFAULT_TERMS
+    lambdas = lambda_axis(fitting, LAMBDAS)
+    _check_lambda(min(lambdas.values))
+    return degree_axis(data, fitting, terms), replace(lambdas, low=LEAST_LAMBDA)
+
+
+FAMILY = Family(
+    name="lasso",
+    label="Lasso",
+    description="A polynomial whose penalty sets the weights of unhelpful terms to zero.",
+    axes=_axes,
+    learner=learner_of(Lasso),
+    script=script_of(Lasso),
+    settings=("max_degree", "lambdas", "interactions"),
+    check=_check,
+)

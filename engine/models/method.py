@@ -1,0 +1,155 @@
+"""What a scikit-learn family supplies: how to train on one fit's rows, and its plain source.
+
+`PooledLearner` sends a method to the worker processes. A family's module is imported when the
+window opens, so it imports scikit-learn only inside the functions that train.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.dataset import Dataset
+from engine.models.encoding import Encoding, encoding_script
+from engine.models.family import Axis, Point, Script, Term
+from engine.study import Fitting
+
+# From encoded rows to one prediction for each point: (rows,), or (rows, classes seen in training).
+# It must pickle, since a final model is kept between calls.
+Predictor = Callable[[Floats], Iterable[Floats]]
+
+LINE_LENGTH = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Method(ABC):
+    """In `train` and `stages`, `x` is encoded, and `y` is either a number, standardised if
+    `scales_target`, or a position among the two or more classes that the training rows hold."""
+
+    data: Dataset
+    fitting: Fitting
+    seed: int
+
+    @abstractmethod
+    def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
+        """For points of one `path`."""
+
+    @abstractmethod
+    def script(self, point: Point) -> Script: ...
+
+    def path(self, point: Point, rows: int) -> Hashable:
+        """Points with the same path share work, so they are trained together."""
+        return point
+
+    def encoder(self, x: Floats) -> Callable[[Floats], Floats]:
+        return Encoding.learn(self.data.features, x).apply
+
+    def terms(self, predictor: Any, centre: float, scale: float, seen: list[str]) -> list[Term]:
+        """The equation of a predictor for one point, if the family has one."""
+        return []
+
+    @property
+    def scales_target(self) -> bool:
+        """Trees do not mind the target's units, unless its spread is lost to rounding."""
+        known = self.data.y[~np.isnan(self.data.y)]
+        return not max(1e-4, 1e-5 * abs(known.mean())) < known.std() < 1e15
+
+    def estimator(self, stem: str, **options: object) -> Any:
+        """For "tree.DecisionTree", a `DecisionTreeRegressor` or a `DecisionTreeClassifier`."""
+        module, name = self._for_task(stem).split(".")
+        return getattr(import_module(f"sklearn.{module}"), name)(**options)
+
+    def estimator_script(self, stem: str, **options: object) -> Script:
+        """The whole model around `estimator(stem, **options)`. Options may be source text."""
+        return self.pipeline_script(step_source(self._for_task(stem), **options))
+
+    def pipeline_script(self, *steps: Script, columns: Script | None = None) -> Script:
+        """The columns' encoding, then these steps. `columns` defines one function that makes it."""
+        columns = columns or encoding_script(self.data.features)
+        make_columns = columns.code.partition(":")[0].removeprefix("def ")
+        imports = ["from sklearn.pipeline import make_pipeline", *columns.imports]
+        lines = ["def make_model(rows):", "    model = make_pipeline(", f"        {make_columns},"]
+        for step in steps:
+            imports += step.imports
+            lines += [f"        {line}" for line in f"{step.code},".splitlines()]
+        model = "model"
+        if not self.data.classes and self.scales_target:
+            imports += [
+                "from sklearn.compose import TransformedTargetRegressor",
+                "from sklearn.preprocessing import StandardScaler",
+            ]
+            model = "TransformedTargetRegressor(model, transformer=StandardScaler())"
+        lines += ["    )", f"    return {model}\n"]
+        return Script(tuple(dict.fromkeys(imports)), "\n".join([columns.code, "", *lines]))
+
+    def _for_task(self, stem: str) -> str:
+        return stem + ("Classifier" if self.data.classes else "Regressor")
+
+
+class IterativeMethod(Method):
+    """A method that trains in iterations, and can be stopped after any of them."""
+
+    @abstractmethod
+    def stages(
+        self, x: Floats, y: Floats, point: Point, steps: Sequence[int], query: Floats
+    ) -> Iterator[Floats]:
+        """Predictions for `query` after each of these rising numbers of iterations."""
+
+    @property
+    def default_epochs(self) -> int:
+        return 100
+
+    @property
+    def epochs(self) -> int:
+        return self.fitting.epochs or self.default_epochs
+
+    @property
+    def iterations(self) -> int:
+        """Of the model that is kept."""
+        return self.fitting.stop_at or self.epochs
+
+    @property
+    def learning_rate(self) -> float | None:
+        return None
+
+
+def script_of(method: type[Method]) -> Callable[[Dataset, Fitting, int, Point], Script]:
+    return lambda data, fitting, seed, point: method(data, fitting, seed).script(point)
+
+
+def step_source(path: str, **options: object) -> Script:
+    """One call of a scikit-learn class, such as "linear_model.Ridge", with its import."""
+    module, name = path.split(".")
+    arguments = [f"{option}={value}" for option, value in options.items()]
+    code = f"{name}({', '.join(arguments)})"
+    if len(code) > LINE_LENGTH - 10:
+        code = "\n".join([f"{name}(", *(f"    {each}," for each in arguments), ")"])
+    return Script((f"from sklearn.{module} import {name}",), code)
+
+
+def predictor_of(estimators: Iterable[Any]) -> Predictor:
+    """From one fitted estimator for each point."""
+    return partial(_predict_each, list(estimators))
+
+
+def _predict_each(estimators: Sequence[Any], x: Floats) -> list[Floats]:
+    return [predict(estimator, x) for estimator in estimators]
+
+
+def predict(estimator: Any, x: Floats) -> Floats:
+    predicted: Floats = getattr(estimator, "predict_proba", estimator.predict)(x)
+    return predicted
+
+
+def count_axis(
+    name: str, label: str, counts: Sequence[int], start: int, most: int, low: int, high: int
+) -> Axis:
+    """A whole-numbered log axis of those `counts` that are at most `most`, or of the least."""
+    values = tuple(float(count) for count in counts if count <= max(most, min(counts)))
+    nearest = min(values, key=lambda value: abs(value - start))
+    return Axis(name, label, values, nearest, low, max(high, *values), log=True, whole=True)

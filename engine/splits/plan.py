@@ -84,6 +84,7 @@ class Plan:
     units: Index
     seed: int = 0
     times: Floats | None = None  # For each table row, where the split follows time.
+    time_column: str = ""
     deployed: bool = False  # Validation and test rows come from deployment data.
     grouped: bool = False
     copies: int = 0  # Repeated rows that are kept with their originals.

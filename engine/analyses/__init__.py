@@ -1,0 +1,1 @@
+"""Analyses: each decides which fits to make, and streams what they show."""

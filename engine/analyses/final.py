@@ -1,0 +1,40 @@
+"""The final model: the selected point, refitted on every row outside the test set."""
+
+from dataclasses import dataclass
+
+from engine.analyses.grid import Scorer
+from engine.arrays import Floats, Index
+from engine.dataset import Dataset
+from engine.jobs import Job, Progress
+from engine.metrics import Metric, class_shares
+from engine.models.family import Model, Point
+from engine.splits.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Final:
+    point: Point
+    model: Model
+    shares: Floats | None  # Of the classes in its training rows, for `Metric.decide`.
+    train_error: float
+
+
+def fit_final(scorer: Scorer, point: Point) -> Job[Final]:
+    yield Progress(text="Fitting the final model")
+    data, rows = scorer.learner.data, scorer.plan.final
+    model = yield from scorer.learner.model(rows, point)
+    shares = class_shares(data.y[rows], len(data.classes)) if data.classes else None
+    return Final(
+        point, model, shares, (yield from _error(model, shares, data, rows, scorer.metric))
+    )
+
+
+def final_test_error(final: Final, revealed: Dataset, plan: Plan, metric: Metric) -> Job[float]:
+    return _error(final.model, final.shares, revealed, plan.test, metric)
+
+
+def _error(
+    model: Model, shares: Floats | None, data: Dataset, rows: Index, metric: Metric
+) -> Job[float]:
+    predicted = yield from model.predict(data.x[rows])
+    return float(metric.error(data.y[rows], predicted, shares))

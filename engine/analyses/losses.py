@@ -1,0 +1,100 @@
+"""Per-row losses, averaged over fits. Intervals and paired differences are built on these."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats, Index
+from engine.dataset import Dataset
+from engine.jobs import BUSY, Job
+from engine.metrics import Metric, class_shares
+from engine.splits.plan import Fit, Plan, SetName
+
+
+@dataclass(frozen=True, eq=False)
+class RowLosses:
+    """One set's losses. The weights add up to 1, and the weighted mean is the set's error."""
+
+    rows: Index  # Ascending.
+    loss: Floats
+    weight: Floats
+
+    @cached_property
+    def error(self) -> float:
+        return float(self.loss @ self.weight)
+
+
+Losses = Mapping[SetName, RowLosses]
+
+
+def training_shares(data: Dataset, fit: Fit) -> Floats | None:
+    return class_shares(data.y[fit.rows("train")], len(data.classes)) if data.classes else None
+
+
+class Tally:
+    """Gathers one model's losses as its fits' predictions arrive."""
+
+    def __init__(self, data: Dataset, metric: Metric) -> None:
+        self._data = data
+        self._metric = metric
+        self._sums: dict[SetName, Floats] = {}
+
+    def add(self, fit: Fit, name: SetName, predicted: Floats) -> None:
+        """`predicted` follows `fit.rows(name)`."""
+        rows = fit.rows(name)
+        y = self._data.y[rows]
+        balanced = self._metric.name == "balanced_error"
+        shares = training_shares(self._data, fit) if balanced else None
+        weights = self._metric.weights(y)
+        if name not in self._sums:
+            self._sums[name] = np.zeros((2, len(self._data.y)))
+        weighted, weight = self._sums[name]
+        weighted[rows] += weights * self._metric.losses(y, predicted, shares)
+        weight[rows] += weights
+
+    def losses(self) -> dict[SetName, RowLosses]:
+        found = {}
+        for name, (weighted, weight) in self._sums.items():
+            rows = np.flatnonzero(weight)
+            shares = weight[rows]
+            found[name] = RowLosses(rows, weighted[rows] / shares, shares / shares.sum())
+        return found
+
+
+def guess_losses(
+    data: Dataset, fits: Sequence[Fit], sets: Sequence[SetName], metric: Metric
+) -> Job[Losses]:
+    """The losses of ignoring the columns: the training mean, median or class shares."""
+    tally = Tally(data, metric)
+    for fit in fits:
+        guess = training_shares(data, fit)
+        if guess is None:
+            y = data.y[fit.rows("train")]
+            guess = np.asarray(np.median(y) if metric.name == "mae" else y.mean())
+        for name in sets:
+            tally.add(fit, name, np.broadcast_to(guess, (fit.size(name), *guess.shape)))
+        yield BUSY
+    return tally.losses()
+
+
+def standard_error(values: Floats, like: RowLosses, units: Index) -> float:
+    """Of the weighted mean of per-row values, counting each unit of rows as one observation."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        spread = like.weight * (values - values @ like.weight)
+        labels = units[like.rows]
+        count = np.count_nonzero(np.bincount(labels))
+        squares = np.square(np.bincount(labels, weights=spread)).sum()
+    return float(np.sqrt(squares * count / max(1, count - 1)))
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """What guessing scores on the held-out sets."""
+
+    losses: Losses
+
+
+def score_baseline(data: Dataset, plan: Plan, metric: Metric) -> Job[Baseline]:
+    return Baseline((yield from guess_losses(data, plan.fits, plan.sets[1:], metric)))

@@ -1,0 +1,52 @@
+"""The recommended point: the simplest that is as good as the best, as far as the rows can tell."""
+
+from collections.abc import Sequence
+
+from engine.analyses.grid import Grid, Scorer, line, start_of
+from engine.analyses.losses import RowLosses, Tally, standard_error
+from engine.errors import InputError
+from engine.jobs import BUSY, Job, Progress
+from engine.models.family import Point
+
+ROUNDING = 1e-14  # Against the simplest model's error; smaller differences are no differences.
+
+
+def validation_losses(scorer: Scorer, points: Sequence[Point]) -> Job[list[RowLosses]]:
+    fits = scorer.plan.fits
+    tallies = [Tally(scorer.learner.data, scorer.metric) for _ in points]
+    for chunk in scorer.learner.predictions(fits, points, ("val",)):
+        if isinstance(chunk, Progress):
+            yield chunk
+            continue
+        fit = fits[chunk.fit]
+        for at, predicted in zip(chunk.points, chunk.values["val"], strict=True):
+            tallies[at].add(fit, "val", predicted)
+        yield BUSY
+    return [tally.losses()["val"] for tally in tallies]
+
+
+def best_by_complexity(grid: Grid) -> list[Point]:
+    """For each value of the first axis that could be fitted, its best point."""
+    steps = line(grid.axes, 0, start_of(grid.axes))
+    found = (grid.best(line(grid.axes, 1, step) if len(step) > 1 else [step]) for step in steps)
+    return [point for point in found if point is not None]
+
+
+def recommend(scorer: Scorer, grid: Grid) -> Job[Point]:
+    """The one-standard-error rule, on the paired per-row difference."""
+    candidates = best_by_complexity(grid)
+    best = grid.best(candidates)
+    if best is None:
+        reason = next(iter(grid.failures.values()), "")
+        raise InputError(f"No model could be fitted. {reason} Try another model or other settings.")
+    simpler = candidates[: candidates.index(best)]
+    if not simpler:
+        return best
+    yield Progress(text="Choosing the recommended point")
+    *others, lowest = yield from validation_losses(scorer, [*simpler, best])
+    rounding = ROUNDING * grid.error(simpler[0], "val")
+    for point, losses in zip(simpler, others, strict=True):
+        margin = standard_error(losses.loss - lowest.loss, lowest, scorer.plan.units)
+        if losses.error - lowest.error <= margin + rounding:
+            return point
+    return best

@@ -1,0 +1,1 @@
+"""Warnings about the table and the split, each with its remedy."""

@@ -1,0 +1,1 @@
+"""Study to keyed tasks and their results, for the window and the command line alike."""

@@ -1,0 +1,241 @@
+"""The steps from a study to its selected model.
+
+Each step is plain code that asks for earlier results. Asking for one that is not computed yet
+raises `Pending`, which names the task to run; the step is simply asked again later.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import ParamSpec, TypeVar
+
+from engine.analyses.evaluation import Evaluation, evaluate
+from engine.analyses.final import Final, final_test_error, fit_final
+from engine.analyses.grid import Grid, Scorer, cross, sweep_curves, sweep_grid
+from engine.analyses.losses import Baseline, score_baseline
+from engine.analyses.recommend import recommend
+from engine.dataset import Dataset
+from engine.errors import InputError
+from engine.features import Selection, make_dataset, select_columns
+from engine.jobs import Job
+from engine.metrics import Metric
+from engine.models import family_named
+from engine.models.family import Axis, Family, Learner, Point
+from engine.pipeline.choices import deployment_source, fitting_for, given_values, smallest_fit
+from engine.pipeline.store import Pending, Store, Task
+from engine.sample import Sample, gather
+from engine.sources import load_table
+from engine.splits.plan import Plan
+from engine.splits.planning import make_plan
+from engine.study import Fitting, Study
+from engine.tables.table import Table
+from engine.target import Target, choose_metric, choose_target, is_imbalanced
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Core:
+    """A short-lived view of the store for one study. Make a new one to see new results."""
+
+    def __init__(self, study: Study, store: Store, revealed: bool = False) -> None:
+        self.study = study
+        self.store = store
+        self.revealed = revealed
+
+    def run(self, job: Callable[P, Job[T]], *arguments: P.args, **_: P.kwargs) -> T:
+        """The cached result of a module-level job. Its arguments are results or settings."""
+        result: T = self.store.read(Task.of(job, *arguments))
+        return result
+
+    def call(self, function: Callable[P, T], *arguments: P.args, **_: P.kwargs) -> T:
+        """Like `run`, for a quick function."""
+        result: T = self.store.read(Task.of(function, *arguments))
+        return result
+
+    def variant(self, study: Study) -> "Core":
+        """Another study's steps, sharing whatever the two have in common."""
+        return Core(study, self.store)
+
+    @cached_property
+    def table(self) -> Table:
+        if self.study.data is None:
+            raise InputError("There is no table yet. Open one, or choose an example.")
+        return self.run(load_table, self.study.data)
+
+    @cached_property
+    def deploy_table(self) -> Table | None:
+        source = deployment_source(self.study)
+        return None if source is None else self.run(load_table, source)
+
+    @cached_property
+    def sample(self) -> Sample:
+        return self.call(gather, self.table, self.deploy_table, self.study.sampling.deploy_where)
+
+    @cached_property
+    def target(self) -> Target:
+        columns, sampling = self.study.columns, self.study.sampling
+        named = (sampling.time, sampling.group, sampling.sets, *columns.exclude)
+        reserved = (*filter(None, named), *(columns.features or ()))
+        if columns.target is not None:
+            reserved = ()
+        return self.call(choose_target, self.sample, columns.target, columns.task, reserved)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self.call(make_plan, self.sample, self.target, self.study.sampling)
+
+    @cached_property
+    def selection(self) -> Selection:
+        columns, sampling = self.study.columns, self.study.sampling
+        return self.call(select_columns, self.sample, self.target, self.plan, columns, sampling)
+
+    @cached_property
+    def data(self) -> Dataset:
+        return self.call(make_dataset, self.sample, self.target, self.selection.used, self.plan)
+
+    @cached_property
+    def metric(self) -> Metric:
+        imbalanced = self.call(is_imbalanced, self.target, self.plan)
+        return choose_metric(self.study.metric, self.target.task, imbalanced)
+
+    @cached_property
+    def family(self) -> Family:
+        return family_named(self.study.model)
+
+    @cached_property
+    def fitting(self) -> Fitting:
+        """Just the settings that shape this family's fitted models."""
+        return fitting_for(self.family, self.study.fitting, training=False)
+
+    @cached_property
+    def axes(self) -> tuple[Axis, ...]:
+        rows = smallest_fit(self.plan)
+        return self.call(self.family.axes, self.data, rows, self.fitting)
+
+    def learner_on(self, data: Dataset, fitting: Fitting | None = None) -> Learner:
+        return self.call(self.family.learner, data, fitting or self.fitting, self.plan.seed)
+
+    @cached_property
+    def trainer(self) -> Learner:
+        """The learner for the iteration curve, which reads the training settings too."""
+        return self.learner_on(self.data, fitting_for(self.family, self.study.fitting, True))
+
+    def _scorer_on(self, data: Dataset) -> Scorer:
+        one_pass = self.call(self.family.one_pass, data, self.fitting)
+        return self.call(Scorer, self.learner_on(data), self.plan, self.metric, one_pass)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return self._scorer_on(self.data)
+
+    @cached_property
+    def _given(self) -> dict[int, float]:
+        return given_values(self.family, self.axes, self.study.point)
+
+    @cached_property
+    def _chosen(self) -> Point | None:
+        """The point, if the user has set all of it."""
+        if len(self._given) < len(self.axes):
+            return None
+        point = tuple(self._given[at] for at in range(len(self.axes)))
+        self.call(self.family.check, self.data, self.fitting, point)
+        return point
+
+    @cached_property
+    def grid(self) -> Grid:
+        try:
+            return self.run(sweep_grid, self.scorer, self.axes)
+        except Pending:
+            if self._chosen is not None and not self.scorer.one_pass:
+                # What the user is looking at comes first. The scorer remembers the rest.
+                self.run(sweep_curves, self.scorer, self.axes, self._chosen)
+            raise
+
+    @cached_property
+    def recommended(self) -> Point:
+        return self.run(recommend, self.scorer, self.grid)
+
+    @cached_property
+    def point(self) -> Point:
+        """The selected point."""
+        if self._chosen is not None:
+            return self._chosen
+        if not self._given:
+            return self.recommended
+        axes = tuple(
+            axis if at not in self._given else replace(axis, values=(value,), start=value)
+            for at, axis in enumerate(self.axes)
+            for value in [self._given.get(at, axis.start)]
+        )
+        simplest = tuple(axis.values[0] for axis in axes)
+        self.call(self.family.check, self.data, self.fitting, simplest)
+        return self.run(recommend, self.scorer, self.run(sweep_grid, self.scorer, axes))
+
+    @cached_property
+    def curves(self) -> Grid:
+        """A grid that holds the curves through the selected point."""
+        point = self.point
+        try:
+            if all(each in self.grid.known for each in cross(self.axes, point)):
+                return self.grid
+        except Pending:
+            if self.scorer.one_pass:
+                raise
+        return self.run(sweep_curves, self.scorer, self.axes, point)
+
+    def evaluation_at(self, point: Point) -> Evaluation:
+        return self.run(evaluate, self.scorer, point, self.plan.sets)
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        return self.evaluation_at(self.point)
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        return self.run(score_baseline, self.data, self.plan, self.metric)
+
+    @cached_property
+    def final(self) -> Final:
+        return self.run(fit_final, self.scorer, self.point)
+
+    @cached_property
+    def _revealed_data(self) -> Dataset | None:
+        if not self.revealed or not len(self.plan.test):
+            return None
+        return self.call(make_dataset, self.sample, self.target, self.selection.used, None)
+
+    @cached_property
+    def test(self) -> Evaluation | None:
+        """The same fits scored on the test rows, once those are revealed."""
+        data = self._revealed_data
+        if data is None:
+            return None
+        return self.run(evaluate, self._scorer_on(data), self.point, ("test",))
+
+    @cached_property
+    def final_test_error(self) -> float | None:
+        data = self._revealed_data
+        if data is None:
+            return None
+        return self.run(final_test_error, self.final, data, self.plan, self.metric)
+
+
+def optional(step: Callable[[], T]) -> T | None:
+    """A result that a step can do without, if the input does not allow it."""
+    try:
+        return step()
+    except InputError:
+        return None
+
+
+def together(*steps: Callable[[], object]) -> None:
+    """Ask for several results at once, so that they need not wait for one another."""
+    tasks: list[Task] = []
+    for step in steps:
+        try:
+            optional(step)
+        except Pending as pending:
+            tasks += pending.tasks
+    if tasks:
+        raise Pending(*tasks)

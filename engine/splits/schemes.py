@@ -1,0 +1,44 @@
+"""The validation schemes: from a pool of rows to fits."""
+
+from collections.abc import Mapping, Sequence
+
+from engine.arrays import Index
+from engine.errors import InputError
+from engine.splits.dealing import Dealer
+from engine.splits.plan import Fit, LeaveOneOut, SetName
+
+MOST_FITS = 1000
+MOST_LEFT_OUT = 25_000
+STAND_IN_FOLDS = 10
+
+Blocks = Mapping[SetName, tuple[Index, ...]]
+
+
+def folded(
+    dealer: Dealer, pool: Index, folds: int, repeats: int, held_out: SetName, fixed: Blocks
+) -> list[Fit]:
+    if folds * repeats > MOST_FITS:
+        raise InputError(
+            f"{folds} folds repeated {repeats} times are {folds * repeats:,} fits, and the limit "
+            f"is {MOST_FITS:,}. Use fewer folds or repeats."
+        )
+    fits = []
+    for repeat in range(repeats):
+        parts = dealer.deal(pool, [1] * folds, f"{folds} folds")
+        for at, part in enumerate(parts):
+            train = parts[:at] + parts[at + 1 :]
+            fits.append(Fit({**fixed, "train": train, held_out: (part,)}, repeat))
+    return fits
+
+
+def left_out(
+    dealer: Dealer, pool: Index, held_out: SetName, fixed: Blocks
+) -> tuple[Sequence[Fit], Sequence[Fit]]:
+    """The leave-one-out fits, and the few that stand in for them."""
+    fits = LeaveOneOut(*dealer.line_up(pool), held_out, fixed)
+    if len(fits) > MOST_LEFT_OUT:
+        raise InputError(
+            f"Leave-one-out would need {len(fits):,} fits, and the limit is {MOST_LEFT_OUT:,}. "
+            "Use K-fold, which is as reliable on a table this large."
+        )
+    return fits, folded(dealer, pool, max(2, min(STAND_IN_FOLDS, len(fits))), 1, held_out, fixed)

@@ -3,26 +3,30 @@
 from collections.abc import Sequence
 
 from engine.analyses.grid import Grid, Scorer, line, start_of
-from engine.analyses.losses import RowLosses, Tally, standard_error
+from engine.analyses.losses import Losses, Tally, standard_error
 from engine.errors import InputError
 from engine.jobs import BUSY, Job, Progress
 from engine.models.family import Point
+from engine.splits.plan import SetName
 
 ROUNDING = 1e-14  # Against the simplest model's error; smaller differences are no differences.
 
 
-def validation_losses(scorer: Scorer, points: Sequence[Point]) -> Job[list[RowLosses]]:
+def held_out_losses(
+    scorer: Scorer, points: Sequence[Point], sets: Sequence[SetName]
+) -> Job[list[Losses]]:
     fits = scorer.plan.fits
     tallies = [Tally(scorer.learner.data, scorer.metric) for _ in points]
-    for chunk in scorer.learner.predictions(fits, points, ("val",)):
+    for chunk in scorer.learner.predictions(fits, points, sets):
         if isinstance(chunk, Progress):
             yield chunk
             continue
         fit = fits[chunk.fit]
-        for at, predicted in zip(chunk.points, chunk.values["val"], strict=True):
-            tallies[at].add(fit, "val", predicted)
+        for name in sets:
+            for at, predicted in zip(chunk.points, chunk.values[name], strict=True):
+                tallies[at].add(fit, name, predicted)
         yield BUSY
-    return [tally.losses()["val"] for tally in tallies]
+    return [tally.losses() for tally in tallies]
 
 
 def best_by_complexity(grid: Grid) -> list[Point]:
@@ -43,7 +47,8 @@ def recommend(scorer: Scorer, grid: Grid) -> Job[Point]:
     if not simpler:
         return best
     yield Progress(text="Choosing the recommended point")
-    *others, lowest = yield from validation_losses(scorer, [*simpler, best])
+    found = yield from held_out_losses(scorer, [*simpler, best], ("val",))
+    *others, lowest = (losses["val"] for losses in found)
     rounding = ROUNDING * grid.error(simpler[0], "val")
     for point, losses in zip(simpler, others, strict=True):
         margin = standard_error(losses.loss - lowest.loss, lowest, scorer.plan.units)

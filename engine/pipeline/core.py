@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import ParamSpec, TypeVar
 
+from engine.analyses.bands import with_row_bands
 from engine.analyses.evaluation import Evaluation, evaluate
 from engine.analyses.final import Final, final_test_error, fit_final
 from engine.analyses.grid import Grid, Scorer, cross, sweep_curves, sweep_grid
@@ -18,6 +19,7 @@ from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.features import Selection, make_dataset, select_columns
 from engine.jobs import Job
+from engine.ledger import Reveals, read_reveals
 from engine.metrics import Metric
 from engine.models import family_named
 from engine.models.family import Axis, Family, Learner, Point
@@ -184,6 +186,13 @@ class Core:
                 raise
         return self.run(sweep_curves, self.scorer, self.axes, point)
 
+    @cached_property
+    def bands(self) -> Grid | None:
+        """The curves with a band, where they have none of their own."""
+        if len(self.plan.fits) > 1:
+            return None
+        return self.run(with_row_bands, self.scorer, self.curves, self.point)
+
     def evaluation_at(self, point: Point) -> Evaluation:
         return self.run(evaluate, self.scorer, point, self.plan.sets)
 
@@ -198,6 +207,10 @@ class Core:
     @cached_property
     def final(self) -> Final:
         return self.run(fit_final, self.scorer, self.point)
+
+    @cached_property
+    def reveals(self) -> Reveals:
+        return read_reveals((self.deploy_table or self.table).fingerprint)
 
     @cached_property
     def _revealed_data(self) -> Dataset | None:

@@ -13,6 +13,7 @@ from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.features import Selection
 from engine.jobs import Progress
+from engine.ledger import Reveals
 from engine.metrics import Metric
 from engine.models.family import Axis, Family, Point
 from engine.pipeline.core import Core
@@ -39,6 +40,7 @@ PARTS: dict[str, Part] = dict(
     [
         _core("table"),
         _core("deploy_table"),
+        _core("reveals"),
         _core("sample"),
         _core("target"),
         _core("plan"),
@@ -57,6 +59,7 @@ PARTS: dict[str, Part] = dict(
         _core("test"),
         _core("final"),
         _core("final_test_error"),
+        _core("bands"),
     ]
 )
 
@@ -76,6 +79,7 @@ class Results:
 
     table: Table | None = None
     deploy_table: Table | None = None
+    reveals: Reveals | None = None
     sample: Sample | None = None
     target: Target | None = None
     plan: Plan | None = None
@@ -86,6 +90,7 @@ class Results:
     fitting: Fitting | None = None
     axes: tuple[Axis, ...] | None = None
     curves: Grid | None = None
+    bands: Grid | None = None  # Draw `bands or curves`.
     point: Point | None = None
     evaluation: Evaluation | None = None
     grid: Grid | None = None

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.tables.table import Column, Table
+from engine.tables.table import Column, Table, label_kind
 
 
 def table_of(name: str, columns: Mapping[str, ArrayLike], notes: Sequence[str] = ()) -> Table:
@@ -31,5 +31,5 @@ def _column(name: str, given: ArrayLike) -> Column:
     levels, codes = np.unique(words[present], return_inverse=True)
     values = np.full(len(words), np.nan)
     values[present] = codes
-    kind = "category" if len(levels) <= max(20, len(codes) // 2) else "text"
-    return Column(name, "category" if kind == "category" else "text", values, levels.tolist())
+    names = tuple(levels.tolist())
+    return Column(name, label_kind(values, names), values, names)

@@ -10,10 +10,19 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.tables.reading import Kind, Reading
 
+MOST_CATEGORIES = 300
+
 
 def name_key(name: str) -> str:
     """What two column names share when they differ only in case and spacing."""
     return " ".join(name.split()).casefold()
+
+
+def label_kind(values: Floats, levels: Sequence[str]) -> Kind:
+    """A category has a modest number of levels, which repeat."""
+    present, count = int(np.count_nonzero(~np.isnan(values))), len(levels)
+    repeats = count <= 2 or 2 * count <= present or count < min(present, 11)
+    return "category" if repeats and count <= MOST_CATEGORIES else "text"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,116 @@
+"""Weka's ARFF, dense and sparse."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+from msgspec.structs import replace
+
+from engine.errors import InputError
+from engine.jobs import Job
+from engine.tables import text
+from engine.tables.limits import check_shape
+from engine.tables.notes import Notes
+from engine.tables.reading import Kind, Reading
+from engine.tables.source import CELLS_PER_CHUNK, Chunk, Layout, Row, text_chunk
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
+_CELL = re.compile(rf"\s*({_QUOTED}|[^,]*?)\s*(?:,|$)")
+_WORD = re.compile(rf"{_QUOTED}|[^\s,{{}}]+")
+looks_like_arff = re.compile(rb"(?i)(?:\xef\xbb\xbf)?(?:\s|%[^\r\n]*+)*+@relation\s").match
+
+
+def open_arff(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Arff"]:
+    found = yield from text.survey(name, file, reading.encoding, notes)
+    return Arff(name, file, found, replace(reading, encoding=found.encoding), found.line_ends + 1)
+
+
+def _unquoted(cell: str) -> str:
+    if len(cell) > 1 and cell[0] == cell[-1] and cell[0] in "'\"":
+        return re.sub(r"\\(.)", lambda m: " " if m[1] in "nrt" else m[1], cell[1:-1])
+    return cell
+
+
+@dataclass(eq=False)
+class Arff:
+    name: str
+    file: BinaryIO
+    survey: text.Survey
+    reading: Reading
+    most_rows: int
+    sheets: tuple[str, ...] = ()
+    zeros: list[str] = field(default_factory=list)  # What a sparse row leaves unsaid.
+
+    def _lines(self) -> Iterator[tuple[int, str]]:
+        blocks = text.blocks(self.name, self.file, self.survey.encoding, text.BLOCK_BYTES // 8)
+        lines = (line for block in blocks for line in block.decode().removesuffix("\n").split("\n"))
+        for number, line in enumerate(map(str.strip, lines), 1):
+            if line and line[0] != "%":
+                yield number, line
+
+    def layout(self, notes: Notes) -> Layout:
+        names: list[str] = []
+        declared: dict[int, Kind] = {}
+        bare: set[int] = set()
+        for number, line in self._lines():
+            if line.lower().startswith("@data") and names:
+                check_shape(self.name, 0, len(names))
+                return Layout(
+                    names,
+                    number + 1,
+                    bare=frozenset(bare),
+                    mark="point",
+                    declared=declared,
+                    exact=True,
+                )
+            if attribute := _ATTRIBUTE.match(line):
+                at, kind = len(names), attribute[2].lower()
+                names.append(_unquoted(attribute[1]))
+                self.zeros.append("0")
+                if kind.startswith("{"):
+                    declared[at] = "category"
+                    self.zeros[at] = _unquoted(next(iter(_WORD.findall(attribute[2])), ""))
+                elif kind.startswith(("numeric", "real", "integer")):
+                    declared[at] = "number"
+                    bare.add(at)
+                elif kind.startswith("date"):
+                    declared[at] = "date"
+                elif kind.startswith("relational"):
+                    raise InputError(
+                        f"{self.name} nests tables in line {number}. Flatten it to one row a case."
+                    )
+        raise InputError(f"{self.name} is cut off: it has no @data line. Copy or export it again.")
+
+    def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]:
+        rows: list[Row] = []
+        for number, line in self._lines():
+            if number < layout.first_line:
+                continue
+            cells = self._sparse(line) if line[0] == "{" else _dense(line, layout.width)
+            if cells is None or len(cells) < layout.width:
+                notes.skipped("cut-off or malformed row", [number])
+                continue
+            rows.append(Row(number, cells))
+            if len(rows) * layout.width >= CELLS_PER_CHUNK:
+                yield text_chunk(rows, layout.width, number / self.most_rows, notes)
+                rows = []
+        yield text_chunk(rows, layout.width, 1.0, notes)
+
+    def _sparse(self, line: str) -> list[str] | None:
+        words, cells = _WORD.findall(line[: line.rfind("}")]), self.zeros.copy()
+        try:
+            for at, cell in zip(words[::2], words[1::2], strict=True):
+                cells[int(at)] = _unquoted(cell)
+        except (ValueError, IndexError):
+            return None
+        return cells if "}" in line else None
+
+
+def _dense(line: str, width: int) -> list[str]:
+    if "," not in line and width > 1:
+        return list(map(_unquoted, _WORD.findall(line)))
+    if "'" in line or '"' in line:
+        return list(map(_unquoted, _CELL.findall(line)))[:-1]
+    return line.partition(" %")[0].split(",")

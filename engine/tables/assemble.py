@@ -1,0 +1,170 @@
+"""From an opened source to typed columns, with the notes and questions that go with them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Index
+from engine.errors import InputError
+from engine.jobs import Job, Progress
+from engine.tables.aside import aside
+from engine.tables.columns import Hints, Typed, read_column
+from engine.tables.gather import SHARE_OF_WORK, Body, gather
+from engine.tables.layout import distinct_names
+from engine.tables.notes import Notes
+from engine.tables.reading import Reading
+from engine.tables.source import Layout, Source
+from engine.tables.table import Question, Table, name_key
+from engine.tables.totals import summed_rows, without_footer
+from engine.wording import counted, listed
+
+T = TypeVar("T")
+
+
+def assemble(name: str, source: Source, notes: Notes) -> Job[Table]:
+    """The table, still without its fingerprint."""
+    reading = source.reading
+    layout = yield from aside(partial(source.layout, notes), source.most_rows)
+    relabelled = {
+        at
+        for at, title in enumerate(layout.names)
+        if {"category", "text"} & set(_entries(reading.kinds, title, layout.names))
+    }
+    while True:
+        # A column that only began with bare numbers is gathered again, as text.
+        layout = replace(layout, bare=layout.bare - relabelled)
+        found = Notes()
+        body, positions = yield from _body(name, source, layout, found)
+        hints = _hints(layout, positions, reading, found)
+        read = yield from _typed(body, hints)
+        relabelled = {at for at, each in zip(positions, read, strict=True) if each is None}
+        if not relabelled:
+            break
+        del body, read
+    typed = list(filter(None, read))
+    if not layout.exact:
+        summing = partial(summed_rows, body, [each.column for each in typed])
+        if len(totals := (yield from aside(summing, len(body.lines)))):
+            found.skipped("total row", body.lines[totals])
+            body = body.without(totals)
+            again = yield from _typed(body, hints)
+            typed = [new or _shortened(old, totals) for new, old in zip(again, typed, strict=True)]
+    yield from _share_date_order(body, hints, typed)
+    _report(body, typed, found)
+    notes.absorb(found)
+    if not layout.exact:
+        reading = msgspec.structs.replace(
+            reading, header_row=layout.header.line if layout.header else 0
+        )
+    columns = tuple(each.column for each in typed)
+    return Table(name, columns, "", notes.written(), tuple(notes.questions), reading, source.sheets)
+
+
+def _body(name: str, source: Source, layout: Layout, notes: Notes) -> Job[tuple[Body, list[int]]]:
+    """The rows of data, and the positions of the columns that have a name or a cell."""
+    body = yield from gather(name, source, layout, notes)
+    if not len(body.lines):
+        raise InputError(
+            f"{name} has a header but no rows. Check that it was saved in full, "
+            "or correct the header row and the separator."
+        )
+    if not layout.exact:
+        body = without_footer(body, layout, notes)
+    positions = [
+        at for at, each in enumerate(body.columns) if layout.names[at] or not each.is_empty
+    ]
+    if empty := layout.width - len(positions):
+        notes.say(f"Skipped {counted(empty, 'empty column')}.")
+    return Body([body.columns[at] for at in positions], body.lines), positions
+
+
+def _entries(entries: Sequence[tuple[str, T]], name: str, names: Sequence[str]) -> list[T]:
+    """What the user set for this column; a name matches loosely unless another has it exactly."""
+    return [
+        value
+        for given, value in entries
+        if given == name or (name_key(given) == name_key(name) and given not in names)
+    ]
+
+
+def _hints(layout: Layout, positions: list[int], reading: Reading, notes: Notes) -> list[Hints]:
+    names = distinct_names([layout.names[at] for at in positions], notes)
+    return [
+        Hints(
+            name,
+            [layout.declared.get(at), *_entries(reading.kinds, name, names)][-1],
+            [*reading.missing_codes, *_entries(reading.column_codes, name, names)],
+            layout.mark,
+            reading.separator == ";",
+            reading.date_order,
+        )
+        for at, name in zip(positions, names, strict=True)
+    ]
+
+
+def _typed(body: Body, hints: list[Hints]) -> Job[list[Typed | None]]:
+    typed = []
+    for at, (cells, hint) in enumerate(zip(body.columns, hints, strict=True)):
+        yield Progress(SHARE_OF_WORK + (1 - SHARE_OF_WORK) * at / len(hints))
+        work = len(body.lines) if hint.codes or hint.kind else len(cells.text)
+        typed.append((yield from aside(partial(read_column, cells, hint), work)))
+    return typed
+
+
+def _shortened(typed: Typed, rows: Index) -> Typed:
+    return Typed(replace(typed.column, values=np.delete(typed.column.values, rows)))
+
+
+def _share_date_order(body: Body, hints: list[Hints], typed: list[Typed]) -> Job[None]:
+    """Doubtful dates follow the table's other dates, and failing that, each other."""
+    doubtful = [at for at, each in enumerate(typed) if each.doubtful_date]
+    if not doubtful:
+        return
+    settled = {each.order for each in typed if each.order and not each.doubtful_date}
+    order = next(iter(settled)) if len(settled) == 1 else typed[doubtful[0]].order
+    for at in doubtful:
+        example = None if len(settled) == 1 else typed[at].doubtful_date
+        if typed[at].order != order:
+            again = partial(read_column, body.columns[at], replace(hints[at], order=order))
+            typed[at] = (yield from aside(again, len(body.lines))) or typed[at]
+        typed[at].doubtful_date = example
+
+
+def _report(body: Body, typed: list[Typed], notes: Notes) -> None:
+    for each in typed:
+        name = each.column.name
+        if each.remark:
+            notes.column(each.remark, name)
+        such_as = f", such as {listed(each.examples)}," if each.examples else ""
+        notes.cells(
+            f"Counted {{}}{such_as} as missing", "unreadable cell", name, body.lines[each.unread]
+        )
+        notes.cells("Blanked {}", "missing-value code", name, body.lines[each.coded])
+    if numbers := [each for each in typed if each.doubtful_number]:
+        cell = numbers[0].doubtful_number or ""
+        meanings = {"point": "thousands separator", "comma": "decimal mark"}
+        if "." in cell:
+            meanings = {"point": "decimal mark", "comma": "thousands separator"}
+        sign = "point" if "." in cell else "comma"
+        ways = {mark: f"the {sign} as a {meaning}" for mark, meaning in meanings.items()}
+        notes.questions.append(_question(numbers, cell, "decimal", numbers[0].mark, ways))
+    if dates := [each for each in typed if each.doubtful_date]:
+        ways = {"day_first": "the day first", "month_first": "the month first"}
+        cell = dates[0].doubtful_date or ""
+        notes.questions.append(_question(dates, cell, "date_order", dates[0].order, ways))
+
+
+def _question(
+    columns: list[Typed], cell: str, setting: str, used: str | None, ways: dict[str, str]
+) -> Question:
+    answers = sorted(ways, key=lambda way: way != used)
+    names = listed(each.column.name for each in columns)
+    return Question(
+        f"Cells such as {cell} in {names} are ambiguous. They were read with {ways[answers[0]]}; "
+        f"the other choice is {ways[answers[1]]}.",
+        tuple((ways[way].removeprefix("the ").capitalize(), {setting: way}) for way in answers),
+    )

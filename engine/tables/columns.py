@@ -1,0 +1,263 @@
+"""Deciding each column's type, and reading its cells as that type."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from engine.arrays import NO_ROWS, Floats, Index
+from engine.tables import dates
+from engine.tables.cells import Cells
+from engine.tables.labels import read_labels
+from engine.tables.numbers import read_numbers
+from engine.tables.reading import Kind
+from engine.tables.spellings import (
+    CODE,
+    ERROR,
+    INFINITE,
+    MISSING_VALUE,
+    PLAIN_CHARACTERS,
+    Mark,
+    is_number,
+    plain,
+)
+from engine.tables.table import Column, label_kind
+
+_SAMPLE = 60
+_FEW_NUMBERS = 10
+_is_named_date = re.compile(r"(?i:(?<![a-z])(?:date|datum|fecha))(?![a-z])|[a-z]Date|日期").search
+_might_be_number = re.compile(r"^.{0,6}?\d").match
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user and the rest of the table say about one column."""
+
+    name: str
+    kind: Kind | None
+    codes: Sequence[str]
+    mark: Mark | None
+    semicolons: bool
+    order: dates.Order | None
+
+
+@dataclass(eq=False)
+class Typed:
+    """A column, and all that there is to tell about how it was read."""
+
+    column: Column
+    remark: str = ""  # With a {} for the column's name.
+    unread: Index = field(default_factory=lambda: NO_ROWS)
+    examples: Sequence[str] = ()
+    coded: Index = field(default_factory=lambda: NO_ROWS)
+    mark: Mark | None = None
+    doubtful_number: str | None = None
+    order: dates.Order | None = None
+    doubtful_date: str | None = None
+
+
+def read_column(cells: Cells, hints: Hints) -> Typed | None:
+    """None if the column was taken for bare numbers, but needs its text after all."""
+    if cells.numbers is not None and hints.kind in ("category", "text"):
+        return None
+    text, coded = cells.text, NO_ROWS
+    if len(text) and hints.codes:
+        chosen = text.is_in([code.strip() for code in hints.codes]).fill_null(False)
+        text, coded = text.set(chosen, None), cells.rows_of(chosen)
+    if cells.numbers is None:
+        typed: Typed | None = _from_text(text, hints)
+    else:
+        typed = _from_bare(Cells(text, cells.numbers, cells.odd), cells.numbers, hints)
+    if typed is None:
+        return None
+    typed.coded = coded
+    if typed.column.kind == "number":
+        _blank_codes(typed, hints)
+        _number_to_date(typed, hints)
+    return typed
+
+
+def _from_bare(cells: Cells, numbers: Floats, hints: Hints) -> Typed | None:
+    typed = Typed(Column(hints.name, "number", numbers))
+    if not len(cells.text):
+        return typed
+    text = _without_missing(cells.text)
+    words = _words(text)
+    if any(_might_be_number(plain(cell)) for cell in dates.spread(words.unique(), 1000)):
+        return None
+    if hints.kind is None and not _mostly_numbers(numbers, words):
+        return None
+    typed.unread, typed.examples = cells.rows_of(text.is_not_null()), _examples(text)
+    return typed
+
+
+def _from_text(text: pl.Series, hints: Hints) -> Typed:
+    if not text.count():
+        return Typed(Column(hints.name, hints.kind or "number", np.full(len(text), np.nan)))
+    text, quoted = _unquoted(text)
+    is_labels = hints.kind in ("category", "text")
+    if not is_labels and (hints.kind or not quoted or text.n_unique() > 20):
+        sample = [plain(cell) for cell in dates.spread(text, _SAMPLE)]
+        values = _without_missing(text) if hints.kind or _has_values(text, sample) else None
+        if values is not None and (typed := _from_values(values, hints)):
+            return typed
+    errors = text.str.contains(ERROR).fill_null(False)
+    codes, levels = read_labels(text.set(errors, None) if errors.any() else text)
+    kind = hints.kind if hints.kind and is_labels else label_kind(codes, levels)
+    typed = Typed(Column(hints.name, kind, codes, levels))
+    if errors.any():
+        typed.unread, typed.examples = np.flatnonzero(errors), _examples(text.filter(errors))
+    if not is_labels and not quoted and _is_codes(text):
+        typed.remark = "Kept {} as labels, since the digits look like codes, not amounts."
+    return typed
+
+
+def _has_values(text: pl.Series, sample: list[str]) -> bool:
+    """A quick look, which spares most columns of words the parsers."""
+    if any(_might_be_number(cell) or dates.is_date(cell) for cell in sample):
+        return True
+    left = _without_missing(text)
+    return not _words(left).count() or left.str.contains(r"^[-+.]?[0-9]").any()
+
+
+def _from_values(text: pl.Series, hints: Hints) -> Typed | None:
+    """The column as dates, times or numbers, if enough of it reads that way."""
+    if (text.str.len_bytes() != text.str.len_chars()).any():
+        text = text.str.replace_many(PLAIN_CHARACTERS)
+    sample = dates.spread(_words(text), _SAMPLE)
+    name, found = hints.name, []
+    if hints.kind != "number" and 3 * sum(map(dates.is_date, sample)) > len(sample):
+        days = dates.read_dates(text, hints.order)
+        column = Column(name, "date", days.values)
+        found.append(Typed(column, order=days.order, doubtful_date=days.doubtful))
+    if 2 * sum(map(bool, map(dates.is_time, sample))) > len(sample):
+        column = Column(name, "number", dates.read_times(text))
+        found.append(Typed(column, "Read the times in {} as hours, so that 18:30 is 18.5."))
+    if found:
+        typed = min(found, key=lambda each: each.column.missing)
+    elif hints.kind is None and _is_codes(text):
+        return None
+    else:
+        typed = _numbers(text, sample, hints)
+    values = typed.column.values
+    unread = text.filter(np.isnan(values))
+    words = _words(unread)
+    fits = _mostly_read(values, words) if found else _mostly_numbers(values, words)
+    if hints.kind is None and not fits:
+        return None
+    if unread.count():
+        typed.unread = np.flatnonzero(np.isnan(values) & text.is_not_null().to_numpy())
+        typed.examples = _examples(unread)
+    return typed
+
+
+def _numbers(text: pl.Series, sample: list[str], hints: Hints) -> Typed:
+    commas = any("," in cell for cell in sample)
+    # Whole numbers beside 1,234 suggest thousands, as three decimals would be kept for all.
+    decimals = commas and hints.semicolons and all("," in cell for cell in sample)
+    read = read_numbers(text, hints.mark, "comma" if decimals else "point")
+    typed = Typed(Column(hints.name, "number", read.values), mark=read.mark)
+    if read.doubtful and ("," in read.doubtful or hints.semicolons):
+        typed.doubtful_number = read.doubtful
+    if read.unit:
+        typed.remark = f"Read {{}} as numbers, leaving off the “{read.unit}”."
+    return typed
+
+
+def _unquoted(text: pl.Series) -> tuple[pl.Series, bool]:
+    """Without the marks that say "this is a label": '-1', and a spreadsheet's ="007"."""
+    quoted = text.str.contains(r"""^(?:'.*'|=".*")$""")
+    if 2 * quoted.sum() <= text.count():
+        return text, False
+    inner = text.str.replace(r"""^(?:'|=")(.*)['"]$""", "${1}").str.strip_chars()
+    return inner.replace("", None), True
+
+
+def _without_missing(text: pl.Series) -> pl.Series:
+    missing = text.str.contains(MISSING_VALUE).fill_null(False)
+    return text.set(missing, None) if missing.any() else text
+
+
+def _words(text: pl.Series) -> pl.Series:
+    """The cells that count against a column of values. Errors and infinities do not."""
+    text = text.drop_nulls()
+    return (
+        text.filter(~(text.str.contains(ERROR) | text.str.contains(INFINITE)))
+        if len(text)
+        else text
+    )
+
+
+def _examples(text: pl.Series) -> list[str]:
+    return [cell[:30] for cell in dict.fromkeys(text.drop_nulls().head(100).to_list())][:3]
+
+
+def _is_codes(text: pl.Series) -> bool:
+    """Zero-padded digits of one length, such as postcodes, or more digits than a float holds."""
+    if not text.str.contains(CODE).any():
+        return False
+    text = _without_missing(text).drop_nulls()
+    lengths = text.str.len_bytes()
+    return text.str.contains("^[0-9]+$").all() and (lengths.n_unique() == 1 or (lengths > 16).any())
+
+
+def _mostly_read(values: Floats, words: pl.Series) -> bool:
+    read = int(np.count_nonzero(~np.isnan(values)))
+    return len(words) * 9 <= read or (len(words) == 1 and read >= 3)
+
+
+def _mostly_numbers(values: Floats, words: pl.Series) -> bool:
+    if not len(words):
+        return True
+    numbers = values[~np.isnan(values)]
+    kinds = words.n_unique()
+    sample = numbers[:: len(numbers) // 1000 + 1]
+    if len(np.unique(sample)) <= _FEW_NUMBERS and (sample % 1 == 0).all():
+        # 0, 1, 2, 3+ is a scale of labels.
+        is_scale = len(words) > kinds and words.str.contains("[0-9]").any()
+        return not is_scale and (
+            len(words) * 19 <= len(numbers) or len(words) == 1 <= len(numbers) // 3
+        )
+    if kinds > 20 and words.str.contains(r"^[A-Za-z]+[-/ ]?[0-9]+$|^[0-9]+[A-Z]$").mean() > 0.5:  # type: ignore[operator]
+        return False  # Ids, only some of which have letters.
+    # A few spellings, such as "<0.01" or "ND", may stand for many measurements.
+    markers = kinds <= 3 and len(words) <= 9 * len(numbers) and len(numbers) > kinds
+    return markers or _mostly_read(values, words)
+
+
+def _blank_codes(typed: Typed, hints: Hints) -> None:
+    spelled = [plain(code.strip()) for code in hints.codes]
+    numeric = [code for code in spelled if is_number["point"](code) or is_number["comma"](code)]
+    if numeric:
+        codes = [read_numbers(pl.Series([code]), hints.mark, "point").values[0] for code in numeric]
+        coded = np.isin(typed.column.values, codes)
+        if coded.any():
+            typed.column = Column(
+                hints.name, "number", np.where(coded, np.nan, typed.column.values)
+            )
+            typed.coded = np.union1d(typed.coded, np.flatnonzero(coded))
+
+
+def _number_to_date(typed: Typed, hints: Hints) -> None:
+    """When the user asks for it, or the name says date and the numbers fit one."""
+    if hints.kind != "date" and not (hints.kind is None and _is_named_date(hints.name)):
+        return
+    numbers = typed.column.values
+    values, way = dates.dates_from_numbers(numbers)
+    lost = np.flatnonzero(np.isnan(values) & ~np.isnan(numbers))
+    if hints.kind is None:
+        present = values[~np.isnan(values)]
+        # Between 1955 and 2065.
+        plausible = len(present) and present.min() > -4.8e8 and present.max() < 3e9
+        if (
+            len(lost)
+            or not plausible
+            or way == "years"
+            or (way == "Unix times" and present.min() < 3e8)
+        ):
+            return
+    typed.column = Column(hints.name, "date", values)
+    typed.remark = f"Read the numbers in {{}} as dates ({way})."
+    typed.unread = np.union1d(typed.unread, lost)

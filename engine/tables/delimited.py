@@ -1,0 +1,236 @@
+"""Delimited text. Polars splits each regular block; the csv module takes the irregular ones."""
+
+import re
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from engine.arrays import Index
+from engine.errors import InputError
+from engine.jobs import BUSY, Job
+from engine.tables import text
+from engine.tables.layout import find_layout
+from engine.tables.limits import check_shape
+from engine.tables.notes import Notes
+from engine.tables.reading import Reading
+from engine.tables.shapes import extent, is_remark, starts_comment
+from engine.tables.source import (
+    CELLS_PER_CHUNK,
+    Chunk,
+    Layout,
+    Row,
+    head_rows,
+    text_chunk,
+)
+from engine.tables.splitting import (
+    SPACES,
+    delimiter,
+    find_separator,
+    prepared,
+    split,
+    unquoted,
+)
+
+_HEAD_BYTES = 2**18
+_NAMED_SEPARATORS = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_SEP_LINE = re.compile(rb'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
+_SHORT = "Filled out {} with missing values"
+
+
+def open_delimited(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Delimited"]:
+    found = yield from text.survey(name, file, reading.encoding, notes)
+    head = _head(name, file, found.encoding, head_rows(reading))
+    separator = _NAMED_SEPARATORS.get(reading.separator or "", reading.separator)
+    if declared := _SEP_LINE.match(head):
+        separator = separator or declared[1].decode()
+        head = head[declared.end() - 1 :]
+    if separator and set(separator) & set('"\r\n'):
+        raise InputError("A quote or a line end cannot be the separator. Try , ; | or a tab.")
+    separator = separator or find_separator(head[: head.find(b"\n", _HEAD_BYTES // 4) + 1 or None])
+    yield BUSY
+    rows = list(split(prepared(head, separator), separator, 1))
+    if b'"' not in head and all(any(row.cells) for row in rows):
+        check_shape(name, found.line_ends * 99 // 100 - head_rows(reading))
+    if separator == SPACES:
+        rows = [_without_hash(row) for row in rows]
+    reading = replace(reading, encoding=found.encoding, separator=separator)
+    return Delimited(name, file, found, separator, rows, reading, found.line_ends + 1)
+
+
+def _without_hash(row: Row) -> Row:
+    """Spaces part a comment mark from its first word, which is no cell boundary."""
+    if len(row.cells) > 1 and row.cells[0] in ("#", "%", "//"):
+        return Row(row.line, [" ".join(row.cells[:2]), *row.cells[2:]])
+    return row
+
+
+def _head(name: str, file: BinaryIO, encoding: str, count: int) -> bytes:
+    """The first `count` lines that hold something, or fewer if they are very long."""
+    lines: list[bytes] = []
+    filled = size = quotes = 0
+    for block in text.blocks(name, file, encoding, _HEAD_BYTES // 4):
+        for line in block.splitlines(keepends=True):
+            lines.append(line)
+            filled += bool(line.strip(b",;\t \n"))
+            size, quotes = size + len(line), quotes + line.count(b'"')
+            enough = filled >= count or (size > _HEAD_BYTES and filled >= count - 180)
+            if (enough and (quotes % 2 == 0 or filled > 2 * count)) or len(lines) > 100_000:
+                return b"".join(lines)
+    return b"".join(lines)
+
+
+@dataclass(eq=False)
+class Delimited:
+    name: str
+    file: BinaryIO
+    survey: text.Survey
+    separator: str
+    head: list[Row]
+    reading: Reading
+    most_rows: int
+    sheets: tuple[str, ...] = ()
+
+    def layout(self, notes: Notes) -> Layout:
+        return find_layout(self.name, self.head, self.reading, notes)
+
+    def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]:
+        splitter = _Splitter(self.separator, layout, notes, self.head)
+        line = 1
+        for block in text.blocks(self.name, self.file, self.survey.encoding):
+            done = self.file.tell() / self.survey.size
+            if line < layout.first_line:
+                *skipped, rest = block.split(b"\n", layout.first_line - line)
+                line += len(skipped)
+                block = rest if line == layout.first_line else b""
+            if done >= 1 and block.endswith(b"\n\n"):
+                block = block.rstrip(b"\n") + b"\n"
+            if block:
+                line = yield from splitter.chunks(prepared(block, self.separator), line, done)
+
+
+class _Splitter:
+    def __init__(self, separator: str, layout: Layout, notes: Notes, head: list[Row]) -> None:
+        self.separator, self.layout, self.notes = separator, layout, notes
+        self.mark = delimiter(separator)
+        lengths = sorted(len(row.cells) for row in head if row.line >= layout.first_line)
+        # Rows may all end in separators, which polars has to be told.
+        self.fields = max(layout.width, lengths[len(lengths) // 2] if lengths else 0)
+        self.is_ragged = False
+
+    def chunks(self, block: bytes, line: int, done: float) -> Generator[Chunk, None, int]:
+        """The block's rows; returns the number of the line after it."""
+        if "\ufffd".encode()[:1] in block:
+            damaged = [
+                line + at for at, each in enumerate(block.split(b"\n")) if "\ufffd".encode() in each
+            ]
+            self.notes.lines(
+                "Found bytes that are not text in this encoding, shown as \ufffd, in {}",
+                "line",
+                damaged,
+            )
+        if block.endswith(b"\n") and (regular := self._regular(block, line)):
+            yield Chunk(regular[0], regular[1], done)
+            return regular[2]
+        rows: list[Row] = []
+        for row in split(block, self.separator, line):
+            if len(rows) * self.fields >= CELLS_PER_CHUNK:
+                yield self._irregular(rows, done)
+                rows = []
+            rows.append(_without_hash(row) if self.separator == SPACES else row)
+        if not block.endswith(b"\n") and self._is_cut_off(rows[-1], block):
+            self.notes.say(
+                f"The file ends in the middle of line {rows.pop().line}, which was skipped. "
+                "If it was cut off, copy or export it again."
+            )
+        yield self._irregular(rows, done)
+        return line + block.count(b"\n")
+
+    def _is_cut_off(self, last: Row, block: bytes) -> bool:
+        if last.cells and last.cells[-1].startswith('"') and block.count(b'"') % 2:
+            return True
+        short = len(last.cells) < self.layout.width and any(last.cells) and not self.is_ragged
+        return short and not starts_comment(last.cells[0]) and not is_remark(last.cells)
+
+    def _irregular(self, rows: list[Row], done: float) -> Chunk:
+        width = self.layout.width
+        self._note_short(
+            [
+                row.line
+                for row in rows
+                if 1 < len(row.cells) < width
+                and extent(row.cells)
+                and not starts_comment(row.cells[0])
+            ]
+        )
+        return text_chunk(rows, width, done, self.notes)
+
+    def _note_short(self, lines: list[int] | Index) -> None:
+        self.is_ragged |= len(lines) > 0
+        self.notes.lines(_SHORT, "short row", lines)
+
+    def _regular(self, block: bytes, line: int) -> tuple[pl.DataFrame, Index, int] | None:
+        """The block's rows, their lines and the next line, unless it has rows that are too long
+        or quotes out of place."""
+        quoted = b'"' in block
+        if quoted and (self.mark + ' "').encode() in block:
+            return None
+        width = self.layout.width
+        frame = self._frame(block, typed=True)
+        # A row of nothing but NA must not pass for an empty one.
+        if frame is not None and all(frame.null_count().row(0)[:width]):
+            blank = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+            frame = None if blank and self.layout.missing.encode() in block else frame
+        frame = self._frame(block, typed=False) if frame is None else frame
+        if frame is None or any(each.count() for each in frame.get_columns()[width:]):
+            return None
+        frame = frame[:, :width] if self.fields > width else frame
+        lines, after = np.arange(line, line + frame.height), line + frame.height
+        may_be_short = width > 1 and frame[:, width - 1].has_nulls()
+        if quoted or may_be_short:
+            codes = np.frombuffer(block, np.uint8)
+            ends = np.flatnonzero(codes == 10)
+            after = line + len(ends)
+            outside = (
+                unquoted(block) if quoted and (may_be_short or len(ends) != frame.height) else None
+            )
+            closing = np.arange(len(ends)) if outside is None else np.flatnonzero(outside[ends])
+            if len(closing) != frame.height:
+                return None
+            lines = line + np.append(0, closing[:-1] + 1)
+            if may_be_short:
+                marks = codes == ord(self.mark)
+                marks = np.flatnonzero(marks if outside is None else marks & outside)
+                counts = np.diff(np.searchsorted(marks, ends[closing]), prepend=0) + 1
+                self._note_short(lines[(counts > 1) & (counts < width)])
+        return frame, lines, after
+
+    def _frame(self, block: bytes, typed: bool) -> pl.DataFrame | None:
+        layout = self.layout
+        comma = layout.mark == "comma"
+        # With decimal commas polars takes points too, and would read 1.234 as about one.
+        bare = layout.bare if typed and not (comma and (self.mark == "," or b"." in block)) else ()
+        if typed and not bare:
+            return None
+        names = [str(at) for at in range(self.fields)]
+        # Polars takes the width from the first row, which may be a short one.
+        first = block[: block.find(b"\n")]
+        headed = b'"' in first or first.count(self.mark.encode()) != self.fields - 1 or not first
+        try:
+            return pl.read_csv(
+                self.mark.join(names).encode() + b"\n" + block if headed else block,
+                has_header=headed,
+                separator=self.mark,
+                schema={
+                    each: pl.Float64 if at in bare else pl.String for at, each in enumerate(names)
+                },
+                null_values={names[at]: layout.missing for at in bare}
+                if bare and layout.missing.encode()[:1] in block
+                else None,
+                decimal_comma=comma and bool(bare),
+            )
+        except pl.exceptions.PolarsError:
+            return None

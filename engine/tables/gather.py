@@ -1,0 +1,123 @@
+"""A source's chunks into whole columns, without the rows that hold no data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from engine.arrays import NO_ROWS, Floats, Index, Mask
+from engine.errors import InputError
+from engine.jobs import Job, Progress
+from engine.tables.cells import Cells
+from engine.tables.limits import check_shape
+from engine.tables.notes import Notes
+from engine.tables.shapes import COMMENT, SURE_COMMENT
+from engine.tables.source import Layout, Source
+from engine.tables.spellings import ERROR, MISSING_VALUE
+
+SHARE_OF_WORK = 0.8
+_NO_TEXT = pl.Series(dtype=pl.String)
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    columns: list[Cells]
+    lines: Index
+
+    def without(self, rows: Index) -> "Body":
+        kept = np.ones(len(self.lines), dtype=bool)
+        kept[rows] = False
+        return Body([cells.keeping(kept) for cells in self.columns], self.lines[kept])
+
+
+class _Gathering:
+    """One column. Bare numbers go straight into their final array, so their text never piles up."""
+
+    def __init__(self, numbers: Floats | None) -> None:
+        self.numbers = numbers
+        self.texts: list[pl.Series] = []
+        self.odd: list[Index] = []
+
+    def add(self, cells: pl.Series, start: int, comma: bool) -> None:
+        if self.numbers is None:
+            self.texts.append(cells)
+            return
+        numbers = cells
+        if cells.dtype == pl.String:
+            # Swapped, so that a point among decimal commas is not read as one.
+            swapped = cells.str.replace_many([",", "."], [".", ","]) if comma else cells
+            numbers = swapped.cast(pl.Float64, strict=False)
+        values = self.numbers[start : start + len(cells)]
+        values[:] = numbers.to_numpy()
+        odd = np.flatnonzero(~np.isfinite(values))
+        if len(odd) > cells.null_count():
+            odd = odd[cells.gather(odd).is_not_null().to_numpy()]
+            self.texts.append(cells.gather(odd).cast(pl.String))
+            self.odd.append(odd + start)
+            values[odd] = np.nan
+
+    def cells(self, rows: int) -> Cells:
+        text = pl.concat(self.texts) if self.texts else _NO_TEXT
+        if self.numbers is None:
+            return Cells(text)
+        return Cells(text, self.numbers[:rows], np.concatenate([NO_ROWS, *self.odd]))
+
+
+def gather(name: str, source: Source, layout: Layout, notes: Notes) -> Job[Body]:
+    size = source.most_rows
+    columns = [
+        _Gathering(np.empty(size) if at in layout.bare else None) for at in range(layout.width)
+    ]
+    all_lines = np.empty(size, dtype=np.intp)
+    rows = 0
+    for frame, lines, done in source.chunks(layout, notes):
+        if pl.String in frame.dtypes:
+            frame = frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+        if not layout.exact and not (kept := _data_rows(frame, lines, layout, notes)).all():
+            frame, lines = frame.filter(kept), lines[kept]
+        check_shape(name, rows + len(lines), layout.width)
+        if rows + len(lines) > size:
+            raise InputError(f"{name} grew while it was read. Open it again once it is complete.")
+        for column, cells in zip(columns, frame, strict=True):
+            column.add(cells, rows, layout.mark == "comma")
+        all_lines[rows : rows + len(lines)] = lines
+        rows += len(lines)
+        yield Progress(SHARE_OF_WORK * min(done, 1.0))
+    return Body([column.cells(rows) for column in columns], all_lines[:rows])
+
+
+def _data_rows(frame: pl.DataFrame, lines: Index, layout: Layout, notes: Notes) -> Mask:
+    tests: dict[str, pl.Expr] = {}
+    if all(frame.null_count().row(0)):
+        tests["empty row"] = pl.all_horizontal(pl.all().is_null())
+    first = pl.nth(0)
+    if (
+        frame.dtypes[0] == pl.String
+        and not layout.hashes_are_data
+        and frame[:, 0].str.contains(COMMENT).any()
+    ):
+        # "#3, 1.5, 2" is data, and "# see 1, 2" is not.
+        values = [
+            pl.nth(at).cast(pl.String).str.contains("^[-+.]?[0-9]")
+            for at in layout.valued
+            if 0 < at < layout.width
+        ]
+        spelled = first.str.contains(ERROR) | first.str.contains(MISSING_VALUE)
+        lacks_values = (
+            ~pl.any_horizontal(values).fill_null(False)
+            if values
+            else pl.sum_horizontal(pl.all().is_not_null()) == 1
+        )
+        tests["comment line"] = first.str.contains(SURE_COMMENT) | (
+            first.str.contains(COMMENT) & ~spelled & (lacks_values | (0 in layout.valued))
+        )
+    if layout.header and layout.valued and set(frame.dtypes) == {pl.String}:
+        names = [(at, name) for at, name in enumerate(layout.header.cells[: layout.width]) if name]
+        if (frame[:, names[0][0]] == names[0][1]).any():
+            tests["repeated header"] = pl.all_horizontal(pl.nth(at) == name for at, name in names)
+    kept = np.ones(frame.height, dtype=bool)
+    for found in frame.select(**tests) if tests else ():
+        skipped = found.fill_null(False).to_numpy() & kept
+        notes.skipped(found.name, lines[skipped])
+        kept &= ~skipped
+    return kept

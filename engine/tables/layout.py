@@ -1,0 +1,128 @@
+"""From the first rows of a source to its layout."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from engine.errors import InputError
+from engine.tables.header import Heading, Profile, find_heading
+from engine.tables.limits import check_shape
+from engine.tables.notes import Notes
+from engine.tables.reading import Reading
+from engine.tables.shapes import Shape, extent, shape, starts_comment
+from engine.tables.source import Layout, Row
+from engine.tables.spellings import Mark, is_bare, is_code, is_number, plain
+from engine.tables.table import name_key
+
+_SAMPLE_CELLS = 10_000
+
+
+def empty_error(name: str) -> InputError:
+    return InputError(
+        f"{name} is empty. Choose a file with a row for each case and a column for each measure."
+    )
+
+
+def find_layout(name: str, head: list[Row], reading: Reading, notes: Notes) -> Layout:
+    stripped = (Row(line, [cell.strip() for cell in cells]) for line, cells in head)
+    rows = [row for row in stripped if any(row.cells)]
+    if not rows:
+        raise empty_error(name)
+    check_shape(name, 0, sorted(extent(row.cells) for row in rows)[len(rows) // 2])
+    profile = Profile(rows)
+    heading = find_heading(rows, profile, reading.header_row, notes)
+    body = [row for row in rows if row.line >= heading.first_line]
+    if not profile.has_hashes:
+        body = [row for row in body if not starts_comment(row.cells[0])] or body
+    names = _names(heading, body, profile, notes)
+    check_shape(name, 0, len(names))
+    sample = [
+        row.cells + [""] * (len(names) - len(row.cells))
+        for row in body[: max(10, _SAMPLE_CELLS // len(names))]
+    ]
+    columns = [list(filter(None, each)) for each in zip(*sample, strict=False)][: len(names)]
+    mark = reading.decimal or _mark(columns)
+    bare = frozenset(at for at, cells in enumerate(columns) if _is_bare(cells, mark, reading))
+    spelled = Counter(cell for at in bare for cell in columns[at] if shape(cell) is Shape.MISSING)
+    return Layout(
+        names,
+        heading.first_line,
+        heading.row,
+        profile.valued,
+        bare,
+        mark,
+        next(
+            (
+                cell
+                for cell, _ in spelled.most_common()
+                if cell[0] != "#" and "inf" not in cell.lower()
+            ),
+            "NA",
+        ),
+        profile.has_hashes,
+    )
+
+
+def _names(heading: Heading, body: list[Row], profile: Profile, notes: Notes) -> list[str]:
+    """A name, or an empty string, for every column of the table."""
+    names = heading.names[: extent(heading.names)]
+    if not body:
+        return names
+    extents = sorted(extent(row.cells) for row in body)
+    if not names:
+        usual = Counter(len(row.cells) for row in body).most_common(1)[0][0]
+        return [""] * max(extents[len(extents) * 3 // 4], min(usual, extents[-1]))
+    width = extents[len(extents) // 2]
+    if width == len(names) + 1:
+        firsts = [row.cells[0] for row in body]
+        labels = 0 not in profile.valued or all(cell.isdecimal() for cell in firsts)
+        if len(heading.names) == len(names) and labels and len(set(firsts)) == len(firsts):
+            notes.say("The header is one cell short, so the first column is taken as row names.")
+            return ["", *names]
+    return names + [""] * (width - len(names))
+
+
+def _mark(columns: Sequence[list[str]]) -> Mark | None:
+    """The decimal mark, if the columns that show one agree."""
+    marks: set[Mark] = set()
+    for cells in columns:
+        lead = numbers = 0
+        for cell in map(plain, cells[:50]):
+            point, comma = bool(is_number["point"](cell)), bool(is_number["comma"](cell))
+            lead += point - comma
+            numbers += point or comma
+        if lead and 5 * numbers >= 4 * len(cells[:50]):
+            marks.add("point" if lead > 0 else "comma")
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _is_bare(cells: list[str], mark: Mark | None, reading: Reading) -> bool:
+    reads = is_bare[mark or "point"]
+    numbers = [cell for cell in cells if reads(cell)]
+    others = [shape(cell) for cell in cells if not reads(cell)]
+    if Shape.VALUE in others or others.count(Shape.WORD) > len(numbers) // 4:
+        return False
+    if not numbers or any(map(is_code, numbers)):
+        return False
+    # Among semicolons, 1.234 may be a thousand: the whole column has to tell.
+    dotted = [cell for cell in numbers if "." in cell]
+    in_doubt = mark is None and reading.separator == ";"
+    return not (in_doubt and dotted and all(map(is_number["comma"], dotted)))
+
+
+def distinct_names(names: Sequence[str], notes: Notes) -> list[str]:
+    """Names on one line, with `column N` for those missing and a count after those repeated."""
+    wanted = [
+        " ".join(map(str.strip, name.splitlines())).strip() or f"column {at + 1}"
+        for at, name in enumerate(names)
+    ]
+    reserved = set(map(name_key, wanted))
+    given: dict[str, None] = {}
+    for name in wanted:
+        unique, count = name, 1
+        while unique in given or (count > 1 and name_key(unique) in reserved):
+            count += 1
+            unique = f"{name} ({count})"
+        if count > 1:
+            notes.column("Repeated column names were numbered: {}.", unique)
+        given[unique] = None
+    return list(given)

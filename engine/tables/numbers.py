@@ -1,0 +1,71 @@
+"""A column of text as numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from engine.arrays import Floats
+from engine.tables.spellings import (
+    DIGITS,
+    EXPONENT,
+    SIGN,
+    UNIT,
+    Mark,
+    number_pattern,
+)
+
+_DIGITS = rf"[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?{EXPONENT}?"
+_MULTIPLIERS = {"k", "K", "M", "B", "bn", "万", "亿", "萬", "億"}
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    values: Floats
+    unit: str  # What was taken off the cells, such as % or kg.
+    doubtful: str | None  # A cell that reads either way, when no other cell settles it.
+    mark: Mark
+
+
+def read_numbers(cells: pl.Series, mark: Mark | None, likely: Mark) -> Numbers:
+    """Each cell is read the one way that it can be. Those like 1,234 follow the rest of the
+    column, or else the table's `mark`, or else what is `likely`."""
+    point, comma = (
+        cells.str.contains(number_pattern(DIGITS[each], f"(?:{SIGN}|{UNIT})")).fill_null(False)
+        for each in ("point", "comma")
+    )
+    cells = cells.set(~(point | comma), None)
+    digits = cells.str.extract(_DIGITS, 0)
+    either = point & comma & digits.str.contains("[.,]").fill_null(False)
+    lead = int((point & ~comma).sum()) - int((comma & ~point).sum())
+    doubtful = None
+    if lead:
+        mark = "point" if lead > 0 else "comma"
+    elif mark is None and either.any():
+        doubtful = cells.filter(either)[0]
+    mark = mark or likely
+    by_comma = comma if mark == "comma" else comma & ~point
+    bare = digits.str.replace_many([",", " ", "'", "D", "d"], ["", "", "", "e", "e"])
+    if by_comma.any():
+        swapped = digits.str.replace_many([".", " ", "'", ","], ["", "", "", "."])
+        bare = swapped.zip_with(by_comma, bare)
+    values = bare.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    values[cells.str.contains(r"^[^0-9]*[-(]|-$").fill_null(False).to_numpy()] *= -1
+    units = cells.str.replace(_DIGITS, "").str.strip_chars("+-() ")
+    unit, fitting = _shared_unit(units)
+    values[~fitting.fill_null(False).to_numpy() | np.isinf(values)] = np.nan
+    return Numbers(values, unit, doubtful, mark)
+
+
+def _shared_unit(units: pl.Series) -> tuple[str, pl.Series]:
+    """The column's unit, and the cells that agree with it: 5 kg and 300 g are not one scale."""
+    bare = units == ""
+    named = units.filter(~bare)
+    if named.is_empty():
+        return "", bare
+    commonest = named.mode().sort().head(1)
+    unit: str = commonest[0]
+    matching = units == unit
+    if not commonest.str.contains(f"^{SIGN}$")[0] and matching.sum() <= bare.sum():
+        return "", bare
+    return unit, matching if unit in _MULTIPLIERS else matching | bare

@@ -1,0 +1,87 @@
+"""Parquet files."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+
+from engine.errors import InputError
+from engine.jobs import Job
+from engine.tables.aside import aside
+from engine.tables.layout import empty_error
+from engine.tables.limits import check_shape
+from engine.tables.notes import Notes
+from engine.tables.reading import Kind, Reading
+from engine.tables.source import Chunk, Layout
+
+_CELLS_PER_CHUNK = 1_000_000
+
+
+def open_parquet(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Parquet"]:
+    def read() -> pl.DataFrame:
+        file.seek(0)
+        scan = pl.scan_parquet(file)
+        schema = scan.collect_schema()
+        check_shape(name, scan.select(pl.len()).collect().item(), len(schema))
+        flat = []
+        for at, (title, dtype) in enumerate(schema.items()):
+            if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+                notes.column("Skipped {}, whose cells are lists, records or raw bytes.", title)
+            else:
+                flat.append(at)
+        if not flat:
+            raise empty_error(name)
+        return scan.select(pl.nth(flat)).collect()
+
+    try:
+        frame = yield from aside(read)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(
+            f"{name} is a Parquet file that is cut off or damaged. Copy or export it again."
+        ) from error
+    return Parquet(frame, reading, frame.height)
+
+
+@dataclass(eq=False)
+class Parquet:
+    frame: pl.DataFrame
+    reading: Reading
+    most_rows: int
+    sheets: tuple[str, ...] = ()
+
+    def layout(self, notes: Notes) -> Layout:
+        declared: dict[int, Kind] = {}
+        bare = set()
+        for at, cells in enumerate(self.frame):
+            if cells.dtype in (pl.Categorical, pl.Enum):
+                declared[at] = "category"
+            elif cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() >= 1e16).any():
+                continue  # Ids that a float would merge.
+            elif cells.dtype.is_numeric() or cells.dtype == pl.Duration:
+                bare.add(at)
+                if cells.dtype == pl.Duration:
+                    notes.column("Read the durations in {} as hours.", cells.name)
+        return Layout(
+            self.frame.columns, bare=frozenset(bare), mark="point", declared=declared, exact=True
+        )
+
+    def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]:
+        start = 0
+        for part in self.frame.iter_slices(_CELLS_PER_CHUNK // layout.width):
+            frame = pl.DataFrame(
+                [_plain(cells, at in layout.bare).alias(str(at)) for at, cells in enumerate(part)]
+            )
+            end = start + part.height
+            yield Chunk(frame, np.arange(start, end) + 1, end / self.most_rows)
+            start = end
+
+
+def _plain(cells: pl.Series, as_number: bool) -> pl.Series:
+    if cells.dtype == pl.Duration:
+        cells = cells.dt.total_microseconds() / 3.6e9
+    if as_number:
+        return cells.cast(pl.Float64)
+    text = cells.cast(pl.String)
+    return text.str.strip_suffix(".0") if cells.dtype.is_float() else text

@@ -1,0 +1,61 @@
+"""What single cells and rows look like, for finding the table among them."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+from engine.tables.dates import is_date, is_time
+from engine.tables.spellings import is_bare, is_error, is_infinite, is_missing, is_number, plain
+
+
+class Shape(Enum):
+    EMPTY = 0
+    MISSING = 1
+    VALUE = 2  # A number, a date or a time.
+    WORD = 3
+
+
+COMMENT = r"^(?:#|//|% )"
+SURE_COMMENT = r"^(?:#+|//|%) "
+_starts_comment = re.compile(COMMENT).match
+_looks_like_remark = re.compile(
+    r"(?i)^(?:[*†©(\[]|(?:sources?|notes?|end of|generated|exported)\b|注|资料来源|数据来源)"
+    r"|[:：]|(?:\S+ ){4}"
+).search
+
+
+@lru_cache(maxsize=8192)
+def _spelled(cell: str) -> Shape:
+    cell = plain(cell).strip("'")
+    if is_missing(cell) or is_error(cell) or is_infinite(cell):
+        return Shape.MISSING
+    if is_number["point"](cell) or is_number["comma"](cell) or is_time(cell) or is_date(cell):
+        return Shape.VALUE
+    return Shape.WORD
+
+
+def shape(cell: str) -> Shape:
+    if not cell:
+        return Shape.EMPTY
+    if is_bare["point"](cell):
+        return Shape.VALUE
+    return Shape.WORD if len(cell) > 60 else _spelled(cell)
+
+
+def starts_comment(cell: str) -> bool:
+    return bool(_starts_comment(cell)) and shape(cell) is Shape.WORD
+
+
+def filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def extent(cells: list[str]) -> int:
+    """The position after the last filled cell."""
+    return next((at + 1 for at in reversed(range(len(cells))) if cells[at]), 0)
+
+
+def is_remark(cells: list[str]) -> bool:
+    """Whether a row reads like a footnote: a sentence, or a label and its value."""
+    first = next(filter(None, cells), "")
+    return filled(cells) <= 2 and shape(first) is Shape.WORD and bool(_looks_like_remark(first))

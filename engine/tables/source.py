@@ -1,0 +1,83 @@
+"""What every file format provides: rows of cells, not yet understood."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import polars as pl
+
+from engine.arrays import Index
+from engine.tables.notes import Notes
+from engine.tables.reading import Kind, Reading
+from engine.tables.spellings import Mark
+
+HEAD_ROWS = 200
+CELLS_PER_CHUNK = 50_000  # Where Python handles each cell.
+
+
+class Row(NamedTuple):
+    line: int  # From 1, as an editor or a spreadsheet counts.
+    cells: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where the table lies in its source, and what its first rows suggest."""
+
+    names: Sequence[str]  # Empty where the header gives none.
+    first_line: int = 1
+    header: Row | None = None
+    valued: frozenset[int] = frozenset()  # Columns of numbers, dates or times.
+    bare: frozenset[int] = frozenset()  # Columns that a float parser reads as they stand.
+    mark: Mark | None = None
+    missing: str = "NA"  # The commonest spelling of a missing number.
+    hashes_are_data: bool = False  # The first column's cells start with #.
+    declared: dict[int, Kind] = field(default_factory=dict)
+    exact: bool = False  # The format marks its header and rows, so none is a title or a total.
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+
+class Chunk(NamedTuple):
+    """Consecutive rows. A bare column may come as Float64; all others are String."""
+
+    frame: pl.DataFrame
+    lines: Index
+    done: float
+
+
+class Source(Protocol):
+    reading: Reading  # With what opening worked out filled in.
+    most_rows: int
+    sheets: tuple[str, ...]
+
+    def layout(self, notes: Notes) -> Layout: ...
+
+    def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]: ...
+
+
+def head_rows(reading: Reading) -> int:
+    return HEAD_ROWS + (reading.header_row or 0)
+
+
+def text_chunk(rows: Iterable[Row], width: int, done: float, notes: Notes) -> Chunk:
+    """Rows cut or padded to the table's width."""
+    lines, cells, long = [], [], []
+    for line, row in rows:
+        if len(row) != width:
+            if any(cell.strip() for cell in row[width:]):
+                long.append(line)
+            row = row[:width] + [""] * (width - len(row))
+        lines.append(line)
+        cells.append(row)
+    note_overflow(notes, long)
+    columns = zip(*cells, strict=True) if cells else [()] * width
+    frame = pl.DataFrame([pl.Series(str(at), each, pl.String) for at, each in enumerate(columns)])
+    return Chunk(frame, np.array(lines, dtype=np.intp), done)
+
+
+def note_overflow(notes: Notes, lines: Sequence[int]) -> None:
+    notes.lines("Left out the cells beyond the last column in {}", "row", lines)

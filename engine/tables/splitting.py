@@ -1,0 +1,139 @@
+"""Lines into cells, and which separator does that best."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.arrays import Mask
+from engine.tables.shapes import Shape, shape, starts_comment
+from engine.tables.source import Row
+from engine.tables.spellings import is_number
+
+SPACES = " "
+WIDE_SPACES = "  "  # Aligned columns whose cells hold single spaces.
+_STAND_IN = "\x1f"
+_MARKS = (",", ";", "\t", "|")
+_SAMPLE_LINES = 40
+_SAMPLE_CELLS = 30
+_is_run_together = re.compile(r"[;\t|]|(?:^|[ ,])-?[\d.]+[ ,]+-?[\d.]+|,.*,|\S,\d|\d,\S|  ").search
+
+csv.field_size_limit(2**30)
+
+
+def delimiter(separator: str) -> str:
+    """The one byte that parts cells after `prepared`."""
+    return separator if len(separator.encode()) == 1 and separator != SPACES else _STAND_IN
+
+
+def prepared(block: bytes, separator: str) -> bytes:
+    if separator in (SPACES, WIDE_SPACES):
+        return _squeezed(block, separator == WIDE_SPACES)
+    if delimiter(separator) == _STAND_IN:
+        return block.replace(separator.encode(), _STAND_IN.encode())
+    return block
+
+
+def unquoted(block: bytes) -> Mask:
+    """Which bytes lie outside quotes."""
+    return ~np.logical_xor.accumulate(np.frombuffer(block, np.uint8) == 34)
+
+
+def _squeezed(block: bytes, wide: bool) -> bytes:
+    """Each run of spaces between cells becomes one delimiter."""
+    codes = np.frombuffer(b"\n" + block + b"\n", np.uint8)
+    gap = (codes == 32) | (codes == 9)
+    if b'"' in block:
+        outside = unquoted(codes.tobytes())
+        if outside[codes == 10].all():
+            gap &= outside
+    if wide:
+        gap &= np.roll(gap, 1) | np.roll(gap, -1) | (codes == 9)
+    codes = np.where(gap, np.uint8(ord(_STAND_IN)), codes)[~(gap & np.roll(gap, 1))]
+    ends = codes == 10
+    outer = (codes == ord(_STAND_IN)) & (np.roll(ends, 1) | np.roll(ends, -1))
+    return bytes(codes[~outer][1:-1].data)
+
+
+def split(block: bytes, separator: str, first_line: int) -> Iterator[Row]:
+    """The rows of a prepared block. A quote that never closes properly spans only its line."""
+    lines = [line + "\n" for line in block.decode().removesuffix("\n").split("\n")]
+    mark = delimiter(separator)
+    at = 0
+    while at < len(lines):
+        start = at
+        reader = csv.reader(
+            map(lines.__getitem__, range(start, len(lines))),
+            delimiter=mark,
+            skipinitialspace=True,
+            strict=True,
+        )
+        try:
+            for cells in reader:
+                yield Row(first_line + at, cells)
+                at = start + reader.line_num
+        except csv.Error:
+            line = lines[at][:-1]
+            cells = next(csv.reader([line], delimiter=mark, skipinitialspace=True))
+            yield Row(first_line + at, line.split(mark) if line.count('"') % 2 else cells)
+            at += 1
+
+
+def find_separator(head: bytes) -> str:
+    """The separator that gives rows of one length, with cells that look whole."""
+    candidates = [mark for mark in _MARKS if mark.encode() in head]
+    if b" " in head:
+        candidates += [SPACES, WIDE_SPACES] if b"  " in head else [SPACES]
+    # Any absent mark reads the file as a single column.
+    single = next((mark for mark in (*_MARKS, _STAND_IN) if mark.encode() not in head), _STAND_IN)
+    if not candidates:
+        return single
+    scores = {mark: _score(_sample(head, mark), mark) for mark in candidates}
+    lines = _sample(head, single)
+    if len(lines) > 1 and "," not in lines[0][0] and all(_is_number(row[0]) for row in lines[1:]):
+        return single
+    scores[single] = 0.9 * _wholeness(lines)
+    return max(scores, key=scores.__getitem__)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(is_number["comma"](cell.strip())) or shape(cell.strip()) is not Shape.WORD
+
+
+def _sample(head: bytes, separator: str) -> list[list[str]]:
+    rows = [row.cells for row in split(prepared(head, separator), separator, 1) if any(row.cells)]
+    rows = [row for row in rows if not starts_comment(row[0])] or rows
+    return rows[:: len(rows) // _SAMPLE_LINES + 1]
+
+
+def _score(rows: list[list[str]], separator: str) -> float:
+    parted = [row for row in rows if len(row) > 1]
+    if not parted:
+        return 0.0
+    usual = Counter(map(len, parted)).most_common(1)[0][1]
+    if 2 * len(parted) <= len(rows) and separator not in _MARKS:
+        return 0.0
+    score = (len(parted) + usual) / (2 * len(rows)) * _wholeness(parted)
+    if separator not in _MARKS:
+        return 0.85 * score
+    # Commas are also decimal marks, so only a header that agrees with them proves them.
+    named = all(map(_is_name, rows[0]))
+    clean = not any(mark in cell for mark in _MARKS[1:] for cell in rows[0])
+    return score + (1 if usual == len(rows) and named and clean else 0)
+
+
+def _is_name(cell: str) -> bool:
+    return shape(cell.strip().split(" ")[0]) is not Shape.VALUE
+
+
+def _wholeness(rows: list[list[str]]) -> float:
+    cells = [cell.strip() for row in rows for cell in row[:_SAMPLE_CELLS]]
+    return sum(map(_whole, cells)) / max(len(cells), 1)
+
+
+def _whole(cell: str) -> float:
+    if shape(cell) is not Shape.WORD:
+        return 1.0
+    return 0.2 if _is_run_together(cell[:200]) else 0.8

@@ -1,0 +1,197 @@
+"""Sheets of xlsx, xls and ods workbooks."""
+
+import datetime as dt
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+from itertools import islice
+from typing import Any, BinaryIO
+
+import numpy as np
+import polars as pl
+import python_calamine as calamine
+from msgspec.structs import replace
+
+from engine.errors import InputError
+from engine.jobs import Job
+from engine.tables.aside import aside
+from engine.tables.layout import empty_error, find_layout
+from engine.tables.limits import check_unpacked_size
+from engine.tables.notes import Notes
+from engine.tables.reading import Reading
+from engine.tables.shapes import Shape, filled, shape
+from engine.tables.source import CELLS_PER_CHUNK, Chunk, Layout, Row, head_rows, note_overflow
+from engine.tables.table import name_key
+from engine.wording import listed
+
+_NUMBERS = {float, int, type(None)}
+_reads_as_thousands = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
+
+
+def open_workbook(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Sheet"]:
+    try:
+        book = yield from aside(partial(_book, name, file))
+        listing = [
+            each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+        names = tuple(each.name for each in listing)
+        listing.sort(key=lambda each: each.visible != calamine.SheetVisibleEnum.Visible)
+        wanted = (
+            [_named(name, names, reading.sheet)]
+            if reading.sheet
+            else [each.name for each in listing]
+        )
+        best, best_rank = None, 0
+        for title in wanted:
+            cells = yield from aside(partial(_cells, book, title))
+            sheet = Sheet(
+                name,
+                cells,
+                replace(reading, sheet=title),
+                cells.total_height + 1 + (cells.start or (0, 0))[0],
+                names,
+            )
+            if (rank := sheet.rank()) > best_rank:
+                best, best_rank = sheet, rank
+            if rank == _A_TABLE:
+                break
+    except calamine.PasswordError as error:
+        raise InputError(
+            f"{name} has a password. Save a copy without one, and open that."
+        ) from error
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        if "limit" in str(error):
+            raise InputError(
+                f"A sheet of {name} spans over 100 million cells. "
+                "Clear any stray cells far from the table, or save the table as CSV."
+            ) from error
+        raise InputError(
+            f"{name} is cut off, damaged or not a workbook ({error}). "
+            "Copy it again, or open it in a spreadsheet and save it as xlsx or CSV."
+        ) from error
+    if best is None:
+        raise empty_error(f"The sheet “{reading.sheet}” of {name}" if reading.sheet else name)
+    if not reading.sheet and best.reading.sheet != names[0]:
+        notes.say(f"Read the sheet “{best.reading.sheet}”, the first that holds a table.")
+    return best
+
+
+def _book(name: str, file: BinaryIO) -> calamine.CalamineWorkbook:
+    file.seek(0)
+    if file.read(2) == b"PK":
+        with zipfile.ZipFile(file) as archive:
+            check_unpacked_size(name, sum(entry.file_size for entry in archive.infolist()))
+            if not any(re.match(r"xl/|content\.xml", each) for each in archive.namelist()):
+                raise InputError(f"{name} is an archive, not a workbook. Unpack the table in it.")
+    file.seek(0)
+    return calamine.CalamineWorkbook.from_filelike(BytesIO(file.read()))
+
+
+def _cells(book: calamine.CalamineWorkbook, title: str) -> calamine.CalamineSheet:
+    try:
+        return book.get_sheet_by_name(title, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:
+        return book.get_sheet_by_name(title, load_merged_cells=False)
+
+
+def _named(name: str, sheets: Sequence[str], wanted: str) -> str:
+    loose = [each for each in sheets if name_key(each) == name_key(wanted)]
+    if not loose:
+        raise InputError(f"{name} has no sheet “{wanted}”. Its sheets are {listed(sheets, 20)}.")
+    return wanted if wanted in sheets else loose[0]
+
+
+def _spelled(cell: Any) -> str:
+    """A cell as text that reads back as exactly that cell."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        digits = repr(cell).removesuffix(".0")
+        return digits + "0" if _reads_as_thousands(digits) else digits
+    if isinstance(cell, dt.timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    if isinstance(cell, calamine.CellError):
+        return cell.value
+    return "" if cell is None else str(cell)
+
+
+_A_TABLE = 4
+
+
+@dataclass(eq=False)
+class Sheet:
+    name: str
+    cells: calamine.CalamineSheet
+    reading: Reading
+    most_rows: int
+    sheets: tuple[str, ...]
+
+    def _rows(self) -> Iterator[list[Any]]:
+        """Rows from the sheet's first, with a cell merged downwards repeated in each."""
+        if self.cells.start is None:
+            return
+        try:
+            merged = self.cells.merged_cell_ranges
+        except calamine.CalamineError:
+            merged = []
+        tall: dict[int, list[tuple[int, int]]] = {}
+        for (top, left), (bottom, right) in merged:
+            if left == right and 0 <= (column := left - self.cells.start[1]) < self.cells.width:
+                tall.setdefault(top, []).append((column, bottom))
+        carried: list[tuple[int, int, Any]] = []
+        for at, row in enumerate(self.cells.iter_rows(preserve_errors=True, empty_as_none=True)):
+            if tall:
+                carried = [each for each in carried if each[1] >= at]
+                carried += [(column, bottom, row[column]) for column, bottom in tall.get(at, ())]
+                for column, _, cell in carried:
+                    row[column] = cell
+            yield row
+
+    def _head(self) -> list[Row]:
+        top = (self.cells.start or (0, 0))[0]
+        count = head_rows(self.reading) - (170 if self.cells.width > 300 else 0)
+        rows = islice(enumerate(self._rows(), 1), top, top + count)
+        return [Row(line, list(map(_spelled, row))) for line, row in rows]
+
+    def rank(self) -> int:
+        """How much this looks like the table, rather than a cover or a page of notes."""
+        rows = [row.cells for row in self._head() if any(row.cells)]
+        wide = [row for row in rows if filled(row) > 1]
+        valued = sum(any(shape(cell) is Shape.VALUE for cell in row[:30]) for row in wide[:40])
+        if valued >= 8 or (len(wide) >= 30 and max(map(filled, wide)) > 3):
+            return _A_TABLE
+        return (
+            3
+            if valued >= 2 and max(map(filled, wide)) > 2
+            else 2
+            if len(wide) > 1 or len(rows) >= 30
+            else min(len(rows), 1)
+        )
+
+    def layout(self, notes: Notes) -> Layout:
+        return find_layout(self.name, self._head(), self.reading, notes)
+
+    def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]:
+        line = layout.first_line
+        rows = islice(self._rows(), line - 1, None)
+        while batch := list(islice(rows, CELLS_PER_CHUNK // self.cells.width + 1)):
+            lines = np.arange(line, line + len(batch))
+            if self.cells.width > layout.width:
+                beyond = [
+                    any(_spelled(cell).strip() for cell in row[layout.width :]) for row in batch
+                ]
+                note_overflow(notes, lines[beyond].tolist())
+            columns = islice(zip(*batch, strict=True), layout.width)
+            frame = pl.DataFrame([_series(at, cells, layout) for at, cells in enumerate(columns)])
+            line += len(batch)
+            yield Chunk(frame, lines, line / self.most_rows)
+
+
+def _series(at: int, cells: Sequence[Any], layout: Layout) -> pl.Series:
+    if at in layout.bare and set(map(type, cells)) <= _NUMBERS:
+        return pl.Series(str(at), cells, pl.Float64, strict=False)
+    return pl.Series(str(at), list(map(_spelled, cells)), pl.String)

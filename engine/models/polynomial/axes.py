@@ -19,10 +19,10 @@ TERM_LIMIT = 2000  # Degree 1 is always allowed.
 HIGHEST_DEGREE = 30
 DEFAULT_DEGREE, DEFAULT_TERMS = 10, 500
 
-# Half decades where the curve bends, and whole ones towards nearly none.
+# Half decades where the curve bends, and whole ones at the ends.
 LAMBDAS = (
-    *(100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5),
-    *(1e-6, 1e-7, 1e-8, 1e-9, 0.0),
+    *(1000.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01),
+    *(3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 1e-7, 1e-8),
 )
 
 

@@ -5,6 +5,8 @@ Terms are ordered as levels first, then monomials by degree, so a lower degree i
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -69,7 +71,8 @@ class Coding:
             np.bincount(level_codes(x[:, at], features[at]), minlength=len(features[at].levels) + 1)
             for at in category_columns(features)
         ]
-        return cls.counted(features, _medians(x[:, numeric_columns(features)]), counts)
+        medians = [median_of(x[:, at]) for at in numeric_columns(features)]
+        return cls.counted(features, np.array(medians), counts)
 
     @classmethod
     def counted(
@@ -79,24 +82,30 @@ class Coding:
         most = most_levels(features) if counts else None
         return cls(features, medians, tuple(_slots(each, most) for each in counts))
 
+    @cached_property
+    def runs(self) -> list[slice]:
+        """Each category column's terms."""
+        ends = np.cumsum([0, *(slots.max() + 1 for slots in self.slots)]).tolist()
+        return [slice(start, stop) for start, stop in pairwise(ends)]
+
     @property
     def levels(self) -> int:
-        return sum(int(slots.max()) + 1 for slots in self.slots)
+        return self.runs[-1].stop if self.slots else 0
 
     def filled(self, x: Floats) -> Floats:
         """(rows, numeric columns)."""
         numbers = x[:, numeric_columns(self.features)]
-        return np.where(np.isnan(numbers), self.medians, numbers)
+        np.copyto(numbers, self.medians, where=np.isnan(numbers))
+        return numbers
 
-    def one_hot(self, x: Floats) -> Floats:
+    def one_hot(self, x: Floats, out: Floats | None = None) -> Floats:
         """(rows, levels); all zero for a level that training did not see."""
-        hot, start = np.zeros((self.levels, len(x))), 0
-        for at, slots in zip(category_columns(self.features), self.slots, strict=True):
+        out = np.empty((self.levels, len(x))).T if out is None else out
+        columns = category_columns(self.features)
+        for at, slots, run in zip(columns, self.slots, self.runs, strict=True):
             slot = slots[level_codes(x[:, at], self.features[at])]
-            seen = np.flatnonzero(slot >= 0)
-            hot[start + slot[seen], seen] = 1
-            start += slots.max() + 1
-        return hot.T
+            out.T[run] = slot == np.arange(run.stop - run.start)[:, None]
+        return out
 
     def level_names(self) -> list[str]:
         names = []
@@ -110,12 +119,15 @@ class Coding:
         return names
 
 
-def _medians(numbers: Floats) -> Floats:
-    ordered = np.sort(numbers.T, axis=1)
-    known = np.count_nonzero(~np.isnan(ordered), axis=1)
-    each = np.arange(len(ordered))
-    middle = ordered[each, (known - 1) // 2] / 2 + ordered[each, known // 2] / 2
-    return np.where(known > 0, middle, 0.0)
+def median_of(values: Floats) -> float:
+    """Of the values that are not missing; 0 if there is none."""
+    known = np.sort(values[~np.isnan(values)])
+    return middle_of(known, len(known)) if len(known) else 0.0
+
+
+def middle_of(ordered: Floats, count: int, skipped: int = 0) -> float:
+    """The median of `count` values, given in order from the one after the `skipped` lowest."""
+    return float(ordered[(count - 1) // 2 - skipped] / 2 + ordered[count // 2 - skipped] / 2)
 
 
 def _slots(counts: Index, most: int | None) -> Index:
@@ -130,25 +142,77 @@ def _slots(counts: Index, most: int | None) -> Index:
 
 def centre_and_gain(numbers: Floats) -> tuple[Floats, Floats]:
     """What standardises each row of (columns, rows); the gain of a constant column is 0."""
-    centre = numbers.mean(axis=-1)
-    reach = np.ptp(numbers, axis=-1)
+    low, high = numbers.min(axis=1), numbers.max(axis=1)
+    centre, varies = np.clip(numbers.mean(axis=1), low, high), high > low
     # Dividing first keeps the squares of very large and very small values in range.
-    unit = np.where(reach > 0, reach, np.inf)
-    spread = np.sqrt(np.square((numbers - centre[..., None]) / unit[..., None]).mean(axis=-1))
-    return centre, 1 / (unit * np.where(reach > 0, spread, 1))
+    unit = np.where(varies, high - low, np.inf)
+    scaled = numbers - centre[:, None]
+    scaled /= unit[:, None]
+    spread = np.sqrt(np.einsum("ij,ij->i", scaled, scaled) / numbers.shape[1])
+    return centre, 1 / (unit * np.where(varies, spread, 1))
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
-    """Fill, standardise, expand, one-hot, and standardise every term.
-
-    Gains are inverse standard deviations. What is constant in training has a gain of 0.
-    """
+class Basis:
+    """The raw terms: levels, then monomials of z = (x − centre) · gain."""
 
     coding: Coding
     monomials: Monomials
     centre: Floats
     gain: Floats
+
+    def width(self, degree: int | None = None) -> int:
+        """How many leading terms a degree uses."""
+        return self.coding.levels + self.monomials.count(degree)
+
+    def basis_up_to(self, degree: int) -> "Basis":
+        lower = monomials(len(self.centre), degree, self.monomials.interactions)
+        return Basis(self.coding, lower, self.centre, self.gain)
+
+    def standardised(self, numbers: Floats) -> Floats:
+        """(..., numeric columns) to z."""
+        return (numbers - self.centre) * self.gain
+
+    def raw_terms(self, x: Floats, out: Floats | None = None, gap: Floats | None = None) -> Floats:
+        """(terms, rows). `gap` is each column's z for a missing cell, by default its median's."""
+        levels = self.coding.levels
+        out = np.empty((self.width(), len(x))) if out is None else out
+        if levels:
+            self.coding.one_hot(x, out[:levels].T)
+            x = x[:, numeric_columns(self.coding.features)]
+        z = out[levels : levels + len(self.centre)]
+        with np.errstate(over="ignore", invalid="ignore"):
+            np.subtract(x.T, self.centre[:, None], out=z)
+            z *= self.gain[:, None]
+            if (missing := np.isnan(z)).any():
+                gap = self.standardised(self.coding.medians) if gap is None else gap
+                np.copyto(z, gap[:, None], where=missing)
+            self.monomials.expand(z, out[levels:])
+        return out
+
+    def raw_equation(self, weights: Floats, intercept: float, of_class: str = "") -> list[Term]:
+        """`weights @ raw_terms(x) + intercept` in the columns' own units, intercept first."""
+        levels, features = self.coding.levels, self.coding.features
+        with np.errstate(over="ignore", invalid="ignore"):
+            shift = self.monomials.shift(-self.centre * self.gain)
+            of_x = np.append(intercept, weights[levels:]) @ shift
+            of_x[1:] *= self.monomials.expand(self.gain)
+        names = [features[at].name for at in numeric_columns(features)]
+        powers = [
+            tuple((names[column], power) for column, power in each)
+            for each in ((), *self.monomials.powers)
+        ] + [((name, 1),) for name in self.coding.level_names()]
+        values = np.append(of_x, weights[:levels]).tolist()
+        return [Term(each, value, of_class) for each, value in zip(powers, values, strict=True)]
+
+
+@dataclass(frozen=True, eq=False)
+class Design(Basis):
+    """Fill, standardise, expand, one-hot, and standardise every term.
+
+    Gains are inverse standard deviations. What is constant in training has a gain of 0.
+    """
+
     term_mean: Floats
     term_gain: Floats
 
@@ -166,13 +230,11 @@ class Design:
         coding = Coding.learn(features, x)
         yield BUSY
         centre, gain = centre_and_gain(np.ascontiguousarray(coding.filled(x).T))
-        expansion = monomials(len(centre), degree, interactions)
-        width = coding.levels + expansion.count()
-        bare = cls(coding, expansion, centre, gain, np.zeros(width), np.ones(width))
-        mean, squares, seen = np.zeros(width), np.zeros(width), 0
-        for part in chunks(len(x), width):
+        basis = Basis(coding, monomials(len(centre), degree, interactions), centre, gain)
+        mean, squares, seen = np.zeros(basis.width()), np.zeros(basis.width()), 0
+        for part in chunks(len(x), basis.width()):
             yield BUSY
-            terms = bare.raw_terms(x[part])
+            terms = basis.raw_terms(x[part])
             rows, own_mean = terms.shape[1], terms.mean(axis=1)
             terms -= own_mean[:, None]
             step, share = own_mean - mean, rows / (seen + rows)
@@ -180,32 +242,17 @@ class Design:
             mean += step * share
             seen += rows
         term_gain = inverse_spread(np.sqrt(squares / seen), mean)
-        return replace(bare, term_mean=mean, term_gain=term_gain)
-
-    def width(self, degree: int | None = None) -> int:
-        """How many leading terms a degree uses."""
-        return self.coding.levels + self.monomials.count(degree)
+        return cls(coding, basis.monomials, centre, gain, mean, term_gain)
 
     def up_to(self, degree: int) -> "Design":
         """The design of a lower degree."""
         width = self.width(degree)
         return replace(
             self,
-            monomials=monomials(len(self.centre), degree, self.monomials.interactions),
+            monomials=self.basis_up_to(degree).monomials,
             term_mean=self.term_mean[:width],
             term_gain=self.term_gain[:width],
         )
-
-    def raw_terms(self, x: Floats) -> Floats:
-        """(terms, rows), before the second standardisation."""
-        levels = self.coding.levels
-        terms = np.empty((self.width(), len(x)))
-        if levels:
-            terms[:levels] = self.coding.one_hot(x).T
-        with np.errstate(over="ignore", invalid="ignore"):
-            z = (self.coding.filled(x) - self.centre) * self.gain
-            self.monomials.expand(z.T, terms[levels:])
-        return terms
 
     def terms(self, x: Floats) -> Floats:
         """(rows, terms), standardised, in column-major order."""
@@ -217,16 +264,5 @@ class Design:
 
     def equation(self, weights: Floats, intercept: float, of_class: str = "") -> list[Term]:
         """`terms(x) @ weights + intercept` in the columns' own units, intercept first."""
-        levels, features = self.coding.levels, self.coding.features
         raw = weights * self.term_gain
-        of_z = np.append(intercept - raw @ self.term_mean, raw[levels:])
-        with np.errstate(over="ignore", invalid="ignore"):
-            of_x = of_z @ self.monomials.shift(-self.centre * self.gain)
-            of_x[1:] *= self.monomials.expand(self.gain)
-        names = [features[at].name for at in numeric_columns(features)]
-        powers = [
-            tuple((names[column], power) for column, power in each)
-            for each in ((), *self.monomials.powers)
-        ] + [((name, 1),) for name in self.coding.level_names()]
-        values = np.append(of_x, raw[:levels]).tolist()
-        return [Term(each, value, of_class) for each, value in zip(powers, values, strict=True)]
+        return self.raw_equation(raw, intercept - float(raw @ self.term_mean), of_class)

@@ -1,100 +1,204 @@
 """Polynomial regression behind the `Learner` protocol."""
 
-from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Hashable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats, Index
 from engine.dataset import Dataset
 from engine.jobs import BUSY, Job, Progress
-from engine.metrics import Metric
-from engine.models.family import Errors, History, Point, Predictions, Term
-from engine.models.polynomial.design import Design
-from engine.splits.plan import Fit, SetName
+from engine.metrics import METRICS, Metric
+from engine.models.family import Errors, History, Point, Predictions
+from engine.models.polynomial.axes import term_counts
+from engine.models.polynomial.design import median_of, numeric_columns
+from engine.models.polynomial.solution import CLOSED_FORM, Polynomial, Solved, Wanted
+from engine.models.polynomial.solver import Solver, Stream
+from engine.models.polynomial.store import Store
+from engine.models.polynomial.survey import rows_of
+from engine.splits.plan import Fit, LeaveOneOut, SetName
 from engine.study import Fitting
+
+SOLVED_BYTES = 2**27
+MOST_STEPS = 200
+ROUND_EPOCHS = tuple(first * 10**power for power in range(1, 6) for first in (2, 5, 10))
+NEAR_CLOSED_FORM = 0.002
+BATCHES_BY_DEFAULT = 20_000
+# Up to this much arithmetic, the final model comes from its rows, for the equation's last digits.
+FACTOR_FINAL = 2e8
 
 
 @dataclass(frozen=True, eq=False)
-class Polynomial:
-    design: Design
-    weights: Floats
-    intercept: float
+class Answer:
+    """A finished request."""
 
-    @property
-    def terms(self) -> Sequence[Term]:
-        return self.design.equation(self.weights, self.intercept)
-
-    def predict(self, x: Floats) -> Job[Floats]:
-        yield BUSY
-        return self.design.terms(x) @ self.weights + self.intercept
+    fits: Sequence[Fit]
+    same_fits: Hashable  # Their identity.
+    sets: frozenset[SetName]
+    wanted: Wanted
+    solved: Sequence[Solved]
 
 
 class RegressionLearner:
-    nbytes = 0
-
     def __init__(self, data: Dataset, fitting: Fitting, seed: int) -> None:
         self.data, self._fitting = data, fitting
+        self._solver = Solver(data, fitting, seed)
+        self._answers: Store[Answer] = Store(SOLVED_BYTES)
 
-    def _solve(
-        self, rows: Index, points: Sequence[Point], steps: Sequence[int | None]
-    ) -> tuple[Design, Floats, float]:
-        x, y = self.data.x[rows], self.data.y[rows]
-        top = int(max(degree for degree, _ in points))
-        design = Design.learn(self.data.features, x, top, self._fitting.interactions)
-        terms = design.terms(x) / len(rows) ** 0.5
-        weights = np.zeros((len(points), design.width()))
-        for degree in {degree for degree, _ in points}:
-            width = design.width(int(degree))
-            u, s, vt = np.linalg.svd(terms[:, :width], full_matrices=False)
-            along = s * (u.T @ (y - y.mean())) / len(rows) ** 0.5 * (s > 1e-13 * s[0])
-            for at, ((own, penalty), step) in enumerate(zip(points, steps, strict=True)):
-                if own == degree:
-                    curvature = np.maximum(s**2 + 2 * penalty, 1e-300)
-                    rate = self._fitting.learning_rate or 1 / curvature[0]
-                    with np.errstate(all="ignore"):
-                        share = 1 if step is None else 1 - (1 - rate * curvature) ** step
-                        weights[at, :width] = (share * along / curvature) @ vt
-        return design, weights, float(y.mean())
-
-    def _predicted(
-        self,
-        fit: Fit,
-        points: Sequence[Point],
-        steps: Sequence[int | None],
-        sets: Sequence[SetName],
-    ) -> dict[SetName, Floats]:
-        design, weights, mean = self._solve(fit.rows("train"), points, steps)
-        return {name: weights @ design.terms(self.data.x[fit.rows(name)]).T + mean for name in sets}
-
-    def _scored(self, fit: Fit, predicted: dict[SetName, Floats], metric: Metric) -> Floats:
-        errors = [metric.error(self.data.y[fit.rows(name)], predicted[name]) for name in predicted]
-        return np.stack(errors, axis=-1)
+    @property
+    def nbytes(self) -> int:
+        return self._solver.nbytes + self._answers.nbytes
 
     def errors(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName], metric: Metric
     ) -> Generator[Errors | Progress, None, None]:
-        for at, fit in enumerate(fits):
-            predicted = self._predicted(fit, points, [self._fitting.stop_at] * len(points), sets)
-            values = self._scored(fit, predicted, metric)
-            yield Errors(np.array([at]), np.arange(len(points)), values[None])
+        for solved in self._solutions(fits, self._wanted(points), sets):
+            if isinstance(solved, Progress):
+                yield solved
+                continue
+            values = yield from self._score(fits, solved, sets, metric)
+            failure = _failure(fits, solved, [values])
+            yield Errors(solved.fits, np.arange(len(points)), values, failure)
 
     def predictions(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName]
     ) -> Generator[Predictions | Progress, None, None]:
-        for at, fit in enumerate(fits):
-            predicted = self._predicted(fit, points, [self._fitting.stop_at] * len(points), sets)
-            yield Predictions(at, np.arange(len(points)), predicted)
+        for solved in self._solutions(fits, self._wanted(points), sets):
+            if isinstance(solved, Progress):
+                yield solved
+                continue
+            for place, at in enumerate(solved.fits.tolist()):
+                fit, values = fits[at], {}
+                for name in sets:
+                    rows = fit.rows(name)
+                    values[name] = np.empty((len(points), len(rows)))
+                    for part in solved.chunks(len(rows)):
+                        yield BUSY
+                        x = rows_of(self.data.x, rows[part])
+                        values[name][:, part] = solved.predict(place, x)
+                failure = _failure(fits, solved, list(values.values()))
+                yield Predictions(at, np.arange(len(points)), values, failure)
 
     def history(
         self, fits: Sequence[Fit], point: Point, sets: Sequence[SetName], metric: Metric
     ) -> Generator[History | Progress, None, None]:
-        steps = np.unique(np.geomspace(1, self._fitting.epochs or 1000, 100).round().astype(int))
-        for at, fit in enumerate(fits):
-            predicted = self._predicted(fit, [point] * len(steps), steps.tolist(), sets)
-            yield History(at, steps, self._scored(fit, predicted, metric))
+        if not fits:
+            return
+        epochs = self._fitting.epochs or (yield from self._enough_epochs(fits[0], point, sets))
+        steps = recorded_steps(epochs)
+        for solved in self._solutions(fits, _along(point, steps.tolist()), sets):
+            if isinstance(solved, Progress):
+                yield solved
+                continue
+            values = yield from self._score(fits, solved, sets, metric)
+            for place, at in enumerate(solved.fits.tolist()):
+                yield History(at, steps, values[place], float(solved.rates[place, 0]))
 
     def model(self, rows: Index, point: Point) -> Job[Polynomial]:
-        yield BUSY
-        design, weights, mean = self._solve(rows, [point], [self._fitting.stop_at])
-        return Polynomial(design, weights[0], mean)
+        wanted = self._wanted([point])
+        terms = term_counts(self.data, self._fitting)[wanted.degree]
+        if len(rows) * terms**2 <= FACTOR_FINAL:
+            return Polynomial((yield from self._solver.from_rows(rows, wanted)))
+        solved = yield from _only(self._solver.solve([Fit({"train": (rows,)})], wanted, ()))
+        # New rows may have gaps in columns that have none here.
+        medians = []
+        for at in numeric_columns(self.data.features):
+            yield BUSY
+            medians.append(median_of(self.data.x[rows, at]))
+        return Polynomial(replace(solved, medians=np.array([medians])))
+
+    def _wanted(self, points: Sequence[Point]) -> Wanted:
+        step = self._fitting.stop_at or CLOSED_FORM
+        return Wanted([(degree, penalty, step) for degree, penalty in points])
+
+    def _solutions(self, fits: Sequence[Fit], wanted: Wanted, sets: Sequence[SetName]) -> Stream:
+        """From an earlier request that covers this one, if there is any."""
+        if not wanted.models:
+            return
+        same_fits: Hashable = id(fits) if isinstance(fits, LeaveOneOut) else tuple(map(id, fits))
+        for answer in self._answers.values():
+            if answer.same_fits == same_fits and answer.sets >= set(sets):
+                places = answer.wanted.places_of(wanted)
+                if places is not None:
+                    self._answers.get(id(answer))
+                    yield from (each.only_models(wanted, places) for each in answer.solved)
+                    return
+        kept, nbytes = [], 0
+        for solved in self._solver.solve(fits, wanted, sets):
+            if isinstance(solved, Solved) and nbytes <= self._answers.budget:
+                kept.append(solved)
+                nbytes += solved.nbytes
+            yield solved
+        held = fits if isinstance(fits, LeaveOneOut) else tuple(fits)
+        answer = Answer(held, same_fits, frozenset(("train", *sets)), wanted, kept)
+        self._answers.put(id(answer), answer, nbytes)
+
+    def _score(
+        self, fits: Sequence[Fit], solved: Solved, sets: Sequence[SetName], metric: Metric
+    ) -> Job[Floats]:
+        """(fits, models, sets), from sums where they tell, and else from rows."""
+        values = np.full((*solved.weights.shape[:2], len(sets)), np.nan)
+        for column, name in enumerate(sets):
+            if metric.name == "mse" and name in solved.squares:
+                values[..., column] = solved.squares[name]
+            for place in np.flatnonzero(np.isnan(values[..., column]).any(axis=1)).tolist():
+                rows = fits[int(solved.fits[place])].rows(name)
+                total = np.zeros(values.shape[1])
+                for part in solved.chunks(len(rows)):
+                    yield BUSY
+                    predicted = solved.predict(place, rows_of(self.data.x, rows[part]))
+                    with np.errstate(over="ignore"):
+                        total += metric.losses(self.data.y[rows[part]], predicted).sum(axis=1)
+                values[place, :, column] = total / len(rows) if len(rows) else np.nan
+        return values
+
+    def _enough_epochs(self, fit: Fit, point: Point, sets: Sequence[SetName]) -> Job[int]:
+        """A round number by which one fit's errors have reached the closed form's."""
+        if size := self._fitting.batch_size:
+            affordable = BATCHES_BY_DEFAULT * size // max(1, fit.size("train"))
+            return max(5, min(affordable, MOST_STEPS))
+        wanted = _along(point, [*ROUND_EPOCHS, CLOSED_FORM])
+        solved = yield from _only(self._solver.solve([fit], wanted, sets))
+        errors = (yield from self._score([fit], solved, sets, METRICS["mse"]))[0]
+        if not np.isfinite(errors[:-1]).all():
+            return 100  # Enough to show a divergence.
+        with np.errstate(over="ignore"):
+            near = NEAR_CLOSED_FORM * errors[-1] + 1e-9 * errors[0]
+            far = np.flatnonzero((np.abs(errors[:-1] - errors[-1]) > near).any(axis=1))
+        return ROUND_EPOCHS[min(int(far.max(initial=-1)) + 1, len(ROUND_EPOCHS) - 1)]
+
+
+def recorded_steps(epochs: int) -> Index:
+    """Every step at first, then ever fewer, as descent slows down."""
+    if epochs <= MOST_STEPS:
+        return np.arange(1, epochs + 1)
+    spare = np.geomspace(1, epochs - MOST_STEPS + 1, MOST_STEPS).round().astype(np.intp)
+    return spare + np.arange(MOST_STEPS)
+
+
+def _along(point: Point, steps: Sequence[float]) -> Wanted:
+    return Wanted([(point[0], point[1], step) for step in steps])
+
+
+def _only(stream: Stream) -> Job[Solved]:
+    """The solution of a request for one fit."""
+    found = []
+    for item in stream:
+        if isinstance(item, Progress):
+            yield item
+        else:
+            found.append(item)
+    return found[0]
+
+
+def _failure(fits: Sequence[Fit], solved: Solved, results: Sequence[Floats]) -> str:
+    """Why some results are not finite, if any are. Those become NaN."""
+    if all(np.isfinite(values).all() for values in results):
+        return ""
+    for values in results:
+        values[np.isinf(values)] = np.nan
+    if not fits[int(solved.fits[0])].size("train"):
+        return "There are no training rows."
+    if np.isfinite(solved.wanted.steps).any():
+        return "Gradient descent diverged. Lower the learning rate."
+    return "The numbers grew too large to compute with. Look for extreme values in the table."

@@ -3,6 +3,8 @@
 from engine.dataset import Dataset
 from engine.models.family import Point, Script
 from engine.models.polynomial.design import category_columns, most_levels, numeric_columns
+from engine.models.polynomial.factored import LEAST_SINGULAR
+from engine.models.polynomial.spectrum import DEFAULT_RATE
 from engine.study import Fitting
 
 
@@ -59,12 +61,49 @@ def with_design(
     )
 
 
+DESCENT = '''\
+class GradientDescent(RegressorMixin, BaseEstimator):
+    """Descends half the mean squared error plus penalty * |w|**2, from guessing the mean."""
+
+    def __init__(self, penalty, epochs, batch_size, rate, seed):
+        self.penalty, self.epochs, self.batch_size = penalty, epochs, batch_size
+        self.rate, self.seed = rate, seed
+
+    def fit(self, x, y):
+        rows = len(y)
+        size = min(self.batch_size or rows, rows)
+        curvature = max(np.linalg.norm(x, 2) ** 2 / rows, 1)
+        curvature += (1 - size / rows) * (1 + (x**2).sum(axis=1).max()) / size
+        rate = self.rate or {default_rate} / (curvature + 2 * self.penalty)
+        random = np.random.default_rng(self.seed)
+        self.coef_, self.intercept_ = np.zeros(x.shape[1]), y.mean()
+        for _ in range(self.epochs):
+            for batch in np.split(random.permutation(rows), range(size, rows, size)):
+                residual = (self.predict(x[batch]) - y[batch]) / size
+                self.coef_ -= rate * (residual @ x[batch] + 2 * self.penalty * self.coef_)
+                self.intercept_ -= rate * residual.sum()
+        return self
+
+    def predict(self, x):
+        return x @ self.coef_ + self.intercept_
+'''
+
+
 def regression_script(data: Dataset, fitting: Fitting, seed: int, point: Point) -> Script:
-    degree, penalty = point
-    if penalty:
+    degree, penalty = point[0], float(point[1])
+    if fitting.stop_at:
+        estimator = (
+            f"GradientDescent({penalty!r}, epochs={fitting.stop_at}, "
+            f"batch_size={fitting.batch_size}, rate={fitting.learning_rate}, seed={seed})"
+        )
+        needs = Script(
+            ("import numpy as np", "from sklearn.base import BaseEstimator, RegressorMixin"),
+            DESCENT.format(default_rate=DEFAULT_RATE),
+        )
+    elif penalty:
         estimator = f'Ridge(alpha=2 * rows * {penalty!r}, solver="svd")'
         needs = Script(("from sklearn.linear_model import Ridge",), "")
     else:
-        estimator = "LinearRegression(tol=1e-13)"
+        estimator = f"LinearRegression(tol=max({LEAST_SINGULAR}, rows * 2**-52))"
         needs = Script(("from sklearn.linear_model import LinearRegression",), "")
     return with_design(data, fitting, degree, estimator, needs)

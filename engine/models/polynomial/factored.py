@@ -1,0 +1,66 @@
+"""One fit from a QR factorisation of its own rows: the route that needs no trust in sums."""
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.jobs import BUSY, Job
+from engine.models.polynomial.design import Design, chunks
+from engine.models.polynomial.solution import Wanted
+from engine.models.polynomial.spectrum import responses
+
+EPSILON = float(np.finfo(np.float64).eps)
+LEAST_SINGULAR = 1e-13
+# numpy's QR holds the GIL, which the window notices past this many terms.
+WIDEST_FOR_NUMPY = 600
+
+
+def rank_cutoff(rows: int) -> float:
+    """At λ = 0, singular values below this share of the largest count as 0."""
+    return max(LEAST_SINGULAR, rows * EPSILON)
+
+
+def _triangle(matrix: Floats) -> Floats:
+    if matrix.shape[1] <= WIDEST_FOR_NUMPY:
+        return np.asarray(np.linalg.qr(matrix, mode="r"))
+    from scipy.linalg import qr
+
+    return np.asarray(qr(matrix, mode="raw", overwrite_a=True, check_finite=False)[1])
+
+
+def _factor(design: Design, x: Floats, y: Floats) -> Job[Floats]:
+    """R of [1, terms, y]."""
+    width = design.width() + 2
+    factor = np.empty((0, width))
+    for part in chunks(len(x), width, least=2000):
+        yield BUSY
+        terms = design.terms(x[part])
+        stacked = np.empty((len(factor) + len(terms), width), order="F")
+        stacked[: len(factor)] = factor
+        below = stacked[len(factor) :]
+        below[:, 0], below[:, 1:-1], below[:, -1] = 1, terms, y[part]
+        factor = _triangle(stacked)
+    return factor
+
+
+def solve_rows(
+    design: Design, x: Floats, y: Floats, wanted: Wanted, rate: float | None
+) -> Job[tuple[Floats, Floats]]:
+    """(models, 1 + terms) weights of the standardised terms, and the learning rates."""
+    mean = y.mean()
+    factor = (yield from _factor(design, x, y - mean)) / np.sqrt(len(y))
+    weights = np.zeros((len(wanted.models), 1 + design.width()))
+    rates = np.empty(len(wanted.models))
+    for degree, models in wanted.by_degree.items():
+        yield BUSY
+        own = slice(1, 1 + design.width(degree))
+        left, singular, right = np.linalg.svd(factor[own, own], full_matrices=False)
+        penalties = wanted.penalties[models]
+        response, rates[models] = responses(singular**2, penalties, wanted.steps[models], rate)
+        rounding = singular <= rank_cutoff(len(y)) * singular.max(initial=0)
+        response[(penalties <= singular.max(initial=0) ** 2 * EPSILON**2)[:, None] & rounding] = 0
+        with np.errstate(over="ignore", invalid="ignore"):
+            weights[models, own] = (response * (singular * (factor[own, -1] @ left))) @ right
+    with np.errstate(over="ignore", invalid="ignore"):
+        # The means of the terms and of y are rounding, but weights can be large enough to show it.
+        weights[:, 0] = mean + (factor[0, -1] - weights[:, 1:] @ factor[0, 1:-1]) / factor[0, 0]
+    return weights, rates

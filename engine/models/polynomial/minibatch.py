@@ -1,0 +1,79 @@
+"""Mini-batch gradient descent on L(w), for all the wanted models of one fit at once."""
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.jobs import BUSY, Job
+from engine.models.polynomial.design import CHUNK_CELLS, Design, chunks
+from engine.models.polynomial.solution import Wanted
+from engine.models.polynomial.spectrum import learning_rates
+
+MOST_BATCHES_UNBROKEN = 500
+
+
+def _with_one(design: Design, x: Floats) -> Floats:
+    terms = np.ones((len(x), 1 + design.width()))
+    terms[:, 1:] = design.terms(x)
+    return terms
+
+
+def _curvatures(design: Design, x: Floats, widths: list[int], size: int) -> Job[Floats]:
+    """For each width, the curvature of the squared error plus what one batch may add to it."""
+    gram, longest = np.zeros((1 + design.width(),) * 2), np.zeros(len(widths))
+    for part in chunks(len(x), len(gram)):
+        yield BUSY
+        terms = _with_one(design, x[part])
+        gram += terms.T @ terms
+        lengths = [np.square(terms[:, :width]).sum(axis=1).max() for width in widths]
+        longest = np.maximum(longest, lengths)
+    whole = np.array([np.linalg.eigvalsh(gram[:width, :width])[-1] for width in widths])
+    return np.asarray(whole / len(x) + (1 - size / len(x)) * longest / size)
+
+
+def descend(
+    design: Design,
+    x: Floats,
+    y: Floats,
+    wanted: Wanted,
+    rate: float | None,
+    batch_size: int,
+    seed: int,
+) -> Job[tuple[Floats, Floats]]:
+    """(models, 1 + terms) weights of the standardised terms, and the learning rates.
+
+    A step is an epoch. A short last batch counts for less, so every row counts the same.
+    """
+    size = min(batch_size, len(y))
+    points, run_of = np.unique(np.array(wanted.models)[:, :2], axis=0, return_inverse=True)
+    degrees, degree_of = np.unique(points[:, 0], return_inverse=True)
+    widths = [1 + design.width(int(degree)) for degree in degrees]
+    penalties = 2 * points[:, 1]
+    curvatures = yield from _curvatures(design, x, widths, size)
+    rates = learning_rates(curvatures[degree_of], penalties, rate)
+    places = np.arange(1 + design.width())
+    stride = (places < np.array(widths)[degree_of, None]) * (rates / size)[:, None]
+    decay = 1 - (places > 0) * (rates * penalties)[:, None]
+    weights, kept = np.zeros_like(stride), np.empty((len(run_of), len(places)))
+    weights[:, 0] = y.mean()
+    batches = CHUNK_CELLS // (size * (len(places) + len(points)))
+    batches = min(batches, CHUNK_CELLS * 16 // weights.size, MOST_BATCHES_UNBROKEN)
+    held = size * max(1, batches)
+    random = np.random.default_rng(seed)
+    for epoch in range(1, int(wanted.steps.max()) + 1):
+        order = random.permutation(len(y))
+        for start in range(0, len(y), held):
+            yield BUSY
+            rows = order[start : start + held]
+            terms, actual = _with_one(design, x[rows]), y[rows]
+            with np.errstate(over="ignore", invalid="ignore"):
+                for at in range(0, len(rows), size):
+                    batch = terms[at : at + size]
+                    gradient = (weights @ batch.T - actual[at : at + size]) @ batch
+                    weights *= decay
+                    weights -= stride * gradient
+        reached = wanted.steps == epoch
+        kept[reached] = weights[run_of[reached]]
+        if not np.isfinite(weights).all(axis=1).any():
+            kept[wanted.steps > epoch] = np.nan
+            break
+    return kept, rates[run_of]

@@ -1,0 +1,143 @@
+"""Chooses each fit's route: shared sums, then sums of its own, then its rows."""
+
+from collections.abc import Generator, Sequence
+
+import numpy as np
+
+from engine.arrays import Floats, Index
+from engine.dataset import Dataset
+from engine.jobs import Job, Progress
+from engine.models.polynomial.design import Design
+from engine.models.polynomial.factored import solve_rows
+from engine.models.polynomial.left_out import left_out_batches
+from engine.models.polynomial.minibatch import descend
+from engine.models.polynomial.normal import Batch, batches_of, solve_sums
+from engine.models.polynomial.solution import Solved, Wanted
+from engine.models.polynomial.store import Store
+from engine.models.polynomial.sums import BlockSums, Sums
+from engine.models.polynomial.survey import Survey, rows_of, take_survey
+from engine.splits.plan import Fit, LeaveOneOut, SetName
+from engine.study import Fitting
+
+SUMS_BYTES = 2**27
+# Below this many training rows for each term, rows are factored about as fast as they are summed.
+ROWS_PER_TERM_TO_RETRY = 10
+
+Stream = Generator[Solved | Progress, None, None]
+
+
+class Solver:
+    def __init__(self, data: Dataset, fitting: Fitting, seed: int) -> None:
+        self._data, self._fitting, self._seed = data, fitting, seed
+        self._survey: Survey | None = None
+        self._sums: Store[BlockSums] = Store(SUMS_BYTES)
+
+    @property
+    def nbytes(self) -> int:
+        return self._sums.nbytes + (self._survey.nbytes if self._survey else 0)
+
+    def solve(self, fits: Sequence[Fit], wanted: Wanted, sets: Sequence[SetName]) -> Stream:
+        """Each fit once, accurately enough to be scored on these sets."""
+        self._survey = survey = self._survey or (yield from take_survey(self._data))
+        sizes = _training_sizes(fits)
+        doubtful = np.ones(len(fits), dtype=bool)
+        tried: Sums | None = None
+        by_batches = self._by_batches(wanted)
+        if survey.coding and len(fits) and sizes.max() and not by_batches:
+            largest = fits.pool if isinstance(fits, LeaveOneOut) else None
+            largest = fits[int(sizes.argmax())].rows("train") if largest is None else largest
+            tried = self._near(survey, largest, wanted)
+            # With more terms than rows, the rows are the smaller matrix.
+            tall = np.flatnonzero(sizes > tried.packing.width)
+            for batch in _batches(tried, fits, tall, sets):
+                if isinstance(batch, Progress):
+                    yield batch
+                    continue
+                solved, trusted = yield from solve_sums(
+                    tried, batch, wanted, self._fitting.learning_rate
+                )
+                doubtful[batch.fits] = ~trusted
+                if trusted.any():
+                    yield solved if trusted.all() else solved.only_fits(np.flatnonzero(trusted))
+        for at in np.flatnonzero(doubtful).tolist():
+            alone = None
+            if sizes[at] and not by_batches:
+                alone = yield from self._from_own_sums(survey, fits, at, wanted, sets, tried)
+            yield alone or (yield from self.from_rows(fits[at].rows("train"), wanted, at))
+
+    def from_rows(self, rows: Index, wanted: Wanted, at: int = 0) -> Job[Solved]:
+        data, fitting = self._data, self._fitting
+        x, y = rows_of(data.x, rows), data.y[rows]
+        if not len(rows):
+            x, y = np.full((1, len(data.features)), np.nan), np.full(1, np.nan)
+        design = yield from Design.learning(data.features, x, wanted.degree, fitting.interactions)
+        rate = fitting.learning_rate
+        if size := self._by_batches(wanted):
+            job = descend(design, x, y, wanted, rate, size, self._seed)
+        else:
+            job = solve_rows(design, x, y, wanted, rate)
+        try:
+            weights, rates = yield from job
+        except np.linalg.LinAlgError:
+            weights = np.full((len(wanted.models), 1 + design.width()), np.nan)
+            rates = weights[:, 0]
+        return Solved.of_design(at, wanted, design, weights, rates)
+
+    def _by_batches(self, wanted: Wanted) -> int | None:
+        """The batch size, if these models come from mini-batch descent."""
+        return self._fitting.batch_size if np.isfinite(wanted.steps).all() else None
+
+    def _near(self, survey: Survey, rows: Index, wanted: Wanted) -> Sums:
+        return Sums.near(survey, rows, wanted.degree, self._fitting.interactions, self._sums)
+
+    def _from_own_sums(
+        self,
+        survey: Survey,
+        fits: Sequence[Fit],
+        at: int,
+        wanted: Wanted,
+        sets: Sequence[SetName],
+        tried: Sums | None,
+    ) -> Job[Solved | None]:
+        """For a fit with levels of its own, or whose rows lie far from the shared basis."""
+        rows = fits[at].rows("train")
+        if tried and len(rows) < max(ROWS_PER_TERM_TO_RETRY * tried.packing.width, 2000):
+            return None
+        sums = self._near(survey, rows, wanted)
+        if len(rows) <= sums.packing.width or (tried and sums.is_near(tried)):
+            return None
+        batch = yield from _batch(sums, fits, np.array([at]), sets)
+        solved, trusted = yield from solve_sums(sums, batch, wanted, self._fitting.learning_rate)
+        return solved if trusted.all() else None
+
+
+def _training_sizes(fits: Sequence[Fit]) -> Index:
+    if isinstance(fits, LeaveOneOut):
+        return len(fits.pool) - np.diff(fits.bounds)
+    return np.array([fit.size("train") for fit in fits], dtype=np.intp)
+
+
+def _batches(
+    sums: Sums, fits: Sequence[Fit], places: Index, sets: Sequence[SetName]
+) -> Generator[Batch | Progress, None, None]:
+    if isinstance(fits, LeaveOneOut):
+        if len(places):
+            yield from left_out_batches(sums, fits, sets)
+        return
+    for some in batches_of(places, sums):
+        yield (yield from _batch(sums, fits, some, sets))
+
+
+def _batch(sums: Sums, fits: Sequence[Fit], places: Index, sets: Sequence[SetName]) -> Job[Batch]:
+    medians = np.empty((len(places), len(sums.basis.centre)))
+    packed: dict[SetName, Floats] = {
+        name: np.empty((len(places), sums.packing.size)) for name in ("train", *sets)
+    }
+    for place, at in enumerate(places.tolist()):
+        blocks = fits[at].blocks
+        medians[place] = yield from sums.survey.medians(blocks["train"])
+        gap = sums.basis.standardised(medians[place])
+        for name, each in packed.items():
+            each[place] = yield from sums.packed(blocks.get(name, ()), gap)
+    grams = {name: sums.packing.unpack(each) for name, each in packed.items()}
+    return Batch(places, medians, grams)

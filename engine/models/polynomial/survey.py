@@ -1,0 +1,115 @@
+"""Where a dataset has gaps and which levels it has, and each fit's medians."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Floats, Index
+from engine.dataset import Dataset
+from engine.jobs import BUSY, Job
+from engine.models.polynomial.design import (
+    Coding,
+    category_columns,
+    chunks,
+    level_codes,
+    middle_of,
+    most_levels,
+    numeric_columns,
+)
+from engine.models.polynomial.store import Store
+
+PATTERN_BITS = 15
+SORTED_BYTES = 2**27
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """Of the rows that have a target. It shapes the work, and changes no fit."""
+
+    data: Dataset
+    gappy: Index  # Positions among the numeric columns.
+    # For each row, bit i is set for a gap in column `gappy[i]`; the last bit is for any later one.
+    patterns: NDArray[np.uint16]
+    coding: Coding | None  # With every level; None where each fit pools its own rare levels.
+    _sorted: Store[tuple[Index, list[Floats]]]
+
+    @property
+    def nbytes(self) -> int:
+        return self.patterns.nbytes + self._sorted.nbytes
+
+    def medians(self, blocks: Sequence[Index]) -> Job[Floats]:
+        """For the numeric columns; 0 where none is needed."""
+        medians = np.zeros(len(numeric_columns(self.data.features)))
+        if len(self.gappy):
+            ordered = []
+            for block in blocks:
+                ordered.append((yield from self.ordered(block)))
+            medians[self.gappy] = [_median(runs) for runs in zip(*ordered, strict=True)]
+        return medians
+
+    def ordered(self, block: Index) -> Job[list[Floats]]:
+        """Each gappy column's values in a block, in order."""
+        if kept := self._sorted.get(id(block)):
+            return kept[1]
+        columns = np.array(numeric_columns(self.data.features))[self.gappy]
+        values = np.empty((len(columns), len(block)))
+        for part in chunks(len(block), 4 * len(self.data.features)):
+            yield BUSY
+            values[:, part] = rows_of(self.data.x, block[part]).T[columns]
+        runs = []
+        for column in values:
+            column.sort()
+            runs.append(column[: column.searchsorted(np.nan)])
+            yield BUSY
+        self._sorted.put(id(block), (block, runs), values.nbytes + block.nbytes)
+        return runs
+
+
+def rows_of(x: Floats, rows: Index) -> Floats:
+    """`x[rows]`, by the faster call where the layout allows it."""
+    return x.take(rows, axis=0) if x.flags.c_contiguous else x[rows]
+
+
+def _median(runs: Sequence[Floats]) -> float:
+    """The median of sorted runs lies between theirs, so only that stretch needs merging."""
+    runs = [run for run in runs if len(run)]
+    if not runs:
+        return 0.0
+    low = min(run[(len(run) - 1) // 2] for run in runs)
+    high = max(run[len(run) // 2] for run in runs)
+    if low == high:
+        return float(low)
+    starts = [int(run.searchsorted(low)) for run in runs]
+    middles = [
+        run[start : run.searchsorted(high, "right")]
+        for run, start in zip(runs, starts, strict=True)
+    ]
+    return middle_of(np.sort(np.concatenate(middles)), sum(map(len, runs)), sum(starts))
+
+
+def take_survey(data: Dataset) -> Job[Survey]:
+    features = data.features
+    numeric, categories = numeric_columns(features), category_columns(features)
+    counts = [np.zeros(len(features[at].levels) + 1, dtype=np.intp) for at in categories]
+    gaps = np.zeros(len(features), dtype=bool)
+    parts = list(chunks(len(data.y), len(features)))
+    for part in parts:
+        yield BUSY
+        x, known = data.x[part], ~np.isnan(data.y[part])
+        missing = np.flatnonzero(np.isnan(x))
+        gaps[missing[known[missing // len(features)]] % len(features)] = True
+        for at, count in zip(categories, counts, strict=True):
+            count += np.bincount(level_codes(x[:, at], features[at])[known], minlength=len(count))
+    gappy = np.flatnonzero(gaps[numeric])
+    patterns = np.zeros(len(data.y), dtype=np.uint16)
+    if len(gappy):
+        bits = np.zeros(len(features), dtype=np.float32)
+        bits[np.array(numeric)[gappy]] = 2.0 ** np.minimum(np.arange(len(gappy)), PATTERN_BITS)
+        for part in parts:
+            yield BUSY
+            patterns[part] = np.minimum(np.isnan(data.x[part]) @ bits, 2**PATTERN_BITS)
+    shared = most_levels(features) is None
+    coding = Coding.counted(features, np.zeros(len(numeric)), counts) if shared else None
+    return Survey(data, gappy, patterns, coding, Store(SORTED_BYTES))

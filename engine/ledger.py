@@ -51,6 +51,7 @@ def settings_digest(study: Study) -> str:
         bayes_error=None,
         pins=(),
         answered=(),
+        shown=(),
         title="",
         note="",
     )

@@ -187,5 +187,6 @@ class Study(Section, frozen=True):
     ] = None
     pins: tuple[Pin, ...] = ()
     answered: tuple[str, ...] = ()  # `Check.key` of each warning that the user has dismissed.
+    shown: tuple[str, ...] = ()  # The columns that the Fit plots follow.
     title: str = ""
     note: str = ""  # What to look at and what to try; shown above the plots.

@@ -141,7 +141,8 @@ class Core:
         if len(self._given) < len(self.axes):
             return None
         point = tuple(self._given[at] for at in range(len(self.axes)))
-        self.call(self.family.check, self.data, self.fitting, point)
+        if any(value not in axis.values for value, axis in zip(point, self.axes, strict=True)):
+            self.call(self.family.check, self.data, self.fitting, point)
         return point
 
     @cached_property

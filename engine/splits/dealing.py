@@ -20,8 +20,11 @@ class Dealer:
     times: Floats | None = None  # Parts follow one another in time, and nothing is shuffled.
     noun: str = "row"  # What is dealt, for messages.
 
-    def deal(self, rows: Index, shares: Sequence[float], purpose: str) -> tuple[Index, ...]:
-        """Parts in row order. Only a share of zero gives an empty part."""
+    def deal(
+        self, rows: Index, shares: Sequence[float], purpose: str, spare: int = 1
+    ) -> tuple[Index, ...]:
+        """Parts in row order. Only a share of zero gives an empty part. The first part gets
+        enough to be dealt `spare` ways again, if there is enough."""
         lined_up, bounds = self.line_up(rows)
         needed = np.count_nonzero(shares)
         if len(bounds) - 1 < needed:
@@ -30,7 +33,7 @@ class Dealer:
                 f"{counted(len(bounds) - 1, self.noun)} for {purpose}, and {needed} are needed. "
                 "Use more data, fewer folds or a smaller test share."
             )
-        return tuple(np.sort(part) for part in np.split(lined_up, _cuts(bounds, shares)))
+        return tuple(np.sort(part) for part in np.split(lined_up, _cuts(bounds, shares, spare)))
 
     def line_up(self, rows: Index) -> tuple[Index, Index]:
         """The rows in dealing order, and the places where that line may be cut."""
@@ -67,7 +70,7 @@ def _interleaved(strata: Index, sizes: Index) -> Index:
     return np.argsort(position, kind="stable")
 
 
-def _cuts(bounds: Index, shares: Sequence[float]) -> list[int]:
+def _cuts(bounds: Index, shares: Sequence[float], spare: int) -> list[int]:
     """The allowed cuts nearest to the shares that leave no wanted part empty."""
     ideals = np.cumsum(shares)[:-1] / sum(shares) * bounds[-1]
     cuts, at, last = [], 0, len(bounds) - 1
@@ -75,6 +78,6 @@ def _cuts(bounds: Index, shares: Sequence[float]) -> list[int]:
         if shares[part]:
             above = min(int(np.searchsorted(bounds, np.intp(np.ceil(ideal)))), last)
             nearest = above - int(ideal - bounds[above - 1] < bounds[above] - ideal)
-            at = min(max(nearest, at + 1), last - int(np.count_nonzero(shares[part + 1 :])))
+            at = min(max(nearest, at + 1, spare), last - int(np.count_nonzero(shares[part + 1 :])))
         cuts.append(int(bounds[at]))
     return cuts

@@ -46,7 +46,7 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
     noun = ties.noun if time is None else "distinct time"
     dealer = Dealer(np.random.default_rng(sampling.seed), ties.together, strata, times, noun)
 
-    sets = own or _outer_sets(dealer, sample, rows, main, split, sampling.time_gap)
+    sets = own or _outer_sets(dealer, sample, rows, main, split, sampling)
     if own is not None and len(own["val"]):
         scheme = "holdout"
         fits = few_fits = _single_fit(sets)
@@ -60,13 +60,15 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
         main = np.sort(np.concatenate(list(own.values())))
     elif sample.deployed is not None:
         notes.append("Validation and test rows come from the deployment data.")
+    # Where a group's rows were dropped to keep it apart, the final model must not see them either.
+    labels = ties.units if sampling.group and own is None else np.arange(sample.table.rows)
     return Plan(
         scheme=scheme,
         split=split,
         fits=fits,
         few_fits=few_fits,
         members={name: part for name, part in members.items() if len(part)},
-        final=main[~np.isin(main, sets["test"], kind="table")],
+        final=main[~np.isin(labels[main], labels[sets["test"]], kind="table")],
         units=ties.units,
         seed=sampling.seed,
         times=times,
@@ -126,15 +128,16 @@ def _own_sets(sample: Sample, name: str, rows: Index) -> Sets:
 
 
 def _outer_sets(
-    dealer: Dealer, sample: Sample, rows: Index, main: Index, split: Split, gap: int
+    dealer: Dealer, sample: Sample, rows: Index, main: Index, split: Split, sampling: Sampling
 ) -> Sets:
     """The test rows, any fixed validation rows, and as training the pool that fits draw on."""
     train, val, test = split
     sets: Sets
     if sample.deployed is None:
-        pool, sealed = dealer.deal(main, [train + val, test], "the training and test sets")
+        folds = sampling.folds if dealer.noun == "group" else 1
+        pool, sealed = dealer.deal(main, [train + val, test], "the training and test sets", folds)
         if dealer.times is not None and test:
-            pool = before_gap(dealer, pool, gap)
+            pool = before_gap(dealer, pool, sampling.time_gap)
         sets = {"train": pool, "val": NO_ROWS, "test": sealed}
     else:
         _require_validation(val)

@@ -1,0 +1,78 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from engine.pipeline.results import look
+from engine.pipeline.scheduler import Scheduler, Step, compute
+from engine.pipeline.store import Pending, Store, Task
+from engine.settings import changed
+from tests.studies import noisy_cubic, study_of
+
+
+@pytest.fixture
+def study(tmp_path):
+    return study_of(tmp_path / "t.csv", noisy_cubic())
+
+
+def test_moving_a_slider_reads_a_stored_result(study):
+    store = Store()
+    first = compute(study, parts=["evaluation"], store=store)
+    moved = look(changed(study, {"point": [("degree", 7), ("lambda", 0.01)]}), store)
+    assert moved.curves is first.grid
+    assert "curves" not in moved.pending
+    assert moved.evaluation is None
+
+
+def test_a_change_recomputes_only_what_depends_on_it(study):
+    store = Store()
+    first = compute(study, parts=["evaluation"], store=store)
+    assert look(changed(study, {"epochs": 7, "bayes_error": 1}), store).grid is first.grid
+    reshuffled = look(changed(study, {"seed": 1}), store)
+    assert reshuffled.table is first.table
+    assert reshuffled.grid is None
+
+
+def test_only_unwanted_tasks_are_cancelled(study, monkeypatch):
+    monkeypatch.setenv("FITLENS_WORKERS", "0")
+    study = changed(study, {"model": "neighbours"})
+    scheduler = Scheduler(Store())
+    scheduler.aim(study, parts=["grid"])
+    while look(study, scheduler.store).grid is None:
+        assert scheduler.step() is not Step.IDLE
+    (running,) = scheduler.store.progress
+    assert "grid" in look(study, scheduler.store).pending
+
+    scheduler.aim(changed(study, {"bayes_error": 1}), parts=["grid"])
+    assert list(scheduler.store.progress) == [running]
+    scheduler.aim(changed(study, {"seed": 1}), parts=["grid"])
+    assert not scheduler.store.progress
+
+
+def test_a_bug_reaches_the_caller(study, monkeypatch):
+    def broken(*arguments):
+        raise ZeroDivisionError
+
+    monkeypatch.setattr("engine.pipeline.core.fit_final", broken)
+    with pytest.raises(ZeroDivisionError):
+        compute(study, parts=["final"])
+
+
+@dataclass(frozen=True, eq=False)
+class Megabyte:
+    values: np.ndarray
+
+
+def test_the_store_drops_the_longest_unused_results_but_none_in_use():
+    store = Store(budget=2_500_000)
+    tasks = [Task.of(Megabyte, at) for at in range(4)]
+    for task in tasks:
+        store.write(task, Megabyte(np.zeros(125_000)))
+    store.trim()
+    assert all(store.read(task) for task in reversed(tasks))
+    store.begin_round()
+    store.trim()
+    assert all(store.read(task) for task in tasks[:2])
+    for task in tasks[2:]:
+        with pytest.raises(Pending):
+            store.read(task)

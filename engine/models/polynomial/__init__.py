@@ -4,12 +4,19 @@ from engine.dataset import Dataset
 from engine.models.family import Axis, Family, Learner, Point, Script
 from engine.models.polynomial.axes import check_point, degree_axis, lambda_axis
 from engine.models.polynomial.learner import RegressionLearner
+from engine.models.polynomial.logistic_axes import check_logistic, logistic_axes
 from engine.models.polynomial.script import regression_script
 from engine.study import Fitting
 
 
 def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
+    if data.classes:
+        return logistic_axes(data, rows, fitting)
     return degree_axis(data, fitting), lambda_axis(fitting)
+
+
+def _check(data: Dataset, fitting: Fitting, point: Point) -> None:
+    (check_logistic if data.classes else check_point)(data, fitting, point)
 
 
 def _learner(data: Dataset, fitting: Fitting, seed: int) -> Learner:
@@ -51,5 +58,5 @@ FAMILY = Family(
     iterations="Descent steps",
     solved_outright=True,
     one_pass=_one_pass,
-    check=check_point,
+    check=_check,
 )

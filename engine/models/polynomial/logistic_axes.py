@@ -1,0 +1,38 @@
+"""The logistic grid. Every point of it is solved by iteration, so it is smaller than ridge's."""
+
+from dataclasses import replace
+
+from engine.dataset import Dataset
+from engine.errors import InputError
+from engine.models.family import Axis, Point
+from engine.models.polynomial.axes import check_point, degree_axis, lambda_axis, term_counts
+from engine.study import Fitting
+
+LAMBDAS = (10.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5, 1e-6)
+# For the default degrees: the weights of one model, and its training rows times their square.
+DEFAULT_WEIGHTS, DEFAULT_WORK = 300, 1e9
+MOST_WORK_UNASKED = 5e10  # Past this, even degree 2 waits until it is asked for.
+MOST_CELLS = 250_000_000  # A fit holds all of its training rows' terms.
+
+
+def logistic_axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
+    equations = len(data.classes) - 1
+    weights = min(DEFAULT_WEIGHTS, (DEFAULT_WORK / rows) ** 0.5)
+    degrees = degree_axis(data, fitting, int(weights / equations))
+    terms = term_counts(data, fitting)[2]
+    costly = rows * terms**2 * equations > MOST_WORK_UNASKED or len(data.y) * terms > MOST_CELLS
+    if costly and fitting.max_degree is None:
+        degrees = replace(degrees, values=(1.0,), start=1.0)
+    check_logistic(data, fitting, (degrees.values[-1], 0))
+    return degrees, lambda_axis(fitting, LAMBDAS)
+
+
+def check_logistic(data: Dataset, fitting: Fitting, point: Point) -> None:
+    check_point(data, fitting, point)
+    counts, rows = term_counts(data, fitting), len(data.y)
+    terms = counts[int(point[0])]
+    if terms > max(counts[1], MOST_CELLS // rows):
+        raise InputError(
+            f"Degree {point[0]:g} needs {terms:,} terms, and a classifier on {rows:,} rows takes "
+            f"at most {MOST_CELLS // rows:,}. Choose a lower degree or use fewer columns."
+        )

@@ -1,0 +1,126 @@
+"""Fitted logistic polynomials, and the calls that fit them in a worker process."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats, Index
+from engine.dataset import Dataset
+from engine.jobs import BUSY, Job, finish
+from engine.metrics import Metric, class_shares
+from engine.models.family import Point, Term
+from engine.models.polynomial.design import Design, chunks
+from engine.models.polynomial.logistic_descent import descend, learning_rate
+from engine.models.polynomial.logistic_loss import Loss, contrasts, softmax
+from engine.models.polynomial.logistic_solver import solve_path
+from engine.splits.plan import Fit, SetName
+from engine.study import Fitting
+
+
+@dataclass(frozen=True, eq=False)
+class Logistics:
+    """Some models on one design. A class that training lacked has probability 0."""
+
+    design: Design
+    classes: tuple[str, ...]
+    seen: Index  # The classes of the training rows.
+    weights: Floats  # (models, equations, 1 + terms)
+
+    def probabilities(self, x: Floats) -> Job[Floats]:
+        """(models, rows, classes)."""
+        whole = np.empty((len(self.weights), len(x), len(self.classes)))
+        for part in self._parts(len(x)):
+            whole[:, part] = self._probabilities(x[part])
+            yield BUSY
+        return whole
+
+    def errors(
+        self, data: Dataset, fit: Fit, sets: Sequence[SetName], metric: Metric
+    ) -> Job[Floats]:
+        """(models, sets)."""
+        shares = class_shares(data.y[fit.rows("train")], len(self.classes))
+        errors = np.zeros((len(self.weights), len(sets)))
+        for at, name in enumerate(sets):
+            rows = fit.rows(name)
+            y = data.y[rows]
+            weights = metric.weights(y)
+            for part in self._parts(len(rows)):
+                predicted = self._probabilities(data.x[rows[part]])
+                errors[:, at] += metric.losses(y[part], predicted, shares) @ weights[part]
+                yield BUSY
+        return errors
+
+    def _parts(self, rows: int) -> Iterator[slice]:
+        return chunks(rows, self.design.width() + len(self.weights) * len(self.classes))
+
+    def _probabilities(self, x: Floats) -> Floats:
+        models, equations, width = self.weights.shape
+        flat = self.weights.reshape(-1, width)
+        with np.errstate(over="ignore", invalid="ignore"):
+            sums = flat[:, 1:] @ self.design.terms(x).T + flat[:, :1]
+            scores = contrasts(len(self.seen)) @ sums.reshape(models, equations, len(x))
+        found = softmax(scores)
+        if len(self.seen) < len(self.classes):
+            found, known = np.repeat(0 * found[:, :1], len(self.classes), axis=1), found
+            found[:, self.seen] = known
+        return found.transpose(0, 2, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticModel:
+    fitted: Logistics  # Of one model.
+
+    @property
+    def terms(self) -> Sequence[Term]:
+        """Two classes have one equation, the log-odds of the second. More have a score each."""
+        design, seen = self.fitted.design, self.fitted.seen
+        scores = contrasts(len(seen)) @ self.fitted.weights[0]
+        return [
+            term
+            for label, each in list(zip(seen, scores, strict=True))[int(len(seen) == 2) :]
+            for term in design.equation(each[1:], each[0], self.fitted.classes[label])
+        ]
+
+    def predict(self, x: Floats) -> Job[Floats]:
+        predicted: Floats = (yield from self.fitted.probabilities(x))[0]
+        return predicted
+
+
+@dataclass(frozen=True, eq=False)
+class Trainer:
+    data: Dataset
+    fitting: Fitting
+    seed: int
+
+    def path(self, fit: Fit, degree: float, lambdas: Sequence[float]) -> Logistics:
+        """One model for each λ."""
+        blank, loss = self._set_up(fit, degree)
+        if loss.classes == 1:
+            weights = np.array([loss.guess()] * len(lambdas))
+        elif stop := self.fitting.stop_at:
+            runs = [descend(loss, each, self.fitting, self.seed, [stop]) for each in lambdas]
+            weights = np.concatenate(runs)
+        else:
+            weights = solve_path(loss, lambdas)
+        return replace(blank, weights=weights)
+
+    def history(
+        self, fit: Fit, point: Point, epochs: Sequence[int], sets: Sequence[SetName], metric: Metric
+    ) -> tuple[Floats, float]:
+        """The (epochs, sets) errors, and the learning rate."""
+        degree, penalty = point
+        blank, loss = self._set_up(fit, degree)
+        stages = replace(blank, weights=descend(loss, penalty, self.fitting, self.seed, epochs))
+        errors = finish(stages.errors(self.data, fit, sets, metric))
+        return errors, learning_rate(loss, penalty, self.fitting)
+
+    def _set_up(self, fit: Fit, degree: float) -> tuple[Logistics, Loss]:
+        data, rows = self.data, fit.rows("train")
+        x = data.x[rows]
+        design = Design.learn(data.features, x, int(degree), self.fitting.interactions)
+        terms = np.ones((1 + design.width(), len(rows)))
+        for part in chunks(len(rows), len(terms)):
+            terms[1:, part] = design.terms(x[part]).T
+        seen, labels = np.unique(data.y[rows].astype(np.intp), return_inverse=True)
+        return Logistics(design, data.classes, seen, np.empty(0)), Loss(terms, labels, len(seen))

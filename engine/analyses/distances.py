@@ -1,0 +1,73 @@
+"""How far apart two samples of one column lie, and whether chance could explain it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Index
+
+FEWEST_EXPECTED = 3  # Rarer levels are pooled, or the χ² law would not hold.
+
+
+@dataclass(frozen=True)
+class Difference:
+    distance: float  # The most by which the two shares of any range, or set of levels, differ.
+    chance: float  # Of a difference this large between samples of one population.
+    inflation: float  # How many rows count as one independent row.
+
+
+def spaced(rows: Index, most: int) -> Index:
+    """At most this many of the rows, in order, picked the same way every time."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
+
+
+def compare_numbers(values: tuple[Floats, Floats], units: tuple[Index, Index]) -> Difference:
+    """Kolmogorov–Smirnov's test for a move and Kuiper's for a change of spread.
+    A missing cell counts as a value above all others."""
+    ordered = [np.sort(side) for side in values]
+    pooled = np.sort(np.concatenate(ordered))
+    first, second = (np.searchsorted(side, pooled, "right") / len(side) for side in ordered)
+    above, below = float((first - second).max()), float((second - first).max())
+    inflation = _inflation(values, units)
+    size = _size(values) / inflation
+    moved, spread = size * max(above, below) ** 2, max(1.0, size * (above + below) ** 2)
+    chance = min(2 * math.exp(-2 * moved), 2 * (4 * spread - 1) * math.exp(-2 * spread))
+    return Difference(above + below, min(1.0, 2 * chance), inflation)
+
+
+def compare_levels(values: tuple[Floats, Floats], units: tuple[Index, Index]) -> Difference:
+    """Pearson's χ² test. A missing cell is a level of its own."""
+    from scipy.special import chdtrc
+
+    _, codes, totals = np.unique(np.concatenate(values), return_inverse=True, return_counts=True)
+    common = totals * min(map(len, values)) / len(codes) >= FEWEST_EXPECTED
+    _, codes = np.unique(np.where(common[codes], codes, -1), return_inverse=True)
+    pooled = np.bincount(codes) / len(codes)
+    sides = np.split(codes, [len(values[0])])
+    first, second = (np.bincount(side, minlength=len(pooled)) / len(side) for side in sides)
+    inflation = _inflation(values, units)
+    statistic = _size(values) / inflation * (np.square(first - second) / pooled).sum()
+    chance = float(chdtrc(max(1, len(pooled) - 1), statistic))
+    return Difference(float(np.abs(first - second).sum() / 2), chance, inflation)
+
+
+def _size(values: tuple[Floats, Floats]) -> float:
+    return 1 / sum(1 / len(side) for side in values)
+
+
+def _inflation(values: tuple[Floats, Floats], units: tuple[Index, Index]) -> float:
+    """Rows of one group or stretch of time are alike, so they say less than their number."""
+    most = 1.0
+    for side, labels in zip(values, units, strict=True):
+        distinct, labels = np.unique(labels, return_inverse=True)
+        if not 1 < len(distinct) < len(side):
+            continue
+        ranks = np.searchsorted(np.sort(side), side).astype(float)
+        ranks -= ranks.mean()
+        if ranks.any():
+            ratio = np.square(np.bincount(labels, ranks)).sum() / (ranks @ ranks)
+            most = max(most, float(ratio) * len(distinct) / (len(distinct) - 1))
+    return most

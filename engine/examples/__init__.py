@@ -1,0 +1,1 @@
+"""Generated and bundled tables, and the gallery of studies made from them."""

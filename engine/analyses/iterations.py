@@ -1,0 +1,147 @@
+"""The iteration curve: errors as training goes on, and where to stop early."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from time import monotonic
+
+import numpy as np
+
+from engine.analyses.grid import REDRAW_SECONDS
+from engine.analyses.series import BAND_LABEL, Series, across_fits
+from engine.arrays import Floats, Index
+from engine.errors import InputError
+from engine.jobs import BUSY, Job, Progress
+from engine.metrics import Metric
+from engine.models.family import History, Learner, Point
+from engine.settings import Changes
+from engine.splits.plan import Plan, SetName
+from engine.study import NamedPoint
+from engine.wording import number, percent
+
+RUNAWAY = 10  # A training error this many times its start has diverged.
+NOTICEABLE = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Iterations:
+    label: str  # What the steps are called, such as "Epochs".
+    steps: Index
+    errors: Mapping[SetName, Series]  # Not finite once training has diverged.
+    band: str
+    learning_rate: float | None = None
+    best_step: int | None = None  # The early-stopping point: the model that is kept.
+    stopped_at: int | None = None  # Where patience ran out, if it did.
+    diverged_at: int | None = None
+    changes: Changes = field(default_factory=dict)  # These make the best step the model.
+    sentence: str = ""
+
+    def error(self, name: SetName, step: int) -> float:
+        return float(self.errors[name].mean[np.searchsorted(self.steps, step)])
+
+
+def averaged(
+    label: str,
+    steps: Index,
+    errors: Floats,
+    sets: tuple[SetName, ...],
+    learning_rate: float | None = None,
+) -> Iterations:
+    """From (fits, steps, sets) errors, step by step."""
+    series = across_fits(errors)
+    by_set = {
+        name: Series(series.mean[:, at], series.low[:, at], series.high[:, at])
+        for at, name in enumerate(sets)
+    }
+    return Iterations(label, steps, by_set, BAND_LABEL if len(errors) > 1 else "", learning_rate)
+
+
+def iteration_curve(
+    trainer: Learner, plan: Plan, metric: Metric, point: Point, label: str
+) -> Job[Iterations]:
+    """The curve alone. `stop_early` reads it."""
+    yield Progress(text="Tracing the iteration curve")
+    fits = plan.few_fits
+    histories: dict[int, History] = {}
+
+    def so_far() -> Iterations:
+        done = [history for _, history in sorted(histories.items())]
+        errors = np.stack([history.values for history in done])
+        return averaged(label, done[0].steps, errors, plan.sets, done[0].learning_rate)
+
+    next_redraw = monotonic() + REDRAW_SECONDS
+    for chunk in trainer.history(fits, point, plan.sets, metric):
+        if isinstance(chunk, Progress):
+            yield chunk
+            continue
+        if chunk.failure and not np.isfinite(chunk.values).any():
+            raise InputError(f"The model could not be trained step by step. {chunk.failure}")
+        histories[chunk.fit] = chunk
+        if monotonic() < next_redraw:
+            yield BUSY
+            continue
+        yield Progress(len(histories) / len(fits), partial=so_far())
+        next_redraw = monotonic() + REDRAW_SECONDS
+    return so_far()
+
+
+def stop_early(curve: Iterations, patience: int | None, point: NamedPoint | None) -> Iterations:
+    """Mark the step of the lowest validation error that is seen before patience runs out. Without
+    a patience the whole curve is seen. Without a point the step cannot be made the model."""
+    val = curve.errors["val"].mean
+    diverged = _diverged(curve)
+    best, stopped = None, None
+    for at in range(len(val) if diverged is None else diverged):
+        if np.isfinite(val[at]) and (best is None or val[at] < val[best]):
+            best = at
+        elif patience and best is not None and curve.steps[at] - curve.steps[best] >= patience:
+            stopped = int(curve.steps[at])
+            break
+    step = None if best is None else int(curve.steps[best])
+    read = replace(
+        curve,
+        best_step=step,
+        stopped_at=stopped,
+        diverged_at=None if diverged is None else int(curve.steps[diverged]),
+        changes={} if step is None or point is None else {"point": point, "stop_at": step},
+    )
+    return replace(read, sentence=_sentence(read))
+
+
+def _diverged(curve: Iterations) -> int | None:
+    """Where the errors run away for good."""
+    errors = curve.errors["train" if "train" in curve.errors else "val"].mean
+    finite = np.isfinite(errors)
+    start = errors[finite.argmax()]
+    lost = ~finite | (errors > (RUNAWAY * start or np.inf))
+    return int(np.flatnonzero(~lost).max(initial=-1)) + 1 if lost[-1] else None
+
+
+def _sentence(curve: Iterations) -> str:
+    if curve.diverged_at is not None or curve.best_step is None:
+        rate = f" from {number(curve.learning_rate)}" if curve.learning_rate else ""
+        return (
+            f"Training diverges: the error runs away from step {curve.diverged_at or 1:,}. "
+            f"Lower the learning rate{rate}."
+        )
+    step, last = curve.best_step, int(curve.steps[-1])
+    best, final = curve.error("val", step), curve.error("val", last)
+    if curve.stopped_at is not None and final < (1 - NOTICEABLE) * best:
+        return (
+            f"Patience runs out too soon: it keeps step {step:,} ({number(best)}), and the "
+            f"validation error goes on to fall to {number(final)}."
+        )
+    if best < (1 - NOTICEABLE) * final:
+        return (
+            f"Stopping early helps: the validation error is lowest at step {step:,} "
+            f"({number(best)}), {percent(1 - best / final)} below the last step's."
+        )
+    if still_falling(curve):
+        return f"The validation error is still falling at the last step, {last:,}: train longer."
+    return f"The validation error settles at {number(best)}, so stopping early gains nothing."
+
+
+def still_falling(curve: Iterations) -> bool:
+    """Whether the last quarter of the training still lowered the validation error."""
+    val = curve.errors["val"].mean
+    earlier = val[curve.steps <= 0.75 * curve.steps[-1]]
+    return bool(len(earlier) and val[-1] < (1 - NOTICEABLE) * earlier.min())

@@ -1,0 +1,125 @@
+"""The learning curve: errors against training rows, and whether more rows would help."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from time import monotonic
+
+import numpy as np
+
+from engine.analyses.forecast import Forecast, forecast
+from engine.analyses.grid import REDRAW_SECONDS, Scorer
+from engine.analyses.series import BAND_LABEL, Series, across_fits
+from engine.analyses.subsets import Subsets
+from engine.arrays import Floats, Index
+from engine.jobs import BUSY, Job, Progress
+from engine.models.family import Point
+from engine.splits.plan import Plan, SetName
+from engine.wording import number, percent
+
+LEVEL = 0.05  # A change of less than this share of the error counts as none.
+ERRATIC = 0.5  # The band's width against the error.
+
+
+@dataclass(frozen=True, eq=False)
+class Learning:
+    sizes: Index  # Training rows; the mean, where fits differ.
+    errors: Mapping[SetName, Series]
+    band: str
+    scored: SetName  # The held-out set that the marks and forecasts are for.
+    erratic_until: int | None = None  # Up to this size the error depends on the luck of the draw.
+    level_from: int | None = None  # From this size on, more rows change little.
+    forecasts: tuple[Forecast, ...] = ()  # At 2 and 10 times the rows; none if it cannot be told.
+    sentence: str = ""
+    note: str = ""
+
+    def gain(self, ahead: Forecast) -> float:
+        """The share of today's held-out error that the forecast takes away."""
+        now = float(self.errors[self.scored].mean[-1])
+        return 1 - ahead.error / now if now else 0.0
+
+
+def learning_curve(scorer: Scorer, subsets: Subsets, point: Point) -> Job[Learning]:
+    plan, sizes = scorer.plan, subsets.sizes
+    yield Progress(text="Tracing the learning curve")
+    # The curve ends at the very numbers that the other curves show.
+    whole = (yield from scorer.score((), [point])).known[point]
+    levels = subsets.fits[:-1] if len(plan.fits) == 1 else subsets.fits
+    fits = [fit for level in levels for fit in level]
+    errors = np.full((len(sizes), len(subsets.fits[0]), len(plan.sets)), np.nan)
+    done = np.zeros(errors.shape[:2], dtype=bool)
+    if len(plan.fits) == 1:
+        errors[-1], done[-1] = whole[0], True
+
+    def so_far() -> Learning:
+        series = across_fits(errors.swapaxes(0, 1), done.T[:, :, None])
+        stacked = np.stack([series.mean, series.low, series.high])
+        if plan.scheme != "loo":
+            stacked[:, -1] = whole
+        band = BAND_LABEL if len(plan.fits) > 1 else "middle 80% of subsets"
+        by_set = {name: Series(*stacked[:, :, at]) for at, name in enumerate(plan.sets)}
+        return Learning(sizes.round().astype(np.intp), by_set, band, plan.like_training)
+
+    next_redraw = monotonic() + REDRAW_SECONDS
+    for chunk in scorer.learner.errors(fits, [point], plan.sets, scorer.metric) if fits else ():
+        if isinstance(chunk, Progress):
+            yield chunk
+            continue
+        cells = np.unravel_index(chunk.fits, done.shape)
+        errors[cells], done[cells] = chunk.values[:, 0], True
+        if monotonic() < next_redraw:
+            yield BUSY
+            continue
+        next_redraw = monotonic() + REDRAW_SECONDS
+        yield Progress(float(done.mean()), partial=so_far())
+    return _read(so_far(), errors, plan)
+
+
+def _read(curve: Learning, errors: Floats, plan: Plan) -> Learning:
+    held = curve.errors[curve.scored]
+    sizes = curve.sizes.astype(float)
+    ahead = forecast(sizes, errors[:, :, 0], errors[:, :, 1], float(held.mean[-1]))
+    curve = replace(curve, forecasts=ahead, erratic_until=_erratic_until(curve.sizes, held))
+    if ahead and curve.gain(ahead[0]) < LEVEL and curve.gain(ahead[-1]) < 2 * LEVEL:
+        apart = ~(np.abs(held.mean - held.mean[-1]) <= LEVEL * held.mean[-1])
+        level = int(np.flatnonzero(apart).max(initial=-1)) + 1
+        curve = replace(curve, level_from=int(curve.sizes[level]))
+    return replace(curve, sentence=_sentence(curve), note=_note(plan))
+
+
+def _erratic_until(sizes: Index, held: Series) -> int | None:
+    with np.errstate(invalid="ignore"):
+        width = held.high - held.low
+        # A small held-out set widens the band at every size, which more training rows cannot cure.
+        usual = min(2 * width[-1], 3 * held.low[-1]) if held.low[-1] else 2 * width[-1]
+        steady = (width <= np.maximum(ERRATIC * held.mean, usual)) & (held.mean <= 1.5 * held.high)
+    steady |= width == 0
+    return None if steady.all() else int(sizes[~steady][-1])
+
+
+def _sentence(curve: Learning) -> str:
+    if not curve.forecasts:
+        return "Too few sizes could be fitted to tell whether more rows would help."
+    twice, tenfold = curve.forecasts
+    if curve.level_from is not None:
+        return (
+            f"More rows would not help much: the error levels off from {curve.level_from:,} rows. "
+            f"Ten times the rows should lower it by about {percent(curve.gain(tenfold))}."
+        )
+    erratic = curve.erratic_until == curve.sizes[-1]
+    return (
+        f"More rows should help: twice as many give an error of about {number(twice.error)} "
+        f"(−{percent(curve.gain(twice))}), ten times about {number(tenfold.error)} "
+        f"(−{percent(curve.gain(tenfold))})."
+        + (" The curve is still erratic, so this is rough." if erratic else "")
+    )
+
+
+def _note(plan: Plan) -> str:
+    notes = []
+    if plan.times is not None and len(plan.fits) > 1 and not plan.deployed:
+        notes.append("Later fits have more rows, so each size is the mean over the fits.")
+    if plan.like_training != "val":
+        notes.append("The forecast is for rows like the training rows.")
+    if plan.scheme == "loo":
+        notes.append(f"{len(plan.few_fits)} folds stand in for leave-one-out.")
+    return " ".join(notes)

@@ -1,0 +1,105 @@
+"""Fits on parts of the training rows. They are built from shared blocks, so that a solver can sum
+each row once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats, Index
+from engine.dataset import Dataset
+from engine.jobs import BUSY, Job
+from engine.splits.dealing import Dealer
+from engine.splits.plan import Fit, Plan
+
+FEWEST_ROWS = 8
+ROWS_PER_CLASS = 3
+SMALLEST_SHARE = 0.02
+LARGE_FIT = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Subsets:
+    """`fits[i]` are the fits at the i-th size, the last with all rows. Along the sizes, the fits
+    in one position have nested training rows."""
+
+    fits: Sequence[Sequence[Fit]]
+
+    @property
+    def sizes(self) -> Floats:
+        return np.array([np.mean([fit.size("train") for fit in fits]) for fits in self.fits])
+
+
+def shuffler(data: Dataset, plan: Plan, stream: int) -> Dealer:
+    """Shuffles whole groups, copies and stretches of time, and keeps classes in proportion."""
+    tied = plan.grouped or plan.copies or plan.times is not None
+    return Dealer(
+        np.random.default_rng([plan.seed, stream]),
+        together=plan.units if tied else None,
+        strata=np.nan_to_num(data.y).astype(np.intp) if data.classes else None,
+    )
+
+
+def leading_fits(plan: Plan, most: int) -> list[Fit]:
+    """Whole repeats where they fit, so that every row is held out equally often."""
+    fits = plan.few_fits
+    in_repeat = sum(fit.repeat == 0 for fit in fits)
+    if in_repeat <= most:
+        return list(fits[: most // in_repeat * in_repeat])
+    return [fits[at] for at in np.linspace(0, in_repeat - 1, most).round().astype(int)]
+
+
+def at_most(rows: Index, count: int, dealer: Dealer) -> Index:
+    """A random sample of these rows, in row order, with every class in proportion."""
+    if len(rows) <= count:
+        return rows
+    return np.sort(replace(dealer, together=None).line_up(rows)[0][:count])
+
+
+def nested_subsets(data: Dataset, plan: Plan, quick: bool) -> Job[Subsets]:
+    """`quick` is for a family whose fits cost little, which gets more fits and sizes."""
+    fits = leading_fits(plan, 20 if quick else 10)
+    rows = min(fit.size("train") for fit in fits)
+    fewest = max(FEWEST_ROWS, ROWS_PER_CLASS * len(data.classes))
+    least = min(max(SMALLEST_SHARE, fewest / rows), 0.5)
+    shares = np.geomspace(least, 1, 10 if quick else 7)[:-1]
+    # A single fit gets its band from subsets that start at different places in one shuffle.
+    starts = 1 if len(fits) > 1 else 2 if rows > LARGE_FIT else 5 if quick else 3
+    dealer = shuffler(data, plan, 1)
+    windows: dict[int, list[list[tuple[Index, ...]]]] = {}
+    for block in (block for fit in fits for block in fit.blocks["train"]):
+        if id(block) not in windows:
+            windows[id(block)] = _windows(block, shares, starts, dealer)
+            yield BUSY
+
+    def subset(fit: Fit, size: int, start: int) -> Fit:
+        parts = (windows[id(block)][size][start] for block in fit.blocks["train"])
+        return Fit({**fit.blocks, "train": sum(parts, ())}, fit.repeat)
+
+    kept: list[Sequence[Fit]] = [fits]
+    for size in reversed(range(len(shares))):
+        level = [subset(fit, size, start) for fit in fits for start in range(starts)]
+        smaller, larger = Subsets([level, kept[0]]).sizes.round()
+        if smaller < larger and min(fit.size("train") for fit in level) >= 2:
+            kept.insert(0, level)
+    return Subsets(kept)
+
+
+def _windows(
+    block: Index, shares: Floats, starts: int, dealer: Dealer
+) -> list[list[tuple[Index, ...]]]:
+    """For each share and start, the pieces of the shuffled block that make up that share."""
+    lined_up, bounds = dealer.line_up(block)
+    units = len(bounds) - 1
+    first = np.arange(starts) * units // starts
+    # Rounded at random, or many small blocks would all be rounded the same way.
+    counts = np.floor(shares * units + dealer.random.random()).astype(np.intp)
+    cuts = np.unique([*first, *((first + counts[:, None]) % units).ravel()])
+    pieces = [np.sort(piece) for piece in np.split(lined_up, bounds[cuts[1:]])]
+    return [
+        [
+            tuple(pieces[at] for at in np.flatnonzero((cuts - start) % units < count))
+            for start in first
+        ]
+        for count in counts
+    ]

@@ -8,6 +8,7 @@ from engine.arrays import Floats, Index
 from engine.jobs import BUSY, Job, Progress
 from engine.models.polynomial.design import numeric_columns
 from engine.models.polynomial.normal import Batch, batches_of
+from engine.models.polynomial.packing import ONE
 from engine.models.polynomial.sums import Sums
 from engine.splits.plan import LeaveOneOut, SetName
 
@@ -58,11 +59,13 @@ def left_out_batches(
         pool = sums.packing.unpack((yield from sums.packed((fits.pool,), gap)))
         fixed: dict[SetName, Floats] = {}
         for name in fits.fixed.keys() & set(sets):
-            fixed[name] = sums.packing.unpack((yield from sums.packed(fits.fixed[name], gap)))[None]
+            fixed[name] = sums.packing.means((yield from sums.packed(fits.fixed[name], gap)))[None]
         for units in batches_of(alike, sums):
             own = yield from _unit_grams(sums, fits, units, gap)
-            with np.errstate(invalid="ignore"):
-                grams: dict[SetName, Floats] = {"train": pool - own, **fixed}
+            held = own[:, ONE, ONE, None, None]
+            with np.errstate(all="ignore"):
+                rest = len(fits.pool) - held
+                means: dict[SetName, Floats] = {"train": (pool - own) / rest, **fixed}
             if fits.held_out in sets:
-                grams[fits.held_out] = own
-            yield Batch(units, medians[units], grams, summed=pool.diagonal())
+                means[fits.held_out] = own / held
+            yield Batch(units, medians[units], means, summed=pool.diagonal() / rest[:, 0])

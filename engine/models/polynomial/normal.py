@@ -5,19 +5,18 @@ a vector v with v·u as its residual, so its squared error on a set is a quadrat
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from engine.arrays import Floats, Index, Mask
-from engine.jobs import BUSY, Job
+from engine.jobs import Job
 from engine.models.polynomial.design import LEAST_SPREAD
 from engine.models.polynomial.packing import ONE, TARGET, TERMS
 from engine.models.polynomial.solution import Solved, Wanted
-from engine.models.polynomial.spectrum import responses
 from engine.models.polynomial.sums import Sums
+from engine.models.polynomial.systems import solve_systems
 from engine.splits.plan import SetName
 
 ROUNDING = 1e-15  # Of one sum, against the sizes of its two terms, with a margin.
@@ -25,15 +24,22 @@ DRIFT = 3e-7  # How far rounding may move predictions, against their residuals.
 ROUGHNESS = 3e-8  # How far it may move a quadratic form before rows are scored instead.
 LINEAR = 1e-3  # The estimates are first-order, and hold while weights move less than this share.
 BATCH_CELLS = 2**17
-MOST_FACTORISATIONS = 5  # For more λ than this, one eigendecomposition is faster.
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
     fits: Index
     medians: Floats  # (fits, numeric columns)
-    grams: Mapping[SetName, Floats]  # (fits, width, width); "train" is always among them.
-    summed: Floats | None = None  # The diagonal that the training sums were subtracted from.
+    # Gram matrices over their numbers of rows, (fits, width, width). "train" is always there.
+    means: Mapping[SetName, Floats]
+    # Where training sums came by subtraction, the diagonal that they were taken from.
+    summed: Floats | None = None
+
+    def size(self, name: SetName) -> Floats:
+        """(fits, width): the root mean square of what was summed, which rounding scales with."""
+        if name == "train" and self.summed is not None:
+            return np.sqrt(self.summed)
+        return np.asarray(np.sqrt(np.einsum("fii->fi", self.means[name])))
 
 
 def batches_of(fits: Index, sums: Sums) -> list[Index]:
@@ -54,13 +60,13 @@ class Normal:
     noise: Floats  # (fits, terms): that size against each standardised term's.
     sound: Mask  # False where rounding hides whether a term is constant.
 
-    def in_basis(self, weights: Floats, of_y: Floats | float) -> Floats:
-        """(fits, models, terms) weights, and a multiple of the centred y, as vectors v."""
-        vectors = np.empty((*weights.shape[:2], self.size.shape[1]))
-        vectors[..., TARGET], vectors[..., ONE] = of_y, 0
-        np.multiply(weights, self.gain[:, None], out=vectors[..., TERMS:])
-        vectors[..., : self.shift.shape[2]] += vectors @ self.shift
-        return vectors
+    def in_basis(self, weights: Floats) -> Floats:
+        """(fits, models, terms) weights as vectors v, with v·u as the centred prediction."""
+        fits, width, low = self.shift.shape
+        matrix = np.zeros((fits, width - TERMS, width))
+        np.einsum("fii->fi", matrix[:, :, TERMS:])[:] = self.gain
+        matrix[:, :, :low] += self.gain[:, :, None] * self.shift[:, TERMS:]
+        return weights @ matrix
 
 
 def normal_equations(sums: Sums, means: Floats, size: Floats) -> Normal:
@@ -76,7 +82,8 @@ def normal_equations(sums: Sums, means: Floats, size: Floats) -> Normal:
     shift[:, first:, first:] = moved[:, 1:, 1 : 1 + lower][..., : low - first]
     shift[:, first + np.arange(lower), first + np.arange(lower)] = 0
     shift[:, :, ONE] = -mean - (shift @ mean[:, :low, None])[..., 0]
-    centred = means + shift @ means[:, :low]
+    centred = shift @ means[:, :low]
+    centred += means
     centred += centred[:, :, :low] @ shift.mT
 
     spread = np.sqrt(np.maximum(np.einsum("fii->fi", centred), 0))
@@ -100,54 +107,23 @@ def normal_equations(sums: Sums, means: Floats, size: Floats) -> Normal:
     return Normal(shift, gain, covariance, target, size, summed[:, TERMS:] * gain, sound)
 
 
-def _inverse_times(
-    covariance: Floats, sides: Floats, penalties: Floats, steps: Floats, rate: float | None
-) -> tuple[Floats, Floats | float]:
-    """(fits, sides, terms) to each model's solutions, (fits, sides, models, terms), and rates."""
-    if len(penalties) <= MOST_FACTORISATIONS and np.isinf(steps).all():
-        matrices = np.repeat(covariance[:, None], len(penalties), axis=1)
-        np.einsum("fmii->fmi", matrices)[:] += penalties[:, None]
-        with suppress(np.linalg.LinAlgError):
-            solved = np.asarray(np.linalg.solve(matrices, sides.mT[:, None]), dtype=np.float64)
-            return solved.transpose(0, 3, 1, 2), np.nan
-    eigenvalues, vectors = np.linalg.eigh(covariance)
-    response, rates = responses(eigenvalues, penalties, steps, rate)
-    along = response[:, None] * (sides @ vectors)[:, :, None]
-    solutions = along.reshape(len(along), -1, along.shape[-1]) @ vectors.mT
-    return solutions.reshape(along.shape), rates
-
-
 def solve_sums(
     sums: Sums, batch: Batch, wanted: Wanted, rate: float | None
 ) -> Job[tuple[Solved, Mask]]:
     """The fits' models, and which fits can be trusted on all of the batch's sets."""
-    fits, grams = batch.fits, batch.grams
+    widths = {degree: sums.basis.width(degree) for degree in wanted.by_degree}
     with np.errstate(all="ignore"):
-        means = {name: gram / gram[:, ONE, ONE, None, None] for name, gram in grams.items()}
-        sizes = {name: np.sqrt(np.einsum("fii->fi", each)) for name, each in means.items()}
-        if batch.summed is not None:
-            sizes["train"] = np.sqrt(batch.summed / grams["train"][:, ONE, ONE, None])
-        normal = normal_equations(sums, means["train"], sizes["train"])
-        # Each model has a probe: how it answers a random error of the size that rounding makes.
+        normal = normal_equations(sums, batch.means["train"], batch.size("train"))
+        # The probe is a random error of the size that rounding makes in the equations.
         sides = np.stack([normal.target, normal.noise * _draws(normal.noise.shape[1])], axis=1)
-    found = np.zeros((len(fits), 2, len(wanted.models), sides.shape[2]))
-    rates = np.empty((len(fits), len(wanted.models)))
-    for degree, models in wanted.by_degree.items():
-        yield BUSY
-        own = slice(sums.basis.width(degree))
-        with np.errstate(all="ignore"):
-            found[:, :, models, own], rates[:, models] = _inverse_times(
-                normal.covariance[:, own, own],
-                sides[..., own],
-                wanted.penalties[models],
-                wanted.steps[models],
-                rate,
-            )
+    found, rates = yield from solve_systems(
+        normal.covariance, sides, wanted, widths, rate, first=batch.fits[0] == 0
+    )
     with np.errstate(all="ignore"):
-        vectors, squares, trusted = _scored(normal, found, means, sizes, np.isinf(wanted.steps))
-    weights = vectors[..., ONE:].copy()
+        vectors, squares, trusted = _scored(normal, found, batch, wanted)
+    weights = vectors[..., ONE:]
     weights[..., 0] += sums.y_centre
-    return Solved(fits, wanted, sums.basis, batch.medians, weights, rates, squares), trusted
+    return Solved(batch.fits, wanted, sums.basis, batch.medians, weights, rates, squares), trusted
 
 
 @lru_cache(maxsize=16)
@@ -156,29 +132,30 @@ def _draws(count: int) -> Floats:
 
 
 def _scored(
-    normal: Normal,
-    found: Floats,
-    means: Mapping[SetName, Floats],
-    sizes: Mapping[SetName, Floats],
-    closed_form: Mask,
+    normal: Normal, found: Floats, batch: Batch, wanted: Wanted
 ) -> tuple[Floats, dict[SetName, Floats], Mask]:
     """The models as vectors, their mean squared errors, and the fits that can be trusted."""
-    fits, _, count, terms = found.shape
-    found = found.reshape(fits, 2 * count, terms)
+    count, probes = len(wanted.models), len(wanted.models) + wanted.degree_places
     reach = np.sqrt(np.square(found) @ np.square(normal.noise)[..., None])[..., 0]
-    both = normal.in_basis(found, np.repeat([-1.0, 0.0], count))
-    vectors, squared = both[:, :count], np.square(both[:, :count])
-    push = ROUNDING * (reach[:, :count] + normal.size[:, TARGET, None])
-    good = ROUNDING * reach[:, count:] < LINEAR
+    both = normal.in_basis(found)
+    both[:, :count, TARGET] = -1
+    both[:, :count, ONE] += batch.means["train"][:, ONE, TARGET, None]
+    names = sorted(batch.means, key=lambda name: name != "train")
+    sizes = np.stack(np.broadcast_arrays(*map(batch.size, names)), axis=-1)
+    roundings = np.square(both[:, :count]) @ (ROUNDING * np.square(sizes))
+    of_y = normal.size[:, TARGET, None]
+    push = np.square(ROUNDING / DRIFT * (reach[:, :count] + of_y))
+    good = reach[:, probes] < LINEAR / ROUNDING
     squares, floor = {}, np.zeros(())
-    for name in sorted(means, key="train".__ne__):
-        error, probed = np.split(np.einsum("fmi,fmi->fm", both @ means[name], both), 2, axis=1)
-        rounding = ROUNDING * (squared @ np.square(sizes[name])[..., None])[..., 0]
+    for at, name in enumerate(names):
+        forms = np.einsum("fmi,fmi->fm", both @ batch.means[name], both)
+        error, rounding = forms[:, :count], roundings[..., at]
         # One held-out row can be met by chance, so no error counts as below the training error.
         scale = np.maximum(error - rounding, floor)
         if name == "train":
-            floor = scale
-            diverged = ~closed_form & ~(error <= 2 * np.square(normal.size[:, TARGET, None]))
-        good &= np.square(push) * probed <= DRIFT**2 * scale
+            floor, diverged = scale, np.isfinite(wanted.steps) & ~(error <= 2 * of_y**2)
+        good &= push * forms[:, probes] <= scale
         squares[name] = np.where(rounding <= ROUGHNESS * scale, np.maximum(error, 0), np.nan)
-    return vectors, squares, normal.sound & (good | diverged).all(axis=1)
+    # A descent that diverges has no digits to keep.
+    good |= diverged | diverged[:, wanted.freest[wanted.degree_places]]
+    return both[:, :count], squares, normal.sound & good.all(axis=1)

@@ -36,6 +36,11 @@ class Packing:
             return sums.reshape(*sums.shape[:-1], self.width, self.width)
         return sums.take(self.places, axis=-1)
 
+    def means(self, sums: Floats) -> Floats:
+        """The Gram matrices over their numbers of rows."""
+        with np.errstate(invalid="ignore"):
+            return self.unpack(sums / sums[..., ONE * self.width + ONE, None])
+
 
 @lru_cache(maxsize=8)
 def packing_of(levels: int, monomials: Monomials) -> Packing:

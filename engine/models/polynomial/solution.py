@@ -25,7 +25,7 @@ class Wanted:
     def _table(self) -> Floats:
         return np.array(self.models, dtype=np.float64).reshape(-1, 3).T
 
-    @property
+    @cached_property
     def penalties(self) -> Floats:
         """What the penalty adds to the curvature of the loss: 2λ."""
         return np.asarray(2 * self._table[1])
@@ -38,6 +38,17 @@ class Wanted:
     def by_degree(self) -> dict[int, Index]:
         degrees = self._table[0]
         return {int(each): np.flatnonzero(degrees == each) for each in sorted({*degrees.tolist()})}
+
+    @cached_property
+    def freest(self) -> Index:
+        """For each degree, the model with the least λ and the most steps."""
+        order = np.lexsort((-self.steps, self.penalties, self._table[0]))
+        return order[np.searchsorted(self._table[0][order], list(self.by_degree))]
+
+    @cached_property
+    def degree_places(self) -> Index:
+        """Each model's place among the degrees."""
+        return np.searchsorted(list(self.by_degree), self._table[0])
 
     @property
     def degree(self) -> int:

@@ -139,5 +139,4 @@ def _batch(sums: Sums, fits: Sequence[Fit], places: Index, sets: Sequence[SetNam
         gap = sums.basis.standardised(medians[place])
         for name, each in packed.items():
             each[place] = yield from sums.packed(blocks.get(name, ()), gap)
-    grams = {name: sums.packing.unpack(each) for name, each in packed.items()}
-    return Batch(places, medians, grams)
+    return Batch(places, medians, {name: sums.packing.means(each) for name, each in packed.items()})

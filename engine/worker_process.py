@@ -102,6 +102,17 @@ def _taken(descriptor: int, mode: str) -> IO[bytes]:
     return stream
 
 
+def _preload() -> None:
+    gc.disable()  # Imports make many objects and no garbage.
+    # scikit-learn would spend a quarter of its start on pandas, where that is installed.
+    sys.modules["pandas"] = None  # type: ignore[assignment]
+    for name in PRELOADED:
+        import_module(name)
+    del sys.modules["pandas"]
+    gc.freeze()
+    gc.enable()
+
+
 def serve() -> None:
     if sys.platform != "win32":
         os.nice(NICENESS)
@@ -109,11 +120,7 @@ def serve() -> None:
     server = _Server()
     signal.signal(signal.SIGINT, server.interrupt)
     threading.Thread(target=server.listen, args=(requests,), daemon=True).start()
-    gc.disable()  # Imports make many objects and no garbage.
-    for name in PRELOADED:
-        import_module(name)
-    gc.freeze()
-    gc.enable()
+    _preload()
     answer: Answer = (None, "")  # The first one says that we are ready.
     try:
         while True:

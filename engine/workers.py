@@ -26,6 +26,7 @@ from typing import IO, Any, Generic, TypeVar, cast
 
 import numpy as np
 
+from engine.errors import InputError
 from engine.jobs import BUSY, WAITING, Job, Progress
 from engine.worker_process import Answer, attempt
 
@@ -35,12 +36,14 @@ MOST_WORKERS = 6
 CALLS_AHEAD = 8  # For each worker; this bounds the results that wait for a slow reader.
 LARGE_ARRAY_BYTES = 16_384
 WATCH_SECONDS = 0.02
-GRACE_SECONDS = 0.15  # A cancelled call that has not stopped by then is killed with its worker.
+GRACE_SECONDS = 0.1  # A cancelled call that has not stopped by then is killed with its worker.
+LONG_CALL_SECONDS = 1.0
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 BOOT = "import sys; sys.path[:] = sys.argv[1:]; from engine.worker_process import serve; serve()"
 DIED = "The worker process was killed, perhaps for lack of memory. It has been replaced."
+SHUT_DOWN = "The worker processes have been shut down."
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,10 @@ class CallError(Exception):
 
 def worker_count() -> int:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return int(os.environ.get("FITLENS_WORKERS") or min(cores, MOST_WORKERS))
+    count = os.environ.get("FITLENS_WORKERS") or str(min(cores, MOST_WORKERS))
+    if not count.isdecimal():
+        raise InputError(f"FITLENS_WORKERS cannot be “{count}”. Give a whole number, or unset it.")
+    return int(count)
 
 
 def run(calls: Iterable[Callable[[], T]]) -> Generator[Done[T] | Failed | Progress, None, None]:
@@ -86,7 +92,7 @@ def run(calls: Iterable[Callable[[], T]]) -> Generator[Done[T] | Failed | Progre
                 unanswered -= 1
                 yield batch.outcomes.popleft()
             elif pool.closed:
-                raise CallError("The worker processes have been shut down.")
+                raise CallError(SHUT_DOWN)
             else:
                 yield WAITING
     finally:
@@ -222,15 +228,21 @@ class _Worker:
 
 
 class _Pool:
-    """A thread for each worker hands it calls, and replaces it if it dies."""
+    """A thread for each worker hands it calls, and replaces it if it dies.
+
+    One more worker is a spare, started only if a job is shut out by the long calls of others.
+    """
 
     def __init__(self, count: int) -> None:
         self.closed = False
+        self._spare = count
         self._changed = threading.Condition()
         self._batches: list[_Batch] = []  # Those with calls to start, the newest first.
-        self._workers = [_Worker() for _ in range(count)]
+        self._workers: dict[int, _Worker] = {}
+        self._busy: dict[int, tuple[_Batch, float]] = {}  # For whom each works, and since when.
         self._threads = [
-            threading.Thread(target=self._serve, args=(slot,), daemon=True) for slot in range(count)
+            threading.Thread(target=self._serve, args=(slot,), daemon=True)
+            for slot in range(count + 1)
         ]
         for thread in self._threads:
             thread.start()
@@ -246,47 +258,57 @@ class _Pool:
         with self._changed:
             self.closed = True
             self._changed.notify_all()
-        for worker in self._workers:
+        for worker in self._workers.values():
             worker.process.kill()
         for thread in self._threads:
             thread.join()
 
     def _serve(self, slot: int) -> None:
-        self._workers[slot].wait_until_ready()
-        while self._answer_next(slot):
-            with suppress(OSError):  # The next call tries again, and reports it.
-                self._replace_if_dead(slot)
-        self._workers[slot].end()
+        while not self.closed:
+            if slot != self._spare:
+                with suppress(OSError):  # The next call tries again, and reports it.
+                    self._living(slot)
+            self._answer_next(slot)
+        if slot in self._workers:
+            self._workers[slot].end()
 
-    def _answer_next(self, slot: int) -> bool:
+    def _answer_next(self, slot: int) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self.closed or self._wanted())
-            if self.closed:
-                return False
+            while not (wanted := self._wanted(slot)):
+                if self.closed:
+                    return
+                self._changed.wait(LONG_CALL_SECONDS / 10 if self._batches else None)
             # The job that has had the least time goes first, so a new one overtakes a long queue.
-            batch = min(self._batches, key=lambda batch: batch.seconds)
+            batch = min(wanted, key=lambda batch: batch.seconds)
             position, function = batch.calls.popleft()
+            self._busy[slot] = (batch, time.monotonic())
         try:
-            self._replace_if_dead(slot)
-            answer = self._workers[slot].ask(function, batch)
+            answer = self._living(slot).ask(function, batch)
         except OSError as error:
             answer = (None, f"A worker process could not be started: {error}")
-        batch.outcomes.append(_outcome(position, answer))
-        return True
-
-    def _wanted(self) -> bool:
-        self._batches = [batch for batch in self._batches if batch.calls and not batch.cancelled]
-        return bool(self._batches)
-
-    def _replace_if_dead(self, slot: int) -> None:
-        if self._workers[slot].process.poll() is None:
-            return
-        self._workers[slot].end()
         with self._changed:
-            if self.closed:
-                return
-            self._workers[slot] = _Worker()
-        self._workers[slot].wait_until_ready()
+            del self._busy[slot]
+        batch.outcomes.append(_outcome(position, answer))
+
+    def _wanted(self, slot: int) -> list[_Batch]:
+        self._batches = [batch for batch in self._batches if batch.calls and not batch.cancelled]
+        if slot != self._spare:
+            return self._batches
+        long_ago = time.monotonic() - LONG_CALL_SECONDS
+        served = [batch for batch, since in self._busy.values() if since < long_ago]
+        return [each for each in self._batches if len(served) == slot and each not in served]
+
+    def _living(self, slot: int) -> _Worker:
+        worker = self._workers.get(slot)
+        if worker is None or worker.process.poll() is not None:
+            with self._changed:
+                if self.closed:
+                    raise OSError(SHUT_DOWN)
+                if worker:
+                    worker.end()
+                worker = self._workers[slot] = _Worker()
+            worker.wait_until_ready()
+        return worker
 
 
 _STARTING = threading.Lock()

@@ -18,7 +18,7 @@ from engine.models.pooled import learner_of
 from engine.study import Fitting
 
 WIDTHS = (8.0, 4.0, 2.0, 1.0, 0.5, 0.25, 0.12, 0.06)
-LAMBDAS = (0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7)
+LAMBDAS = (0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8)
 EXACT_ROWS = 2500
 LANDMARK_CELLS = 50_000_000
 BLOCK_ROWS = 4096
@@ -60,7 +60,7 @@ class Kernel(Method):
         means = terms.mean(axis=0)
         terms -= means
         weights = _ridge(terms.T @ terms, terms.T @ y, alphas)
-        # The intercept is folded in from the centring; the target's mean is already 0.
+        # The target's mean is already 0.
         return partial(_predict, nystroem.transform, partial(_linear, weights, -weights @ means))
 
     def script(self, point: Point) -> Script:
@@ -128,9 +128,11 @@ def _predict(expand: Callable[[Floats], Floats], predictor: Predictor, x: Floats
 
 
 def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
+    # More rows need less of a penalty.
+    lambdas, start = (LAMBDAS[:-1], 1e-4) if rows < 2000 else (LAMBDAS[1:], 1e-6)
     return (
         Axis("width", "Width", WIDTHS, 1.0, 1e-3, 1e3, log=True),
-        Axis("lambda", "λ", LAMBDAS, 1e-4, 1e-12, 1e6, log=True),
+        Axis("lambda", "λ", lambdas, start, 1e-12, 1e6, log=True),
     )
 
 

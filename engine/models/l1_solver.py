@@ -10,7 +10,7 @@ from engine.arrays import Floats
 
 TOLERANCE = 1e-11  # On the slope of the loss, for standardised terms.
 DAMPING = 1e-12  # Lets a step be taken where the nonzero terms are collinear.
-MOST_ENTERING = 16
+MOST_ENTERING = 32
 MOST_ROUNDS = 5000
 MOST_NEWTON_STEPS = 200
 
@@ -27,10 +27,10 @@ def least_squares(gram: Floats, linear: Floats, penalties: Floats, start: Floats
     weights, signs = start.copy(), np.sign(start)
     for _ in range(MOST_ROUNDS):
         while len(active := np.flatnonzero(signs)):
-            block, now = gram[active][:, active], weights[active]
+            block, now = gram.take(active, 0).take(active, 1), weights[active]
             slope = linear[active] - block @ now - penalties[active] * signs[active]
             block.flat[:: len(active) + 1] += DAMPING * block.diagonal().max()
-            step = dposv(block, slope)[1]
+            step = dposv(block.T, slope, lower=True, overwrite_a=True)[1]
             # Go as far as the signs allow, and drop the weights that reach 0.
             shrinking = step * signs[active] < 0
             room = np.divide(-now, step, out=np.full(len(now), np.inf), where=shrinking)

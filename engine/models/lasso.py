@@ -80,8 +80,8 @@ class Lasso(Method):
         degree, penalty = point
         columns = design_script(self.data, int(degree), self.fitting.interactions)
         if not self.data.classes:
-            options = {"precompute": True, "tol": 1e-12, "max_iter": 10_000_000}
-            step = step_source("linear_model.Lasso", alpha=penalty, **options)
+            # `Lasso` has the same objective, but stops short of it on nearly collinear terms.
+            step = step_source("linear_model.LassoLars", alpha=penalty, max_iter=100_000)
             return self.pipeline_script(step, columns=columns)
         step = step_source(
             "linear_model.LogisticRegression",
@@ -153,8 +153,12 @@ def _check(data: Dataset, fitting: Fitting, point: Point) -> None:
 
 
 def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
-    terms = min(DEFAULT_TERMS, CLASSIFIER_CELLS // rows) if data.classes else DEFAULT_TERMS
-    lambdas = lambda_axis(fitting, LAMBDAS)
+    terms, default = DEFAULT_TERMS, list(LAMBDAS)
+    if data.classes:
+        terms = min(terms, CLASSIFIER_CELLS // rows)
+        # With less, the weights of classes that can be told apart are barely determined.
+        default = [each for each in LAMBDAS if each * rows >= 0.1]
+    lambdas = lambda_axis(fitting, tuple(default))
     _check_lambda(min(lambdas.values))
     return degree_axis(data, fitting, terms), replace(lambdas, low=LEAST_LAMBDA)
 

@@ -99,17 +99,18 @@ def _cuts(fit: Fit, sets: Sequence[SetName]) -> Index:
 
 def _scored(
     method: Method, fit: Fit, sets: Sequence[SetName], metric: Metric, each: Iterable[Floats]
-) -> Iterator[list[float]]:
+) -> Floats:
     """Each prediction's error on each set."""
     y, classes = method.data.y, len(method.data.classes)
     shares = class_shares(y[fit.rows("train")], classes) if classes else None
     truths = [y[fit.rows(name)] for name in sets]
     cuts = _cuts(fit, sets)
-    for predicted in each:
-        yield [
-            float(metric.error(truth, part, shares)) if len(truth) else np.nan
-            for truth, part in zip(truths, np.split(predicted, cuts), strict=True)
-        ]
+    errors = [
+        metric.error(truth, part, shares) if len(truth) else np.nan
+        for predicted in each
+        for truth, part in zip(truths, np.split(predicted, cuts), strict=True)
+    ]
+    return np.reshape(errors, (-1, len(sets)))
 
 
 def _predicted(
@@ -122,8 +123,7 @@ def fit_errors(
     method: Method, sets: Sequence[SetName], metric: Metric, points: Sequence[Point], fit: Fit
 ) -> Floats:
     """(points, sets)."""
-    predicted = _predicted(method, sets, points, fit)
-    return np.array(list(_scored(method, fit, sets, metric, predicted)))
+    return _scored(method, fit, sets, metric, _predicted(method, sets, points, fit))
 
 
 def fit_predictions(
@@ -141,16 +141,13 @@ def fit_history(
     points: Sequence[Point],
     fit: Fit,
 ) -> Floats:
-    """(steps, sets), for the one point; NaN from where training diverged."""
+    """(steps, sets), for the one point."""
     encode, target, x, y = _prepared(method, fit.rows("train"))
     query = encode(_query(method, fit, sets))
     stages: Iterable[Floats] = _certain(len(steps), query)
     if len(target.seen) != 1:
         stages = method.stages(x, y, points[0], steps, query)
-    errors = np.full((len(steps), len(sets)), np.nan)
-    for at, scores in enumerate(_scored(method, fit, sets, metric, map(target.decode, stages))):
-        errors[at] = scores
-    return errors
+    return _scored(method, fit, sets, metric, map(target.decode, stages))
 
 
 def each_fit(work: Callable[[Fit], Any], fits: Sequence[Fit]) -> tuple[list[Answer], float]:

@@ -24,9 +24,8 @@ class Tree(Method):
 
     def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
         def grow(depth: int) -> Any:
-            return self.estimator("tree.DecisionTree", **self._options(depth, points[0][1])).fit(
-                x, y
-            )
+            tree = self.estimator("tree.DecisionTree", **self._options(depth, points[0][1]))
+            return tree.fit(x, y)
 
         return predictor_of(at_depths(grow, points))
 

@@ -153,6 +153,14 @@ def test_a_later_job_overtakes_a_long_queue():
     assert sum(done.value > overtaking for done in outcomes(long)) >= 6
 
 
+def test_a_job_is_not_shut_out_by_the_long_calls_of_another(tmp_path):
+    signs = [tmp_path / "first", tmp_path / "second"]
+    long = workers.run([partial(until, path, tmp_path / "never") for path in signs])
+    wait_for(lambda: all(path.exists() for path in signs), long)
+    assert finish(workers.call(partial(abs, -3))) == 3
+    long.close()
+
+
 @pytest.mark.parametrize("ending", ["os._exit(0)", "sys.exit()"])
 def test_workers_end_with_the_app_and_say_nothing(ending):
     program = f"""

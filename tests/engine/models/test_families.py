@@ -369,3 +369,22 @@ def test_listing_the_families_leaves_scikit_learn_unimported():
     subprocess.run(
         [sys.executable, "-c", program], cwd=Path(engine.__file__).parents[1], check=True
     )
+
+
+@pytest.mark.parametrize("name", ["network", "boosting"])
+def test_a_wild_learning_rate_shows_in_the_history_and_raises_nothing(name):
+    learner = family_named(name).learner(table(0), Fitting(learning_rate=1e6, epochs=30), SEED)
+    (history,) = results(learner.history([FIT], POINTS[name][0], SETS, METRICS["mse"]))
+    assert np.isfinite(history.values[0]).all()
+    assert not (history.values[-1] < 1e6).any()
+
+
+@pytest.mark.parametrize("classes", [0, 2])
+def test_the_lasso_is_exact_on_collinear_and_repeated_terms(classes):
+    random = np.random.default_rng(2)
+    a, flag = random.lognormal(size=ROWS), random.integers(2, size=ROWS)
+    y = np.log(a) + flag + random.normal(0, 0.5, ROWS)
+    x = np.column_stack([a, a + random.normal(0, 0.05, ROWS), flag])
+    features = tuple(map(Feature, "abc"))
+    data = Dataset(x, 1.0 * (y > 0.5) if classes else y, features, classes=tuple("AB"[:classes]))
+    assert_script_agrees("lasso", data, [(3, 0.01), (4, 0.003)])

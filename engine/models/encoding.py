@@ -58,7 +58,8 @@ def encoding_script(features: Sequence[Feature]) -> Script:
             "from sklearn.preprocessing import StandardScaler",
         ]
         lines.append('fill = SimpleImputer(strategy="median", keep_empty_features=True)')
-        parts.append("(make_pipeline(fill, StandardScaler()), NUMERIC)")
+        lines.append("numbers = make_pipeline(fill, StandardScaler())")
+        parts.append("(numbers, NUMERIC)")
     if category_columns(features):
         most = most_levels(features)
         options = f", max_categories={most}" if most else ""

@@ -4,6 +4,7 @@ It minimises the mean loss (half the squared error of the standardised target, o
 plus λ times the squared weights.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -63,13 +64,18 @@ class Network(IterativeMethod):
 
     def script(self, point: Point) -> Script:
         size = self.fitting.batch_size
-        batch = f"min({size}, rows)" if size else "-(-rows // min(max(rows // 200, 4), 100))"
-        options = self._options(point, batch, f"2 * {point[1]} * {batch}")
-        return self.estimator_script(STEM, **options)
+        batch = f"min({size}, rows)" if size else "math.ceil(rows / min(max(rows // 200, 4), 100))"
+        options = self._options(point, "batch_rows(rows)", f"2 * {point[1]} * batch_rows(rows)")
+        model = self.estimator_script(STEM, **options)
+        return Script(
+            model.imports if size else ("import math", *model.imports),
+            f"def batch_rows(rows):\n    return {batch}\n\n\n{model.code}",
+        )
 
     def _network(self, point: Point, rows: int) -> Any:
         # By default, equal batches of about 200 rows, and from 4 to 100 of them.
-        batch = min(self.fitting.batch_size or -(-rows // min(max(rows // 200, 4), 100)), rows)
+        batches = min(max(rows // 200, 4), 100)
+        batch = min(self.fitting.batch_size or math.ceil(rows / batches), rows)
         return self.estimator(STEM, **self._options(point, batch, 2 * point[1] * batch))
 
     def _options(self, point: Point, batch: int | str, alpha: float | str) -> dict[str, object]:

@@ -106,7 +106,7 @@ def _scored(
     truths = [y[fit.rows(name)] for name in sets]
     cuts = _cuts(fit, sets)
     errors = [
-        metric.error(truth, part, shares) if len(truth) else np.nan
+        float(metric.error(truth, part, shares)) if len(truth) else np.nan
         for predicted in each
         for truth, part in zip(truths, np.split(predicted, cuts), strict=True)
     ]

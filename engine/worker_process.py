@@ -15,6 +15,7 @@ import traceback
 import warnings
 from collections.abc import Callable
 from importlib import import_module
+from importlib.abc import MetaPathFinder
 from queue import SimpleQueue
 from types import FrameType
 from typing import IO, Any
@@ -22,8 +23,8 @@ from typing import IO, Any
 # A call's value, and why there is none.
 Answer = tuple[Any, str]
 
-PRELOADED = ("sklearn.ensemble", "sklearn.neighbors")
 NICENESS = 5
+OBJECTS_PER_COLLECTION = 20_000  # Imports make many objects and no garbage.
 
 
 def attempt(call: Callable[[], object]) -> Answer:
@@ -102,15 +103,17 @@ def _taken(descriptor: int, mode: str) -> IO[bytes]:
     return stream
 
 
-def _preload() -> None:
-    gc.disable()  # Imports make many objects and no garbage.
-    # scikit-learn would spend a quarter of its start on pandas, where that is installed.
-    sys.modules["pandas"] = None  # type: ignore[assignment]
-    for name in PRELOADED:
-        import_module(name)
-    del sys.modules["pandas"]
+class _WithoutPandas(MetaPathFinder):
+    """scikit-learn would spend a quarter of its start on pandas, where that is installed."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def load(module: str) -> None:
+    import_module(module)
     gc.freeze()
-    gc.enable()
 
 
 def serve() -> None:
@@ -120,7 +123,8 @@ def serve() -> None:
     server = _Server()
     signal.signal(signal.SIGINT, server.interrupt)
     threading.Thread(target=server.listen, args=(requests,), daemon=True).start()
-    _preload()
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    sys.meta_path.insert(0, _WithoutPandas())
     answer: Answer = (None, "")  # The first one says that we are ready.
     try:
         while True:

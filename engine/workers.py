@@ -20,6 +20,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import IO, Any, Generic, TypeVar, cast
@@ -28,7 +29,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.jobs import BUSY, WAITING, Job, Progress
-from engine.worker_process import Answer, attempt
+from engine.worker_process import Answer, attempt, load
 
 T = TypeVar("T")
 
@@ -40,6 +41,11 @@ GRACE_SECONDS = 0.1  # A cancelled call that has not stopped by then is killed w
 LONG_CALL_SECONDS = 1.0
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+# Loaded one by one while a worker is idle, so that a call which needs none of them waits little.
+LIBRARIES = (
+    *("numpy", "scipy.linalg", "scipy.special", "scipy.sparse", "scipy.optimize", "scipy.stats"),
+    *("sklearn", "sklearn.linear_model", "sklearn.ensemble"),
 )
 BOOT = "import sys; sys.path[:] = sys.argv[1:]; from engine.worker_process import serve; serve()"
 DIED = "The worker process was killed, perhaps for lack of memory. It has been replaced."
@@ -170,11 +176,17 @@ class _Worker:
         self._requests = cast(IO[bytes], self.process.stdin)
         self._answers: SimpleQueue[Answer] = SimpleQueue()
         self._held: dict[int, weakref.ref[Any]] = {}  # The arrays that it has, by their id here.
+        self.unloaded = deque(LIBRARIES)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
     def wait_until_ready(self) -> None:
         self._answers.get()
+
+    def load_next(self) -> None:
+        _, reason = self.ask(partial(load, self.unloaded.popleft()), _Batch())
+        if reason:
+            self.unloaded.clear()
 
     def ask(self, function: Callable[[], object], batch: _Batch) -> Answer:
         request, reason = attempt(lambda: self._request(function))
@@ -265,18 +277,21 @@ class _Pool:
 
     def _serve(self, slot: int) -> None:
         while not self.closed:
+            worker = None
             if slot != self._spare:
                 with suppress(OSError):  # The next call tries again, and reports it.
-                    self._living(slot)
-            self._answer_next(slot)
+                    worker = self._living(slot)
+            loading = worker if worker and worker.unloaded else None
+            if not self._answer_next(slot, wait=not loading) and loading:
+                loading.load_next()
         if slot in self._workers:
             self._workers[slot].end()
 
-    def _answer_next(self, slot: int) -> None:
+    def _answer_next(self, slot: int, wait: bool) -> bool:
         with self._changed:
             while not (wanted := self._wanted(slot)):
-                if self.closed:
-                    return
+                if self.closed or not wait:
+                    return False
                 self._changed.wait(LONG_CALL_SECONDS / 10 if self._batches else None)
             # The job that has had the least time goes first, so a new one overtakes a long queue.
             batch = min(wanted, key=lambda batch: batch.seconds)
@@ -289,6 +304,7 @@ class _Pool:
         with self._changed:
             del self._busy[slot]
         batch.outcomes.append(_outcome(position, answer))
+        return True
 
     def _wanted(self, slot: int) -> list[_Batch]:
         self._batches = [batch for batch in self._batches if batch.calls and not batch.cancelled]
@@ -299,15 +315,19 @@ class _Pool:
         return [each for each in self._batches if len(served) == slot and each not in served]
 
     def _living(self, slot: int) -> _Worker:
-        worker = self._workers.get(slot)
-        if worker is None or worker.process.poll() is not None:
-            with self._changed:
-                if self.closed:
-                    raise OSError(SHUT_DOWN)
-                if worker:
-                    worker.end()
-                worker = self._workers[slot] = _Worker()
-            worker.wait_until_ready()
+        old = self._workers.get(slot)
+        if old and old.process.poll() is None:
+            return old
+        with self._changed:
+            if self.closed:
+                raise OSError(SHUT_DOWN)
+            if old:
+                old.end()
+            worker = self._workers[slot] = _Worker()
+        worker.wait_until_ready()
+        # Otherwise a run of cancelled calls could kill one worker after another as it imports.
+        while old and worker.unloaded:
+            worker.load_next()
         return worker
 
 

@@ -68,6 +68,14 @@ def address(array):
     return os.getpid(), array.ctypes.data, array.sum()
 
 
+def thread_pools():
+    return threadpool_info()  # Importing this module has loaded numpy's.
+
+
+def has_scikit_learn():
+    return "sklearn.ensemble" in sys.modules
+
+
 def slow_clock():
     time.sleep(0.03)
     return time.time()
@@ -95,8 +103,14 @@ def test_a_call_that_cannot_be_pickled_fails_and_a_print_does_no_harm():
     assert isinstance(printed, Done)
 
 
+def test_a_first_call_does_not_wait_for_scikit_learn_which_an_idle_worker_loads():
+    workers.shut_down()
+    assert not finish(workers.call(has_scikit_learn))
+    wait_for(lambda: finish(workers.call(has_scikit_learn)))
+
+
 def test_workers_use_one_thread_at_a_lower_priority():
-    pools = finish(workers.call(threadpool_info))
+    pools = finish(workers.call(thread_pools))
     assert {pool["num_threads"] for pool in pools} == {1}
     if sys.platform != "win32":
         assert finish(workers.call(partial(os.nice, 0))) >= min(os.nice(0) + 1, 19)

@@ -31,8 +31,7 @@ def compare_numbers(values: tuple[Floats, Floats], units: tuple[Index, Index]) -
     pooled = np.sort(np.concatenate(ordered))
     first, second = (np.searchsorted(side, pooled, "right") / len(side) for side in ordered)
     above, below = float((first - second).max()), float((second - first).max())
-    inflation = _inflation(values, units)
-    size = _size(values) / inflation
+    size, inflation = _size(values, units)
     moved, spread = size * max(above, below) ** 2, max(1.0, size * (above + below) ** 2)
     chance = min(2 * math.exp(-2 * moved), 2 * (4 * spread - 1) * math.exp(-2 * spread))
     return Difference(above + below, min(1.0, 2 * chance), inflation)
@@ -48,26 +47,27 @@ def compare_levels(values: tuple[Floats, Floats], units: tuple[Index, Index]) ->
     pooled = np.bincount(codes) / len(codes)
     sides = np.split(codes, [len(values[0])])
     first, second = (np.bincount(side, minlength=len(pooled)) / len(side) for side in sides)
-    inflation = _inflation(values, units)
-    statistic = _size(values) / inflation * (np.square(first - second) / pooled).sum()
+    size, inflation = _size(values, units)
+    statistic = size * (np.square(first - second) / pooled).sum()
     chance = float(chdtrc(max(1, len(pooled) - 1), statistic))
     return Difference(float(np.abs(first - second).sum() / 2), chance, inflation)
 
 
-def _size(values: tuple[Floats, Floats]) -> float:
-    return 1 / sum(1 / len(side) for side in values)
+def _size(values: tuple[Floats, Floats], units: tuple[Index, Index]) -> tuple[float, float]:
+    """The two samples' joint size in independent rows, and how many rows count as one."""
+    plain = sum(1 / len(side) for side in values)
+    clustered = sum(_inflation(*pair) / len(pair[0]) for pair in zip(values, units, strict=True))
+    return 1 / clustered, clustered / plain
 
 
-def _inflation(values: tuple[Floats, Floats], units: tuple[Index, Index]) -> float:
+def _inflation(values: Floats, units: Index) -> float:
     """Rows of one group or stretch of time are alike, so they say less than their number."""
-    most = 1.0
-    for side, labels in zip(values, units, strict=True):
-        distinct, labels = np.unique(labels, return_inverse=True)
-        if not 1 < len(distinct) < len(side):
-            continue
-        ranks = np.searchsorted(np.sort(side), side).astype(float)
-        ranks -= ranks.mean()
-        if ranks.any():
-            ratio = np.square(np.bincount(labels, ranks)).sum() / (ranks @ ranks)
-            most = max(most, float(ratio) * len(distinct) / (len(distinct) - 1))
-    return most
+    distinct, labels = np.unique(units, return_inverse=True)
+    if not 1 < len(distinct) < len(values):
+        return 1.0
+    ranks = np.searchsorted(np.sort(values), values).astype(float)
+    ranks -= ranks.mean()
+    if not ranks.any():
+        return 1.0
+    ratio = np.square(np.bincount(labels, ranks)).sum() / (ranks @ ranks)
+    return max(1.0, float(ratio) * len(distinct) / (len(distinct) - 1))

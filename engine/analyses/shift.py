@@ -114,7 +114,7 @@ def _outside(training: Floats, other: Floats, by_level: bool) -> Mask:
     seen = training[~np.isnan(training)]
     if by_level or not len(seen):
         return ~np.isnan(other) & ~np.isin(other, np.unique(seen))
-    return (other < seen.min()) | (other > seen.max())
+    return np.asarray((other < seen.min()) | (other > seen.max()))
 
 
 def _too_many_outside(outside: Mask, training: int, difference: Difference, level: float) -> bool:
@@ -172,7 +172,8 @@ def _number_change(column: Column, values: tuple[Floats, Floats]) -> str:
     if abs(new[1] - old[1]) > abs(np.ptp(new) - np.ptp(old)) / 4:
         return f"its median is {spell(new[1])}, against {spell(old[1])}"
     if (old == new).all():
-        return f"its mean is {spell(np.nanmean(values[1]))}, against {spell(np.nanmean(values[0]))}"
+        before, after = (spell(float(np.nanmean(side))) for side in values)
+        return f"its mean is {after}, against {before}"
     return (
         f"its middle 80% runs from {spell(new[0])} to {spell(new[2])}, "
         f"against {spell(old[0])} to {spell(old[2])}"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.errors import InputError
 from engine.tables.build import table_of
@@ -27,7 +28,7 @@ def _daily_sales() -> Table:
     price = random.uniform(2, 4, len(day))
     level = 200 + 0.2 * day + 0.0002 * day**2
     sales = level + 6 * temperature - 40 * price + random.normal(0, 15, len(day))
-    columns = {
+    columns: dict[str, ArrayLike] = {
         "date": np.datetime64("2022-01-01") + day,
         "temperature": temperature.round(1),
         "price": price.round(2),
@@ -47,7 +48,7 @@ def _patient_visits() -> Table:
     dose = random.uniform(0, 20, len(who))
     own_level = random.normal(0, 10, patients)[who]
     pressure = 120 + 0.5 * age - 1.2 * dose + own_level + random.normal(0, 3, len(who))
-    columns = {
+    columns: dict[str, ArrayLike] = {
         "patient": [f"P{number + 1:02}" for number in who],
         "age": age,
         "height": height.round(),

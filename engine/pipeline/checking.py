@@ -1,9 +1,18 @@
 """The steps for the checks, the shift between sets and a generated table's truth."""
 
+from collections.abc import Iterable
+from typing import get_args
+
 from engine.analyses.shift import Shift, measure_shift
-from engine.checks.check import Check
+from engine.checks.check import Check, CheckKind
+from engine.checks.evidence import Evidence
+from engine.checks.running import check_model, check_table
+from engine.checks.shift import shift_checks
 from engine.examples.generator import Truth, truth_behind
-from engine.pipeline.core import Core
+from engine.pipeline.core import Core, optional
+from engine.settings import SETTINGS
+
+KINDS = get_args(CheckKind)
 
 
 def shift(core: Core) -> Shift | None:
@@ -24,14 +33,47 @@ def truth(core: Core) -> Truth | None:
 
 def table_checks(core: Core) -> tuple[Check, ...]:
     """The checks that need no model, and so show before one is fitted."""
-    return tuple(each for each in core.selection.checks if each.key not in core.study.answered)
+    found = [*core.selection.checks, *core.run(check_table, _evidence(core))]
+    # In a split by time nearly everything drifts; the diagnosis says whether that matters.
+    if (core.plan.deployed or core.plan.times is None) and (moved := shift(core)):
+        found += shift_checks(moved, core.selection, core.study.columns.features is not None)
+    return _standing(core, found)
 
 
 def checks(core: Core) -> tuple[Check, ...]:
-    return table_checks(core)
+    """All the checks; only the table's if the selected model cannot be fitted."""
+    found = table_checks(core)
+    if evaluation := optional(lambda: core.evaluation):
+        # Rows of one subject, or with one code, also err alike. That is said once.
+        said = {each.kind for each in found if not each.handled}
+        said |= {"time_order"} if "groups" in said else set()
+        of_model = core.run(check_model, _evidence(core), evaluation)
+        found += tuple(each for each in of_model if each.kind not in said)
+    return _standing(core, found)
 
 
 def unanswered(core: Core) -> tuple[Check, ...]:
     """The leak and group warnings that still stand, any of which can make a model look good."""
     doubts = ("target_leak", "groups")
     return tuple(each for each in table_checks(core) if each.kind in doubts and not each.handled)
+
+
+def _evidence(core: Core) -> Evidence:
+    study = core.study
+    return core.call(
+        Evidence,
+        core.sample,
+        core.target,
+        core.plan,
+        core.selection,
+        study.columns.features is not None,
+        study.sampling,
+        study.metric,
+        SETTINGS["column_codes"].of(study),
+    )
+
+
+def _standing(core: Core, found: Iterable[Check]) -> tuple[Check, ...]:
+    """Warnings come before what is handled. Those that the user has dismissed are gone."""
+    kept = (each for each in found if each.key not in core.study.answered)
+    return tuple(sorted(kept, key=lambda each: (each.handled, KINDS.index(each.kind))))

@@ -1,0 +1,31 @@
+"""Classes so unequal that always answering the commonest looks good."""
+
+from collections.abc import Iterator
+
+from engine.checks.check import Check
+from engine.checks.evidence import Evidence
+from engine.metrics import class_shares
+from engine.target import is_imbalanced
+from engine.wording import percent
+
+
+def on_table(evidence: Evidence) -> Iterator[Check]:
+    target = evidence.target
+    if not is_imbalanced(target, evidence.plan):
+        return
+    shares = class_shares(target.y[evidence.plan.final], len(target.classes))
+    present = [(share, name) for share, name in zip(shares, target.classes, strict=True) if share]
+    (most, commonest), (least, rarest) = max(present), min(present)
+    message = (
+        f"The classes are unequal: “{commonest}” has {percent(most)} of the rows and “{rarest}” "
+        f"{percent(least)}. "
+    )
+    columns = (target.name,)
+    if evidence.metric in (None, "balanced_error"):
+        message += "So the error is the balanced error, in which every class counts the same."
+        plain = {"metric": "error"}
+        yield Check("imbalance", columns, message, "Use the error rate", plain, handled=True)
+    else:
+        message += f"With this metric, a model that never answers “{rarest}” can look good."
+        balanced = {"metric": "balanced_error"}
+        yield Check("imbalance", columns, message, "Use the balanced error", balanced)

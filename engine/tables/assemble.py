@@ -11,7 +11,7 @@ import numpy as np
 from engine.arrays import Index
 from engine.errors import InputError
 from engine.jobs import Job, Progress
-from engine.tables.aside import aside
+from engine.tables.aside import MANY_ROWS, aside, pool, result_of
 from engine.tables.columns import Hints, Typed, read_column
 from engine.tables.gather import SHARE_OF_WORK, Body, gather
 from engine.tables.layout import distinct_names
@@ -24,11 +24,13 @@ from engine.wording import counted, listed
 
 T = TypeVar("T")
 
+_COLUMNS_AT_ONCE = 3
+
 
 def assemble(name: str, source: Source, notes: Notes) -> Job[Table]:
     """The table, still without its fingerprint."""
     reading = source.reading
-    layout = yield from aside(partial(source.layout, notes), source.most_rows)
+    layout = yield from aside(partial(source.layout, notes))
     relabelled = {
         at
         for at, title in enumerate(layout.names)
@@ -107,11 +109,18 @@ def _hints(layout: Layout, positions: list[int], reading: Reading, notes: Notes)
 
 
 def _typed(body: Body, hints: list[Hints]) -> Job[list[Typed | None]]:
-    typed = []
-    for at, (cells, hint) in enumerate(zip(body.columns, hints, strict=True)):
-        yield Progress(SHARE_OF_WORK + (1 - SHARE_OF_WORK) * at / len(hints))
-        work = len(body.lines) if hint.codes or hint.kind else len(cells.text)
-        typed.append((yield from aside(partial(read_column, cells, hint), work)))
+    with pool(_COLUMNS_AT_ONCE) as threads:
+        slow = {
+            at: threads.submit(read_column, cells, hint)
+            for at, (cells, hint) in enumerate(zip(body.columns, hints, strict=True))
+            if (len(body.lines) if hint.codes or hint.kind else len(cells.text)) >= MANY_ROWS
+        }
+        typed = []
+        for at, (cells, hint) in enumerate(zip(body.columns, hints, strict=True)):
+            yield Progress(SHARE_OF_WORK + (1 - SHARE_OF_WORK) * at / len(hints))
+            typed.append(
+                (yield from result_of(slow[at])) if at in slow else read_column(cells, hint)
+            )
     return typed
 
 

@@ -13,6 +13,7 @@ from engine.tables.cells import Cells
 from engine.tables.labels import read_labels
 from engine.tables.numbers import read_numbers
 from engine.tables.reading import Kind
+from engine.tables.shapes import Shape, shape
 from engine.tables.spellings import (
     CODE,
     ERROR,
@@ -25,9 +26,15 @@ from engine.tables.spellings import (
 )
 from engine.tables.table import Column, label_kind
 
-_SAMPLE = 60
+_SAMPLE = 100
+_FEW_QUOTED = 20
+# Marks that say "this is a label": '-1', and a spreadsheet's ="007".
+_QUOTED = r"""^(?:'(.*)'|="(.*)")$"""
+_starts_with_number = re.compile(r"[-+(.]?\d").match
 _FEW_NUMBERS = 10
-_is_named_date = re.compile(r"(?i:(?<![a-z])(?:date|datum|fecha))(?![a-z])|[a-z]Date|日期").search
+_is_named_date = re.compile(
+    r"(?i:(?<![a-z])(?:date(?:time)?|datum|fecha))(?![a-z])|[a-z]Date|日期"
+).search
 _might_be_number = re.compile(r"^.{0,6}?\d").match
 
 
@@ -96,39 +103,44 @@ def _from_bare(cells: Cells, numbers: Floats, hints: Hints) -> Typed | None:
 def _from_text(text: pl.Series, hints: Hints) -> Typed:
     if not text.count():
         return Typed(Column(hints.name, hints.kind or "number", np.full(len(text), np.nan)))
-    text, quoted = _unquoted(text)
-    is_labels = hints.kind in ("category", "text")
-    if not is_labels and (hints.kind or not quoted or text.n_unique() > 20):
-        sample = [plain(cell) for cell in dates.spread(text, _SAMPLE)]
-        values = _without_missing(text) if hints.kind or _has_values(text, sample) else None
-        if values is not None and (typed := _from_values(values, hints)):
-            return typed
+    # Tests on a sample spare most columns a pass over all their cells.
+    sample = pl.Series(dates.spread(text, _SAMPLE))
+    if quoted := 2 * sample.str.contains(_QUOTED).sum() > len(sample):
+        text = text.str.replace(_QUOTED, "${1}${2}").str.strip_chars().replace("", None)
+    coded = hints.kind is None and sample.str.contains(CODE).any() and _is_codes(text)
+    if hints.kind is None:
+        may_be_values = (
+            text.n_unique() > _FEW_QUOTED if quoted else not coded and _has_values(sample)
+        )
+    else:
+        may_be_values = hints.kind in ("number", "date")
+    if may_be_values and (typed := _from_values(_without_missing(text), hints)):
+        return typed
     errors = text.str.contains(ERROR).fill_null(False)
     codes, levels = read_labels(text.set(errors, None) if errors.any() else text)
-    kind = hints.kind if hints.kind and is_labels else label_kind(codes, levels)
-    typed = Typed(Column(hints.name, kind, codes, levels))
+    typed = Typed(Column(hints.name, hints.kind or label_kind(codes, levels), codes, levels))
     if errors.any():
         typed.unread, typed.examples = np.flatnonzero(errors), _examples(text.filter(errors))
-    if not is_labels and not quoted and _is_codes(text):
+    if coded:
         typed.remark = "Kept {} as labels, since the digits look like codes, not amounts."
     return typed
 
 
-def _has_values(text: pl.Series, sample: list[str]) -> bool:
-    """A quick look, which spares most columns of words the parsers."""
-    if any(_might_be_number(cell) or dates.is_date(cell) for cell in sample):
+def _has_values(sample: pl.Series) -> bool:
+    cells = {plain(cell): shape(cell) for cell in set(sample)}
+    if Shape.VALUE in cells.values() or Shape.WORD not in cells.values():
         return True
-    left = _without_missing(text)
-    return not _words(left).count() or left.str.contains(r"^[-+.]?[0-9]").any()
+    return any(map(_starts_with_number, cells))
 
 
 def _from_values(text: pl.Series, hints: Hints) -> Typed | None:
     """The column as dates, times or numbers, if enough of it reads that way."""
     if (text.str.len_bytes() != text.str.len_chars()).any():
         text = text.str.replace_many(PLAIN_CHARACTERS)
-    sample = dates.spread(_words(text), _SAMPLE)
+    sample = [cell for cell in dates.spread(text, _SAMPLE) if shape(cell) is not Shape.MISSING]
     name, found = hints.name, []
-    if hints.kind != "number" and 3 * sum(map(dates.is_date, sample)) > len(sample):
+    dated = 0 if hints.kind == "number" else sum(map(dates.is_date, sample))
+    if 3 * dated > len(sample) or (dated and hints.kind == "date"):
         days = dates.read_dates(text, hints.order)
         column = Column(name, "date", days.values)
         found.append(Typed(column, order=days.order, doubtful_date=days.doubtful))
@@ -137,8 +149,6 @@ def _from_values(text: pl.Series, hints: Hints) -> Typed | None:
         found.append(Typed(column, "Read the times in {} as hours, so that 18:30 is 18.5."))
     if found:
         typed = min(found, key=lambda each: each.column.missing)
-    elif hints.kind is None and _is_codes(text):
-        return None
     else:
         typed = _numbers(text, sample, hints)
     values = typed.column.values
@@ -166,15 +176,6 @@ def _numbers(text: pl.Series, sample: list[str], hints: Hints) -> Typed:
     return typed
 
 
-def _unquoted(text: pl.Series) -> tuple[pl.Series, bool]:
-    """Without the marks that say "this is a label": '-1', and a spreadsheet's ="007"."""
-    quoted = text.str.contains(r"""^(?:'.*'|=".*")$""")
-    if 2 * quoted.sum() <= text.count():
-        return text, False
-    inner = text.str.replace(r"""^(?:'|=")(.*)['"]$""", "${1}").str.strip_chars()
-    return inner.replace("", None), True
-
-
 def _without_missing(text: pl.Series) -> pl.Series:
     missing = text.str.contains(MISSING_VALUE).fill_null(False)
     return text.set(missing, None) if missing.any() else text
@@ -196,8 +197,6 @@ def _examples(text: pl.Series) -> list[str]:
 
 def _is_codes(text: pl.Series) -> bool:
     """Zero-padded digits of one length, such as postcodes, or more digits than a float holds."""
-    if not text.str.contains(CODE).any():
-        return False
     text = _without_missing(text).drop_nulls()
     lengths = text.str.len_bytes()
     return text.str.contains("^[0-9]+$").all() and (lengths.n_unique() == 1 or (lengths > 16).any())

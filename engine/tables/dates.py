@@ -131,6 +131,8 @@ def read_dates(cells: pl.Series, order: Order | None) -> Dates:
 
 def _parsed(cells: pl.Series, form: str) -> Floats:
     moments = cells.str.to_datetime(form, strict=False, time_unit="us", cache=False)
+    if "%y" in form:  # As in spreadsheets, two digits mean 1950 to 2049.
+        moments = moments.dt.offset_by("-100y").zip_with(moments.dt.year() >= 2050, moments)
     values: Floats = moments.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
     # %Y also takes two digits, as a year of the first century.
     values[values < -500 * 366 * DAY] = np.nan

@@ -13,7 +13,7 @@ from engine.arrays import Index
 from engine.errors import InputError
 from engine.jobs import BUSY, Job
 from engine.tables import text
-from engine.tables.layout import find_layout
+from engine.tables.layout import empty_error, find_layout
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
 from engine.tables.reading import Reading
@@ -38,12 +38,17 @@ from engine.tables.splitting import (
 _HEAD_BYTES = 2**18
 _NAMED_SEPARATORS = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _SEP_LINE = re.compile(rb'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
+_IS_COMMENT = re.compile(rb"(?:#+|//|%)\s")
+_BLANK = b",;\t \n"
+_DAMAGE = "\ufffd".encode()
 _SHORT = "Filled out {} with missing values"
 
 
 def open_delimited(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Delimited"]:
     found = yield from text.survey(name, file, reading.encoding, notes)
     head = _head(name, file, found.encoding, head_rows(reading))
+    if not head.strip(_BLANK):
+        raise empty_error(name)
     separator = _NAMED_SEPARATORS.get(reading.separator or "", reading.separator)
     if declared := _SEP_LINE.match(head):
         separator = separator or declared[1].decode()
@@ -64,7 +69,7 @@ def open_delimited(name: str, file: BinaryIO, reading: Reading, notes: Notes) ->
 def _without_hash(row: Row) -> Row:
     """Spaces part a comment mark from its first word, which is no cell boundary."""
     if len(row.cells) > 1 and row.cells[0] in ("#", "%", "//"):
-        return Row(row.line, [" ".join(row.cells[:2]), *row.cells[2:]])
+        return Row(row.line, [f"# {row.cells[1]}", *row.cells[2:]])
     return row
 
 
@@ -75,7 +80,7 @@ def _head(name: str, file: BinaryIO, encoding: str, count: int) -> bytes:
     for block in text.blocks(name, file, encoding, _HEAD_BYTES // 4):
         for line in block.splitlines(keepends=True):
             lines.append(line)
-            filled += bool(line.strip(b",;\t \n"))
+            filled += bool(line.strip(_BLANK)) and not _IS_COMMENT.match(line)
             size, quotes = size + len(line), quotes + line.count(b'"')
             enough = filled >= count or (size > _HEAD_BYTES and filled >= count - 180)
             if (enough and (quotes % 2 == 0 or filled > 2 * count)) or len(lines) > 100_000:
@@ -100,8 +105,13 @@ class Delimited:
     def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]:
         splitter = _Splitter(self.separator, layout, notes, self.head)
         line = 1
-        for block in text.blocks(self.name, self.file, self.survey.encoding):
+        for block in text.blocks(self.name, self.file, self.survey.encoding, text.BLOCK_BYTES):
             done = self.file.tell() / self.survey.size
+            if _DAMAGE[:1] in block and _DAMAGE in block:
+                lines = [line + at for at, each in enumerate(block.split(b"\n")) if _DAMAGE in each]
+                notes.lines(
+                    "Marked bytes that do not fit the encoding with \ufffd in {}", "line", lines
+                )
             if line < layout.first_line:
                 *skipped, rest = block.split(b"\n", layout.first_line - line)
                 line += len(skipped)
@@ -123,15 +133,6 @@ class _Splitter:
 
     def chunks(self, block: bytes, line: int, done: float) -> Generator[Chunk, None, int]:
         """The block's rows; returns the number of the line after it."""
-        if "\ufffd".encode()[:1] in block:
-            damaged = [
-                line + at for at, each in enumerate(block.split(b"\n")) if "\ufffd".encode() in each
-            ]
-            self.notes.lines(
-                "Found bytes that are not text in this encoding, shown as \ufffd, in {}",
-                "line",
-                damaged,
-            )
         if block.endswith(b"\n") and (regular := self._regular(block, line)):
             yield Chunk(regular[0], regular[1], done)
             return regular[2]

@@ -72,7 +72,8 @@ def gather(name: str, source: Source, layout: Layout, notes: Notes) -> Job[Body]
     rows = 0
     for frame, lines, done in source.chunks(layout, notes):
         if pl.String in frame.dtypes:
-            frame = frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+            stripped = pl.col(pl.String).str.strip_chars()
+            frame = frame.with_columns(pl.when(stripped != "").then(stripped).name.keep())
         if not layout.exact and not (kept := _data_rows(frame, lines, layout, notes)).all():
             frame, lines = frame.filter(kept), lines[kept]
         check_shape(name, rows + len(lines), layout.width)
@@ -90,27 +91,13 @@ def _data_rows(frame: pl.DataFrame, lines: Index, layout: Layout, notes: Notes) 
     tests: dict[str, pl.Expr] = {}
     if all(frame.null_count().row(0)):
         tests["empty row"] = pl.all_horizontal(pl.all().is_null())
-    first = pl.nth(0)
+
     if (
         frame.dtypes[0] == pl.String
         and not layout.hashes_are_data
         and frame[:, 0].str.contains(COMMENT).any()
     ):
-        # "#3, 1.5, 2" is data, and "# see 1, 2" is not.
-        values = [
-            pl.nth(at).cast(pl.String).str.contains("^[-+.]?[0-9]")
-            for at in layout.valued
-            if 0 < at < layout.width
-        ]
-        spelled = first.str.contains(ERROR) | first.str.contains(MISSING_VALUE)
-        lacks_values = (
-            ~pl.any_horizontal(values).fill_null(False)
-            if values
-            else pl.sum_horizontal(pl.all().is_not_null()) == 1
-        )
-        tests["comment line"] = first.str.contains(SURE_COMMENT) | (
-            first.str.contains(COMMENT) & ~spelled & (lacks_values | (0 in layout.valued))
-        )
+        tests["comment line"] = _is_comment(layout)
     if layout.header and layout.valued and set(frame.dtypes) == {pl.String}:
         names = [(at, name) for at, name in enumerate(layout.header.cells[: layout.width]) if name]
         if (frame[:, names[0][0]] == names[0][1]).any():
@@ -121,3 +108,17 @@ def _data_rows(frame: pl.DataFrame, lines: Index, layout: Layout, notes: Notes) 
         notes.skipped(found.name, lines[skipped])
         kept &= ~skipped
     return kept
+
+
+def _is_comment(layout: Layout) -> pl.Expr:
+    """A label may start with # too, as in "#3, 1.5, 2", but then its row has values."""
+    first = pl.nth(0)
+    marked = first.str.contains(COMMENT) & ~first.str.contains(f"{ERROR}|{MISSING_VALUE}")
+    if 0 in layout.valued:
+        return marked
+    spaced = first.str.contains(SURE_COMMENT)
+    columns = [pl.nth(at).cast(pl.String) for at in layout.valued if at < layout.width]
+    values = [column.str.contains("^[-+.]?[0-9]").fill_null(False) for column in columns]
+    if not values:
+        return marked & (spaced | (pl.sum_horizontal(pl.all().is_not_null()) == 1))
+    return marked & (~pl.any_horizontal(values) | (spaced & ~pl.all_horizontal(values)))

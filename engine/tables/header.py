@@ -21,7 +21,7 @@ _is_unit = re.compile(
 class Heading:
     names: list[str]
     row: Row | None
-    first_line: int
+    last_line: int  # Of all that stands above the data.
 
 
 class Profile:
@@ -30,6 +30,9 @@ class Profile:
     def __init__(self, rows: list[Row]) -> None:
         plain = [row for row in rows if not starts_comment(row.cells[0])]
         rows = plain if len(plain) > 1 else rows
+        start = next((at for at, row in enumerate(rows) if filled(row.cells) > 1), 0)
+        if start < len(rows) - 2 and all(shape(row.cells[0]) is Shape.WORD for row in rows[:start]):
+            rows = rows[start:]
         # Weighing by cells lets a short table outvote a long preamble.
         weights = Counter[int]()
         for row in rows:
@@ -122,7 +125,7 @@ def find_heading(rows: list[Row], profile: Profile, given: int | None, notes: No
         notes.skipped("title or comment line", [row.line for row in rows if row.line < start.line])
         if given is None:
             notes.say("No header row was found, so the columns are named by number.")
-        return Heading([], None, start.line)
+        return Heading([], None, start.line - 1)
     first = at
     if given is None and at + 1 < len(rows) and _completes(rows[at], rows[at + 1], profile):
         at += 1
@@ -137,7 +140,7 @@ def find_heading(rows: list[Row], profile: Profile, given: int | None, notes: No
             break
         notes.lines("Skipped {} of units or remarks under the header", "row", [row.line])
         last += 1
-    return Heading(names, rows[at], rows[last].line + 1)
+    return Heading(names, rows[at], rows[last].line)
 
 
 def _header_at(rows: list[Row], profile: Profile) -> int | None:
@@ -161,7 +164,10 @@ def _header_at(rows: list[Row], profile: Profile) -> int | None:
     headings = (
         plain or [at for at in wide if filled(_uncommented(rows[at].cells)) == profile.fill][-1:]
     )
-    complete = any(filled(rows[at].cells) >= profile.fill for at in headings)
+    complete = any(
+        filled(rows[at].cells) >= (min(3, profile.fill) if at == start - 1 else profile.fill)
+        for at in headings
+    )
     if not complete and start < len(rows) and profile.numbers_are_names(rows[start]):
         return start
     if not headings:
@@ -179,7 +185,7 @@ def _header_at(rows: list[Row], profile: Profile) -> int | None:
     while headings and rows[headings[-1]].line + 1 == rows[block[0]].line:
         block.insert(0, headings.pop())
     named = [at for at in block if not _is_units(rows[at]) and not rows[at].cells[0].endswith(":")]
-    if profile.fill <= 2:  # Titles and metadata are as wide as the table.
+    if profile.fill == 1 or (profile.fill == 2 and len(named) > 2):  # As wide as their titles.
         return (named or block)[-1]
     return max(named or block, key=lambda at: len(set(rows[at].cells) - {""}))
 
@@ -192,7 +198,7 @@ def _header_of_words(rows: list[Row], profile: Profile) -> int | None:
 
 def _is_title(row: Row, profile: Profile) -> bool:
     if starts_comment(row.cells[0]):
-        return not (profile.has_hashes or row.cells[0] == "#")
+        return not (profile.has_hashes or (row.cells[0] == "#" and filled(row.cells) > 1))
     labelled = shape(next(filter(None, row.cells))) is Shape.WORD
     return labelled and not profile.is_wide(row) and filled(row.cells) <= 2
 
@@ -207,13 +213,18 @@ def _is_subheading(row: Row, profile: Profile) -> bool:
         return True
     if starts_comment(row.cells[0]) or any(shape(cell) is Shape.VALUE for cell in row.cells):
         return False
-    return profile.is_heading(row)
+    # A label beside a single word is more likely a case with one unreadable cell.
+    words = [at in profile.valued for at, cell in enumerate(row.cells) if shape(cell) is Shape.WORD]
+    return profile.is_heading(row) and (all(words) or sum(words) > 1 or _is_units(row))
 
 
 def _completes(upper: Row, lower: Row, profile: Profile) -> bool:
     """Whether the lower row names columns that the upper row only groups."""
     gaps = any(low and not up for up, low in zip_longest(upper.cells, lower.cells))
-    return gaps and _is_subheading(lower, profile) and not _is_units(lower)
+    years = not lower.cells[0] and all(
+        re.fullmatch(r"(?:19|20)\d\d|", cell) for cell in lower.cells
+    )
+    return gaps and (years or (_is_subheading(lower, profile) and not _is_units(lower)))
 
 
 def _groups(upper: Row, lower: Row, profile: Profile) -> bool:
@@ -238,4 +249,4 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
 
 
 def _uncommented(cells: list[str]) -> list[str]:
-    return [re.sub(r"^(?:#+|//|%) +(?!of )", "", cells[0]), *cells[1:]]
+    return [re.sub(r"^(?:#+|//) +(?!of )", "", cells[0]), *cells[1:]]

@@ -1,5 +1,6 @@
 """From the first rows of a source to its layout."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 
@@ -30,7 +31,9 @@ def find_layout(name: str, head: list[Row], reading: Reading, notes: Notes) -> L
     check_shape(name, 0, sorted(extent(row.cells) for row in rows)[len(rows) // 2])
     profile = Profile(rows)
     heading = find_heading(rows, profile, reading.header_row, notes)
-    body = [row for row in rows if row.line >= heading.first_line]
+    body = [row for row in rows if row.line > heading.last_line]
+    # A quoted name may span lines, so the next row is not always on the next line.
+    first_line = next((row.line for row in head if row.line > heading.last_line), sys.maxsize)
     if not profile.has_hashes:
         body = [row for row in body if not starts_comment(row.cells[0])] or body
     names = _names(heading, body, profile, notes)
@@ -45,7 +48,7 @@ def find_layout(name: str, head: list[Row], reading: Reading, notes: Notes) -> L
     spelled = Counter(cell for at in bare for cell in columns[at] if shape(cell) is Shape.MISSING)
     return Layout(
         names,
-        heading.first_line,
+        first_line,
         heading.row,
         profile.valued,
         bare,

@@ -13,7 +13,7 @@ import msgspec
 
 from engine.errors import InputError
 from engine.jobs import Job, Progress
-from engine.tables.aside import begin, result_of
+from engine.tables.aside import pool, result_of
 from engine.tables.limits import check_file_size
 from engine.tables.notes import Notes
 from engine.tables.reading import Reading
@@ -68,13 +68,13 @@ def _read(name: str, opened: Callable[[], BinaryIO], reading: Reading) -> Job[Ta
     from engine.tables.formats import open_source
 
     ended = Event()
-    fingerprint = begin(lambda: _fingerprint(opened, ended))
     try:
-        with opened() as file:
+        with opened() as file, pool(1) as thread:
+            fingerprint = thread.submit(_fingerprint, opened, ended)
             notes = Notes()
             source = yield from open_source(name, file, reading, notes)
             table = yield from assemble(name, source, notes)
-        return replace(table, fingerprint=(yield from result_of(fingerprint)))
+            return replace(table, fingerprint=(yield from result_of(fingerprint)))
     except MemoryError as error:
         raise InputError(
             f"{name} does not fit in memory. Close other programs, or open a sample of its rows."

@@ -16,7 +16,8 @@ from engine.tables.spellings import (
 )
 
 _DIGITS = rf"[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?{EXPONENT}?"
-_MULTIPLIERS = {"k", "K", "M", "B", "bn", "万", "亿", "萬", "億"}
+_CAPITAL_UNITS = {*"KMCFVWJL", "KG", "KM", "KB", "MB", "GB", "TB", "MW", "HP", "CC", "RPM"}
+_MULTIPLIERS = {"k", "K", "M", "bn", "万", "亿", "萬", "億"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,7 @@ def _shared_unit(units: pl.Series) -> tuple[str, pl.Series]:
     commonest = named.mode().sort().head(1)
     unit: str = commonest[0]
     matching = units == unit
-    if not commonest.str.contains(f"^{SIGN}$")[0] and matching.sum() <= bare.sum():
+    is_suffix = unit.isascii() and unit.isupper() and unit not in _CAPITAL_UNITS  # 12A, 5XL
+    if not commonest.str.contains(f"^{SIGN}$")[0] and (is_suffix or matching.sum() <= bare.sum()):
         return "", bare
     return unit, matching if unit in _MULTIPLIERS else matching | bare

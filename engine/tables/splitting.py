@@ -47,7 +47,7 @@ def _squeezed(block: bytes, wide: bool) -> bytes:
     gap = (codes == 32) | (codes == 9)
     if b'"' in block:
         outside = unquoted(codes.tobytes())
-        if outside[codes == 10].all():
+        if outside[-1]:  # Otherwise a stray quote would hide every later gap.
             gap &= outside
     if wide:
         gap &= np.roll(gap, 1) | np.roll(gap, -1) | (codes == 9)
@@ -95,16 +95,31 @@ def find_separator(head: bytes) -> str:
     if len(lines) > 1 and "," not in lines[0][0] and all(_is_number(row[0]) for row in lines[1:]):
         return single
     scores[single] = 0.9 * _wholeness(lines)
-    return max(scores, key=scores.__getitem__)
+    best = max(scores, key=scores.__getitem__)
+    return SPACES if best == "\t" and b"\t\t" in head and _tabs_only_align(head) else best
+
+
+def _tabs_only_align(head: bytes) -> bool:
+    """Whether some rows have extra tabs, and all agree once runs of them count as one."""
+    tabs, runs = (Counter(map(len, _rows(head, mark))) for mark in ("\t", SPACES))
+    return len(tabs) > 1 and set(runs) == {min(tabs)} == {tabs.most_common(1)[0][0]}
 
 
 def _is_number(cell: str) -> bool:
     return bool(is_number["comma"](cell.strip())) or shape(cell.strip()) is not Shape.WORD
 
 
-def _sample(head: bytes, separator: str) -> list[list[str]]:
+def _rows(head: bytes, separator: str) -> list[list[str]]:
     rows = [row.cells for row in split(prepared(head, separator), separator, 1) if any(row.cells)]
-    rows = [row for row in rows if not starts_comment(row[0])] or rows
+    return [row for row in rows if not starts_comment(row[0])] or rows
+
+
+def _sample(head: bytes, separator: str) -> list[list[str]]:
+    rows = _rows(head, separator)
+    start = next((at for at, row in enumerate(rows) if len(row) > 1), 0)
+    last = rows[-1][:_SAMPLE_CELLS] if rows else []
+    if separator in _MARKS and 2 < start < len(rows) - 2 and Shape.VALUE in map(shape, last):
+        rows = rows[start - 1 :]  # However long a preamble is, it counts as one line.
     return rows[:: len(rows) // _SAMPLE_LINES + 1]
 
 
@@ -112,20 +127,18 @@ def _score(rows: list[list[str]], separator: str) -> float:
     parted = [row for row in rows if len(row) > 1]
     if not parted:
         return 0.0
-    usual = Counter(map(len, parted)).most_common(1)[0][1]
-    if 2 * len(parted) <= len(rows) and separator not in _MARKS:
-        return 0.0
+    length, usual = Counter(map(len, parted)).most_common(1)[0]
     score = (len(parted) + usual) / (2 * len(rows)) * _wholeness(parted)
     if separator not in _MARKS:
-        return 0.85 * score
+        return 0.85 * score if 2 * len(parted) > len(rows) else 0.0
     # Commas are also decimal marks, so only a header that agrees with them proves them.
-    named = all(map(_is_name, rows[0]))
-    clean = not any(mark in cell for mark in _MARKS[1:] for cell in rows[0])
-    return score + (1 if usual == len(rows) and named and clean else 0)
+    header = next(row for row in parted if len(row) == length)
+    return score + (usual > max(1, 0.6 * len(rows)) and all(map(_is_name, header)))
 
 
 def _is_name(cell: str) -> bool:
-    return shape(cell.strip().split(" ")[0]) is not Shape.VALUE
+    whole = not any(mark in cell for mark in _MARKS[1:])
+    return whole and shape(cell.strip().split(" ")[0]) is not Shape.VALUE
 
 
 def _wholeness(rows: list[list[str]]) -> float:

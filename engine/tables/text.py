@@ -32,10 +32,10 @@ def survey(name: str, file: BinaryIO, encoding: str | None, notes: Notes) -> Job
     """One quick pass, to count the lines and to see the bytes that tell the encoding."""
     file.seek(0)
     start = file.read(_SAMPLE_BYTES)
-    wide = start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or 8 * start.count(0) > len(
-        start
-    )
-    if not wide and 50 * len(_CONTROLS.findall(start.decode("latin-1"))) > len(start):
+    # UTF-16 has a byte-order mark, or else zeros in every other byte.
+    lopsided = abs(start[::2].count(0) - start[1::2].count(0))
+    wide = start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or 4 * lopsided > len(start)
+    if not wide and _is_binary(start.decode("latin-1")):
         raise binary_error(name)
     file.seek(0)
     size = line_ends = 0
@@ -57,11 +57,13 @@ def survey(name: str, file: BinaryIO, encoding: str | None, notes: Notes) -> Job
         chosen = _detected(name, sample, wide) if sample else "utf-8"
         if not chosen.startswith("utf"):
             notes.say(f"Read as {chosen} text. If letters look wrong, choose another encoding.")
-    if wide:
-        text = start.decode(chosen, errors="replace")
-        if not encoding and 50 * len(_CONTROLS.findall(text)) > len(text):
-            raise binary_error(name)
+    if wide and not encoding and _is_binary(start.decode(chosen, errors="replace")):
+        raise binary_error(name)
     return Survey(size, line_ends, chosen)
+
+
+def _is_binary(text: str) -> bool:
+    return len(_CONTROLS.findall(text)) > max(3, len(text) // 50)
 
 
 def _foreign_lines(block: bytes, is_first: bool, is_last: bool) -> bytes:
@@ -73,7 +75,7 @@ def _foreign_lines(block: bytes, is_first: bool, is_last: bool) -> bytes:
 def _detected(name: str, sample: bytes, wide: bool) -> str:
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(sample, cp_isolation=_WIDE if wide else _NARROW, threshold=0.6)
+    matches = from_bytes(sample, cp_isolation=_WIDE if wide else _NARROW, threshold=10)
     # UTF-8 is never valid by accident, and Chinese never has its high bytes only one at a time.
     lone = len(re.findall(rb"[\x80-\xff]{2}", sample)) * 8 < len(
         re.findall(rb"[\x80-\xff]", sample)
@@ -106,7 +108,7 @@ def binary_error(name: str) -> InputError:
     )
 
 
-def blocks(name: str, file: BinaryIO, encoding: str, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+def blocks(name: str, file: BinaryIO, encoding: str, size: int) -> Iterator[bytes]:
     """Blocks with \\n line ends. Only the last may lack one; bad bytes become U+FFFD."""
     file.seek(0)
     decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
@@ -121,6 +123,8 @@ def blocks(name: str, file: BinaryIO, encoding: str, size: int = BLOCK_BYTES) ->
                 ) from error
         block = rest + (raw.removeprefix(codecs.BOM_UTF8) if first else raw)
         first = False
+        if b"\0" in block:  # Padding that fixed-width exports leave.
+            block = block.replace(b"\0", b"")
         if b"\r" in block:  # The last may be half of \r\n.
             block = _line_feeds(block[:-1]) + b"\r" if block.endswith(b"\r") else _line_feeds(block)
         end = _row_end(block)
@@ -129,7 +133,7 @@ def blocks(name: str, file: BinaryIO, encoding: str, size: int = BLOCK_BYTES) ->
         rest = block[end:]
         if len(rest) > _LONGEST_ROW:
             raise InputError(f"{name} has a line of over 64 MB. Save it with a line for each row.")
-    if rest := _line_feeds(rest + decoder.decode(b"", final=True).encode()).rstrip(b"\x1a\x00"):
+    if rest := _line_feeds(rest + decoder.decode(b"", final=True).encode()).rstrip(b"\x1a"):
         yield rest
 
 

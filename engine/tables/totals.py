@@ -19,10 +19,8 @@ _SUMS = (
     r"(?:(?:grand|sub)[- ]?)?totals?|sum|summe|gesamt|totale|totaal|[合总總小共][计計]|总和|汇总"
 )
 _SUM_LABEL = rf"(?i)^(?:(?:{_SUMS})(?:\W.*)?|.* (?:total|汇总))$"
-_is_summary = re.compile(
-    rf"(?i)^(?:{_SUMS}|total \(.*\)|mean|average|avg|median|count|min|max|std|st\.? ?dev|平均值?)"
-    r"[ :：.]*$"
-).match
+_is_total = re.compile(rf"(?i)^(?:{_SUMS}|total \(.*\)|mean|average|avg|平均值?)[ :：.]*$").match
+_is_statistic = re.compile(r"(?i)^(?:median|count|min|max|std|sd|st\.? ?dev)[ :.]*$").match
 
 
 def without_footer(body: Body, layout: Layout, notes: Notes) -> Body:
@@ -31,14 +29,22 @@ def without_footer(body: Body, layout: Layout, notes: Notes) -> Body:
     tail = [list(row) for row in zip(*(cells.last(count) for cells in body.columns), strict=True)]
     start = len(body.lines) - count
     gaps = np.flatnonzero(np.diff(body.lines[start:]) > 1) + 1
+    labels = [next(((at, cell) for at, cell in enumerate(row) if cell), (0, "")) for row in tail]
     end = count
     while end > 1:
-        row, line = tail[end - 1], body.lines[start + end - 1]
-        at, label = next(((at, cell) for at, cell in enumerate(row) if cell), (0, ""))
-        # A label that the data also uses, such as the rating "Average", marks no summary.
-        if _is_summary(label) and layout.valued and _stands_once(body, at, label, layout):
+        last, line = end - 1, body.lines[start + end - 1]
+        at, label = labels[last]
+        apart = any(0 <= last - gap < 10 and 2 * gap > last for gap in gaps)
+        # Max may be a person, unless the row stands apart or with other summaries.
+        in_summary = (
+            apart
+            or at in layout.valued
+            or any(_is_total(text) for _, text in labels[max(last - 4, 0) : last + 4])
+        )
+        summary = _is_total(label) or (_is_statistic(label) and in_summary)
+        if summary and layout.valued and _stands_once(body, at, label, layout):
             notes.skipped("total row", [line])
-        elif _is_footnote(row, at, layout, any(0 <= end - 1 - gap < 10 for gap in gaps), tail):
+        elif _is_footnote(tail[last], at, layout, apart, tail[: (last + 1) // 2]):
             notes.skipped("footnote", [line])
         else:
             break
@@ -47,29 +53,29 @@ def without_footer(body: Body, layout: Layout, notes: Notes) -> Body:
 
 
 def _stands_once(body: Body, at: int, label: str, layout: Layout) -> bool:
+    """A label that the data also uses, such as the rating "Average", marks no summary."""
     return at in layout.valued or (body.columns[at].text == label).sum() == 1
 
 
 def _is_footnote(
-    row: list[str], at: int, layout: Layout, apart: bool, tail: list[list[str]]
+    row: list[str], at: int, layout: Layout, apart: bool, data: list[list[str]]
 ) -> bool:
+    """`at` is the row's first filled cell, and `data` some rows from further up."""
     if shape(row[at]) is not Shape.WORD:
         return False
     if layout.width == 1:
         return at in layout.valued and is_remark(row)
     if row[at].endswith(":") and filled(row) <= 2:
-        return not tail[0][at].endswith(":")
+        return not data[0][at].endswith(":")
     if any(shape(cell) is not Shape.WORD for cell in row if cell):
         return False
-    alone = filled(row) == 1 and 2 * sum(filled(other) == 1 for other in tail) < len(tail)
     if at in layout.valued:
         return filled(row) < layout.width or is_remark(row)
-    lacks_values = bool(layout.valued) and not any(
-        row[each] for each in layout.valued if each < len(row)
-    )
-    if is_remark(row[: at + 1]):
-        return (alone or lacks_values or apart) and not is_remark(tail[0][: at + 1])
-    return alone and apart
+    alone = filled(row) == 1 and 2 * sum(filled(other) == 1 for other in data) < len(data)
+    if alone and apart:
+        return True
+    unlike_data = is_remark([row[at]]) and not any(is_remark([other[at]]) for other in data)
+    return unlike_data and (alone or apart or bool(layout.valued))
 
 
 def summed_rows(body: Body, columns: Sequence[Column]) -> Index:
@@ -105,7 +111,11 @@ def summed_rows(body: Body, columns: Sequence[Column]) -> Index:
     if not totals and count > 4:
         summed = [each for each in numbers if not np.isnan(each[-1])]
         unlabelled = any(column.missing == 1 for column in columns if np.isnan(column.values[-1]))
-        if len(summed) >= (1 if unlabelled else 2) and all(map(_ends_in_sum, summed)):
+        if (
+            len(summed) >= (1 if unlabelled else 2)
+            and all(map(_ends_in_sum, summed))
+            and any(map(_ends_in_largest, summed))
+        ):
             totals = [count - 1]
     return np.array(totals, dtype=np.intp)
 
@@ -115,9 +125,10 @@ def _agree(stated: Floats, sums: Floats) -> Mask:
 
 
 def _ends_in_sum(values: Floats) -> bool:
-    above = values[:-1]
-    if not _agree(values[-1:], np.nansum(above, keepdims=True))[0]:
-        return False
-    # With few terms, a value is their sum by chance.
-    terms = above[~np.isnan(above)]
-    return bool(np.count_nonzero(terms) > 2)
+    return bool(_agree(values[-1:], np.nansum(values[:-1], keepdims=True))[0])
+
+
+def _ends_in_largest(values: Floats) -> bool:
+    """With few terms, or ones that cancel, a value is their sum by chance."""
+    sizes = np.abs(np.nan_to_num(values[:-1]))
+    return bool(np.count_nonzero(sizes) > 2 and abs(values[-1]) > sizes.max())

@@ -27,6 +27,7 @@ from engine.tables.source import CELLS_PER_CHUNK, Chunk, Layout, Row, head_rows,
 from engine.tables.table import name_key
 from engine.wording import listed
 
+_A_TABLE = 3
 _NUMBERS = {float, int, type(None)}
 _reads_as_thousands = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
 
@@ -119,9 +120,6 @@ def _spelled(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
-_A_TABLE = 4
-
-
 @dataclass(eq=False)
 class Sheet:
     name: str
@@ -162,15 +160,10 @@ class Sheet:
         rows = [row.cells for row in self._head() if any(row.cells)]
         wide = [row for row in rows if filled(row) > 1]
         valued = sum(any(shape(cell) is Shape.VALUE for cell in row[:30]) for row in wide[:40])
-        if valued >= 8 or (len(wide) >= 30 and max(map(filled, wide)) > 3):
+        width = max(map(filled, wide), default=0)
+        if valued >= (3 if width > 2 else 8) or (len(wide) >= 30 and width > 3):
             return _A_TABLE
-        return (
-            3
-            if valued >= 2 and max(map(filled, wide)) > 2
-            else 2
-            if len(wide) > 1 or len(rows) >= 30
-            else min(len(rows), 1)
-        )
+        return 2 if len(wide) > 1 or len(rows) >= 30 else min(len(rows), 1)
 
     def layout(self, notes: Notes) -> Layout:
         return find_layout(self.name, self._head(), self.reading, notes)

@@ -1,7 +1,7 @@
 """Polynomial regression behind the `Learner` protocol."""
 
 from collections.abc import Generator, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from engine.jobs import BUSY, Job, Progress
 from engine.metrics import METRICS, Metric
 from engine.models.family import Errors, History, Point, Predictions
 from engine.models.polynomial.axes import term_counts
-from engine.models.polynomial.design import median_of, numeric_columns
 from engine.models.polynomial.solution import CLOSED_FORM, Polynomial, Solved, Wanted
 from engine.models.polynomial.solver import Solver, Stream
 from engine.models.polynomial.store import Store
@@ -23,9 +22,9 @@ SOLVED_BYTES = 2**27
 MOST_STEPS = 200
 ROUND_EPOCHS = tuple(first * 10**power for power in range(1, 6) for first in (2, 5, 10))
 NEAR_CLOSED_FORM = 0.002
+FITS_TO_TIME = 5
+EPOCHS_TO_DIVERGE = 100
 BATCHES_BY_DEFAULT = 20_000
-# Up to this much arithmetic, the final model comes from its rows, for the equation's last digits.
-FACTOR_FINAL = 2e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +83,9 @@ class RegressionLearner:
     ) -> Generator[History | Progress, None, None]:
         if not fits:
             return
-        epochs = self._fitting.epochs or (yield from self._enough_epochs(fits[0], point, sets))
+        epochs = self._fitting.epochs or (
+            yield from self._enough_epochs(fits[:FITS_TO_TIME], point, sets)
+        )
         steps = recorded_steps(epochs)
         for solved in self._solutions(fits, _along(point, steps.tolist()), sets):
             if isinstance(solved, Progress):
@@ -95,17 +96,8 @@ class RegressionLearner:
                 yield History(at, steps, values[place], float(solved.rates[place, 0]))
 
     def model(self, rows: Index, point: Point) -> Job[Polynomial]:
-        wanted = self._wanted([point])
-        terms = term_counts(self.data, self._fitting)[wanted.degree]
-        if len(rows) * terms**2 <= FACTOR_FINAL:
-            return Polynomial((yield from self._solver.from_rows(rows, wanted)))
-        solved = yield from _only(self._solver.solve([Fit({"train": (rows,)})], wanted, ()))
-        # New rows may have gaps in columns that have none here.
-        medians = []
-        for at in numeric_columns(self.data.features):
-            yield BUSY
-            medians.append(median_of(self.data.x[rows, at]))
-        return Polynomial(replace(solved, medians=np.array([medians])))
+        terms = term_counts(self.data, self._fitting)[int(point[0])]
+        return Polynomial((yield from self._solver.final(rows, self._wanted([point]), terms)))
 
     def _wanted(self, points: Sequence[Point]) -> Wanted:
         step = self._fitting.stop_at or CLOSED_FORM
@@ -152,19 +144,24 @@ class RegressionLearner:
                 values[place, :, column] = total / len(rows) if len(rows) else np.nan
         return values
 
-    def _enough_epochs(self, fit: Fit, point: Point, sets: Sequence[SetName]) -> Job[int]:
-        """A round number by which one fit's errors have reached the closed form's."""
+    def _enough_epochs(
+        self, fits: Sequence[Fit], point: Point, sets: Sequence[SetName]
+    ) -> Job[int]:
+        """A round number by which these fits' errors have reached the closed form's."""
         if size := self._fitting.batch_size:
-            affordable = BATCHES_BY_DEFAULT * size // max(1, fit.size("train"))
+            affordable = BATCHES_BY_DEFAULT * size // max(1, fits[0].size("train"))
             return max(5, min(affordable, MOST_STEPS))
-        wanted = _along(point, [*ROUND_EPOCHS, CLOSED_FORM])
-        solved = yield from _only(self._solver.solve([fit], wanted, sets))
-        errors = (yield from self._score([fit], solved, sets, METRICS["mse"]))[0]
+        scores = []
+        for solved in self._solutions(fits, _along(point, [*ROUND_EPOCHS, CLOSED_FORM]), sets):
+            if isinstance(solved, Progress):
+                yield solved
+            else:
+                scores.append((yield from self._score(fits, solved, sets, METRICS["mse"])))
+        errors = np.concatenate(scores).swapaxes(0, 1)
         if not np.isfinite(errors[:-1]).all():
-            return 100  # Enough to show a divergence.
-        with np.errstate(over="ignore"):
-            near = NEAR_CLOSED_FORM * errors[-1] + 1e-9 * errors[0]
-            far = np.flatnonzero((np.abs(errors[:-1] - errors[-1]) > near).any(axis=1))
+            return EPOCHS_TO_DIVERGE
+        near = NEAR_CLOSED_FORM * errors[-1] + 1e-9 * errors[0]
+        far = np.flatnonzero((np.abs(errors[:-1] - errors[-1]) > near).any(axis=(1, 2)))
         return ROUND_EPOCHS[min(int(far.max(initial=-1)) + 1, len(ROUND_EPOCHS) - 1)]
 
 
@@ -178,17 +175,6 @@ def recorded_steps(epochs: int) -> Index:
 
 def _along(point: Point, steps: Sequence[float]) -> Wanted:
     return Wanted([(point[0], point[1], step) for step in steps])
-
-
-def _only(stream: Stream) -> Job[Solved]:
-    """The solution of a request for one fit."""
-    found = []
-    for item in stream:
-        if isinstance(item, Progress):
-            yield item
-        else:
-            found.append(item)
-    return found[0]
 
 
 def _failure(fits: Sequence[Fit], solved: Solved, results: Sequence[Floats]) -> str:

@@ -23,6 +23,7 @@ ROUNDING = 1e-15  # Of one sum, against the sizes of its two terms, with a margi
 DRIFT = 3e-7  # How far rounding may move predictions, against their residuals.
 ROUGHNESS = 3e-8  # How far it may move a quadratic form before rows are scored instead.
 LINEAR = 1e-3  # The estimates are first-order, and hold while weights move less than this share.
+PROBES = 3  # One alone can miss the weakest direction.
 BATCH_CELLS = 2**17
 
 
@@ -114,8 +115,9 @@ def solve_sums(
     widths = {degree: sums.basis.width(degree) for degree in wanted.by_degree}
     with np.errstate(all="ignore"):
         normal = normal_equations(sums, batch.means["train"], batch.size("train"))
-        # The probe is a random error of the size that rounding makes in the equations.
-        sides = np.stack([normal.target, normal.noise * _draws(normal.noise.shape[1])], axis=1)
+        # A probe is a random error, shaped like the one that rounding makes in the equations.
+        probes = normal.noise[:, None] * _draws(normal.noise.shape[1])
+        sides = np.concatenate([normal.target[:, None], probes], axis=1)
     found, rates = yield from solve_systems(
         normal.covariance, sides, wanted, widths, rate, first=batch.fits[0] == 0
     )
@@ -128,14 +130,20 @@ def solve_sums(
 
 @lru_cache(maxsize=16)
 def _draws(count: int) -> Floats:
-    return np.random.default_rng(0).standard_normal(count)
+    return np.random.default_rng(0).standard_normal((PROBES, count))
 
 
 def _scored(
     normal: Normal, found: Floats, batch: Batch, wanted: Wanted
 ) -> tuple[Floats, dict[SetName, Floats], Mask]:
     """The models as vectors, their mean squared errors, and the fits that can be trusted."""
-    count, probes = len(wanted.models), len(wanted.models) + wanted.degree_places
+    count = len(wanted.models)
+
+    def probed(values: Floats) -> Floats:
+        """For each model, the largest value among its degree's probes."""
+        largest: Floats = values[:, count:].reshape(len(values), -1, PROBES).max(axis=2)
+        return largest[:, wanted.degree_places]
+
     reach = np.sqrt(np.square(found) @ np.square(normal.noise)[..., None])[..., 0]
     both = normal.in_basis(found)
     both[:, :count, TARGET] = -1
@@ -145,7 +153,7 @@ def _scored(
     roundings = np.square(both[:, :count]) @ (ROUNDING * np.square(sizes))
     of_y = normal.size[:, TARGET, None]
     push = np.square(ROUNDING / DRIFT * (reach[:, :count] + of_y))
-    good = reach[:, probes] < LINEAR / ROUNDING
+    good = probed(reach) < LINEAR / ROUNDING
     squares, floor = {}, np.zeros(())
     for at, name in enumerate(names):
         forms = np.einsum("fmi,fmi->fm", both @ batch.means[name], both)
@@ -154,7 +162,7 @@ def _scored(
         scale = np.maximum(error - rounding, floor)
         if name == "train":
             floor, diverged = scale, np.isfinite(wanted.steps) & ~(error <= 2 * of_y**2)
-        good &= push * forms[:, probes] <= scale
+        good &= push * probed(forms) <= scale
         squares[name] = np.where(rounding <= ROUGHNESS * scale, np.maximum(error, 0), np.nan)
     # A descent that diverges has no digits to keep.
     good |= diverged | diverged[:, wanted.freest[wanted.degree_places]]

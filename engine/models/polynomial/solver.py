@@ -1,13 +1,14 @@
 """Chooses each fit's route: shared sums, then sums of its own, then its rows."""
 
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Floats, Index
 from engine.dataset import Dataset
-from engine.jobs import Job, Progress
-from engine.models.polynomial.design import Design
+from engine.jobs import BUSY, Job, Progress
+from engine.models.polynomial.design import Design, median_of, numeric_columns
 from engine.models.polynomial.factored import solve_rows
 from engine.models.polynomial.left_out import left_out_batches
 from engine.models.polynomial.minibatch import descend
@@ -22,6 +23,8 @@ from engine.study import Fitting
 SUMS_BYTES = 2**27
 # Below this many training rows for each term, rows are factored about as fast as they are summed.
 ROWS_PER_TERM_TO_RETRY = 10
+# Up to this much arithmetic, the final model comes from its rows, for the equation's last digits.
+FACTOR_FINAL = 2e8
 
 Stream = Generator[Solved | Progress, None, None]
 
@@ -63,12 +66,38 @@ class Solver:
             alone = None
             if sizes[at] and not by_batches:
                 alone = yield from self._from_own_sums(survey, fits, at, wanted, sets, tried)
-            yield alone or (yield from self.from_rows(fits[at].rows("train"), wanted, at))
+            if alone is None:
+                rows = fits[at].rows("train")
+                x, y = rows_of(self._data.x, rows), self._data.y[rows]
+                alone = yield from self.from_rows(x, y, wanted, at)
+            yield alone
 
-    def from_rows(self, rows: Index, wanted: Wanted, at: int = 0) -> Job[Solved]:
+    def final(self, rows: Index, wanted: Wanted, terms: int) -> Job[Solved]:
+        """One model, for its equation and for rows that the dataset does not hold."""
+        data = self._data
+        if len(rows) * terms**2 <= FACTOR_FINAL:
+            x, y = data.x[rows], data.y[rows]
+            solved = yield from self.from_rows(x, y, wanted)
+            if wanted.penalties.any() or np.isfinite(wanted.steps).any():
+                return solved
+            # Least squares is linear in y, so fitting the residuals removes their rounding.
+            rest = yield from self.from_rows(x, y - solved.predict(0, x)[0], wanted)
+            return replace(solved, weights=solved.weights + rest.weights)
+        for item in self.solve([Fit({"train": (rows,)})], wanted, ()):
+            if isinstance(item, Progress):
+                yield item
+            else:
+                solved = item
+        # New rows may have gaps in columns that have none here.
+        medians = []
+        for at in numeric_columns(data.features):
+            yield BUSY
+            medians.append(median_of(data.x[rows, at]))
+        return replace(solved, medians=np.array([medians]))
+
+    def from_rows(self, x: Floats, y: Floats, wanted: Wanted, at: int = 0) -> Job[Solved]:
         data, fitting = self._data, self._fitting
-        x, y = rows_of(data.x, rows), data.y[rows]
-        if not len(rows):
+        if not len(y):
             x, y = np.full((1, len(data.features)), np.nan), np.full(1, np.nan)
         design = yield from Design.learning(data.features, x, wanted.degree, fitting.interactions)
         rate = fitting.learning_rate

@@ -1,7 +1,7 @@
 """Solves (A + 2λ)w = b for many fits, degrees and λ, by whichever method suits their shape.
 
 A is (fits, terms, terms), and a degree uses its leading block. Each method also solves for a
-second right-hand side, the probe, at each degree's least constrained model.
+few other right-hand sides, the probes, at each degree's least constrained model.
 """
 
 from collections.abc import Mapping
@@ -32,13 +32,14 @@ def solve_systems(
     rate: float | None,
     first: bool,
 ) -> Job[tuple[Floats, Floats]]:
-    """(fits, models + degrees, terms) solutions, the probes last, and (fits, models) rates.
+    """(fits, models + degrees · probes, terms) solutions, and (fits, models) learning rates.
 
-    `sides` is (fits, 2, terms). The `first` fit of a request never waits for scipy to load.
+    `sides` is (fits, 1 + probes, terms). The `first` fit of a request never waits for scipy.
     """
     fits, _, terms = sides.shape
-    count = len(wanted.models)
-    found, rates = np.zeros((fits, count + len(widths), terms)), np.full((fits, count), np.nan)
+    count, probes = len(wanted.models), np.arange(sides.shape[1] - 1)
+    found = np.zeros((fits, count + len(widths) * len(probes), terms))
+    rates = np.full((fits, count), np.nan)
     closed_form = np.isinf(wanted.steps).all()
     if closed_form and terms <= MOST_TERMS_SIDE_BY_SIDE and fits * count >= FEWEST_SIDE_BY_SIDE:
         with np.errstate(all="ignore"):
@@ -47,10 +48,10 @@ def solve_systems(
     reduce = closed_form and not first and terms >= TERMS_WORTH_AN_IMPORT
     for at, (degree, models) in enumerate(wanted.by_degree.items()):
         yield BUSY
-        own, places = slice(widths[degree]), np.append(models, count + at)
+        own, places = slice(widths[degree]), np.append(models, count + at * len(probes) + probes)
         matrices, solved = covariance[:, own, own], None
-        like = np.append(models, wanted.freest[at])
-        penalties, side = wanted.penalties[like], np.append(np.zeros_like(models), 1)
+        like = np.append(models, [wanted.freest[at]] * len(probes))
+        penalties, side = wanted.penalties[like], np.append(np.zeros_like(models), 1 + probes)
         with np.errstate(all="ignore"):
             if closed_form and len(models) <= MOST_FACTORISATIONS:
                 solved = _one_by_one(matrices, sides[..., own], penalties, side)
@@ -60,7 +61,7 @@ def solve_systems(
                 eigenvalues, vectors = np.linalg.eigh(matrices)
                 response, used = responses(eigenvalues, penalties, wanted.steps[like], rate)
                 solved = (response * (sides[..., own] @ vectors)[:, side]) @ vectors.mT
-                rates[:, models] = used[:, :-1]
+                rates[:, models] = used[:, : len(models)]
         found[:, places, own] = solved
     return found, rates
 
@@ -70,27 +71,28 @@ def _side_by_side(
 ) -> None:
     """One Cholesky factor for each fit and λ gives every degree. Tiny matrices are too many to
     hand to LAPACK, so each step here works on all of them, along the last axis."""
-    fits, _, terms = sides.shape
+    fits, count, terms = sides.shape
     penalties, which = np.unique(wanted.penalties, return_inverse=True)
-    # Column by column, [A; b; probe; I] becomes [L; L⁻¹b; L⁻¹probe; L⁻ᵀ].
-    given = np.concatenate([covariance, sides], axis=1).T[:, :, None].copy()
-    table = np.zeros((terms, 2 * terms + 2, len(penalties), fits))
+    # Column by column, [A; sides; I] becomes [L; L⁻¹sides; L⁻ᵀ].
+    given, unit = np.concatenate([covariance, sides], axis=1).T[:, :, None].copy(), terms + count
+    table = np.zeros((terms, unit + terms, len(penalties), fits))
     for at, column in enumerate(table):
-        live = slice(at, terms + 3 + at)
+        live = slice(at, unit + at + 1)
         np.einsum("kisf,ksf->isf", table[:at, live], -table[:at, at], out=column[live])
-        column[at : terms + 2] += given[at, at:]
+        column[at:unit] += given[at, at:]
         column[at] += penalties[:, None]
-        column[terms + 2 + at] = 1
+        column[unit + at] = 1
         column[live] *= 1 / np.sqrt(column[at])
-    inverse, weights, done = table[:, terms + 2 :], np.zeros((terms, len(penalties), fits)), 0
+    inverse, weights, done = table[:, unit:], np.zeros((terms, len(penalties), fits)), 0
+    probed = np.split(found[:, len(which) :], len(widths), axis=1)
     for at, (degree, models) in enumerate(wanted.by_degree.items()):
         own, freest = slice(widths[degree]), which[wanted.freest[at]]
         new, done = slice(done, own.stop), own.stop
         weights[own] += np.einsum("kisf,ksf->isf", inverse[new, own], table[new, terms])
         found[:, models, own] = weights[own].T[:, which[models]]
-        found[:, len(which) + at, own] = np.einsum(
-            "kif,kf->fi", inverse[own, own, freest], table[own, terms + 1, freest]
-        )
+        probed[at][..., own] = np.einsum(
+            "kif,kpf->ipf", inverse[own, own, freest], table[own, terms + 1 : unit, freest]
+        ).T
 
 
 def _one_by_one(matrices: Floats, sides: Floats, penalties: Floats, side: Index) -> Floats | None:
@@ -119,15 +121,15 @@ def _tridiagonal(matrices: Floats, sides: Floats, penalties: Floats, side: Index
     solved = np.empty((len(sides), len(penalties), terms))
     # scipy's BLAS threads would compete with numpy's.
     with threads.limit(limits=1, user_api="blas"):
-        for matrix, both, out in zip(matrices, sides.copy(), solved, strict=True):
+        for matrix, turned, out in zip(matrices, sides.copy(), solved, strict=True):
             packed, diagonal, beside, scales, _ = lapack.dsytrd(matrix.T, 1, 32 * terms)
             reflectors = np.asfortranarray(packed[1:, :-1])
-            both[:, 1:] = lapack.dormqr("L", "T", reflectors, scales, both[:, 1:].T, 2)[0].T
+            turned[:, 1:] = lapack.dormqr("L", "T", reflectors, scales, turned[:, 1:].T, 8192)[0].T
             # The systems of all λ, end to end, are one tridiagonal system.
             *_, along, failed = lapack.dptsv(
                 (diagonal + penalties[:, None]).ravel(),
                 np.tile(np.append(beside, 0), len(penalties))[:-1],
-                both[side].ravel(),
+                turned[side].ravel(),
             )
             out[:] = np.nan if failed else along.reshape(out.shape)
             out[:, 1:] = lapack.dormqr("L", "N", reflectors, scales, out[:, 1:].T, 8192)[0].T

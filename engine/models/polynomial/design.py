@@ -83,6 +83,10 @@ class Coding:
         return cls(features, medians, tuple(_slots(each, most) for each in counts))
 
     @cached_property
+    def numeric(self) -> Index:
+        return np.array(numeric_columns(self.features), dtype=np.intp)
+
+    @cached_property
     def runs(self) -> list[slice]:
         """Each category column's terms."""
         ends = np.cumsum([0, *(slots.max() + 1 for slots in self.slots)]).tolist()
@@ -94,7 +98,7 @@ class Coding:
 
     def filled(self, x: Floats) -> Floats:
         """(rows, numeric columns)."""
-        numbers = x[:, numeric_columns(self.features)]
+        numbers = x[:, self.numeric]
         np.copyto(numbers, self.medians, where=np.isnan(numbers))
         return numbers
 
@@ -104,7 +108,9 @@ class Coding:
         columns = category_columns(self.features)
         for at, slots, run in zip(columns, self.slots, self.runs, strict=True):
             slot = slots[level_codes(x[:, at], self.features[at])]
-            out.T[run] = slot == np.arange(run.stop - run.start)[:, None]
+            out.T[run] = (
+                slot.astype(np.int16) == np.arange(run.stop - run.start, dtype=np.int16)[:, None]
+            )
         return out
 
     def level_names(self) -> list[str]:
@@ -179,7 +185,7 @@ class Basis:
         out = np.empty((self.width(), len(x))) if out is None else out
         if levels:
             self.coding.one_hot(x, out[:levels].T)
-            x = x[:, numeric_columns(self.coding.features)]
+            x = x[:, self.coding.numeric]
         z = out[levels : levels + len(self.centre)]
         with np.errstate(over="ignore", invalid="ignore"):
             np.subtract(x.T, self.centre[:, None], out=z)
@@ -196,14 +202,23 @@ class Basis:
         with np.errstate(over="ignore", invalid="ignore"):
             shift = self.monomials.shift(-self.centre * self.gain)
             of_x = np.append(intercept, weights[levels:]) @ shift
-            of_x[1:] *= self.monomials.expand(self.gain)
+            gains = self.monomials.expand(self.gain)
+            of_x[1:] *= gains
+            centred = [float(intercept), *(weights[levels:] * gains), *weights[:levels]]
         names = [features[at].name for at in numeric_columns(features)]
         powers = [
             tuple((names[column], power) for column, power in each)
             for each in ((), *self.monomials.powers)
         ] + [((name, 1),) for name in self.coding.level_names()]
         values = np.append(of_x, weights[:levels]).tolist()
-        return [Term(each, value, of_class) for each, value in zip(powers, values, strict=True)]
+        centres = [
+            tuple(float(self.centre[column]) for column, _ in each)
+            for each in ((), *self.monomials.powers, *[()] * levels)
+        ]
+        return [
+            Term(each, value, of_class, float(about), centre)
+            for each, value, about, centre in zip(powers, values, centred, centres, strict=True)
+        ]
 
 
 @dataclass(frozen=True, eq=False)

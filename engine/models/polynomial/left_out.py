@@ -68,4 +68,10 @@ def left_out_batches(
                 means: dict[SetName, Floats] = {"train": (pool - own) / rest, **fixed}
             if fits.held_out in sets:
                 means[fits.held_out] = own / held
-            yield Batch(units, medians[units], means, summed=pool.diagonal() / rest[:, 0])
+            yield Batch(
+                units,
+                len(fits.pool) - np.diff(fits.bounds)[units],
+                medians[units],
+                means,
+                summed=pool.diagonal() / rest[:, 0],
+            )

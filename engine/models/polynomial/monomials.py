@@ -42,6 +42,10 @@ class Monomials:
             for factors in combinations_with_replacement(columns, degree)
         )
 
+    @cached_property
+    def places(self) -> dict[Powers, int]:
+        return {powers: at for at, powers in enumerate(self.powers)}
+
     def expand(self, z: Floats, out: Floats | None = None) -> Floats:
         """(columns, ...) to (monomials, ...)."""
         out = np.empty((self.count(), *z.shape[1:])) if out is None else out
@@ -84,7 +88,7 @@ class Monomials:
     @cached_property
     def _divisors(self) -> tuple[Index, Index, Index, Floats]:
         """Every way to write a monomial as a product of two, with its binomial coefficient."""
-        place = {powers: at for at, powers in enumerate(((), *self.powers))}
+        place = {(): -1, **self.places}
         found = []
         for powers, whole in place.items():
             for taken in product(*(range(power + 1) for _, power in powers)):
@@ -94,7 +98,7 @@ class Monomials:
                 ways = math.prod(math.comb(n, some) for (_, n), some in pairs)
                 found.append((whole, place[part], place[rest], ways))
         wholes, parts, rests, counts = np.array(found).T
-        return wholes, parts, rests, counts.astype(np.float64)
+        return wholes + 1, parts + 1, rests + 1, counts.astype(np.float64)
 
 
 @lru_cache(maxsize=64)

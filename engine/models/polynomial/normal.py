@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.arrays import Floats, Index, Mask
 from engine.jobs import Job
+from engine.models.polynomial.binary import even_powers
 from engine.models.polynomial.design import LEAST_SPREAD
 from engine.models.polynomial.packing import ONE, TARGET, TERMS
 from engine.models.polynomial.solution import Solved, Wanted
@@ -23,6 +24,9 @@ ROUNDING = 1e-15  # Of one sum, against the sizes of its two terms, with a margi
 DRIFT = 3e-7  # How far rounding may move predictions, against their residuals.
 ROUGHNESS = 3e-8  # How far it may move a quadratic form before rows are scored instead.
 LINEAR = 1e-3  # The estimates are first-order, and hold while weights move less than this share.
+# For each training row, an error against y's variance that counts as none. Over many rows the
+# drift averages out of the error, and factoring them would be slow.
+NOISELESS = 1e-18
 PROBES = 3  # One alone can miss the weakest direction.
 BATCH_CELLS = 2**17
 
@@ -30,6 +34,7 @@ BATCH_CELLS = 2**17
 @dataclass(frozen=True, eq=False)
 class Batch:
     fits: Index
+    rows: Index  # How many each trains on.
     medians: Floats  # (fits, numeric columns)
     # Gram matrices over their numbers of rows, (fits, width, width). "train" is always there.
     means: Mapping[SetName, Floats]
@@ -70,9 +75,17 @@ class Normal:
         return weights @ matrix
 
 
-def normal_equations(sums: Sums, means: Floats, size: Floats) -> Normal:
-    """From the training rows' mean products, (fits, width, width)."""
-    basis = sums.basis
+def _binary_pairs(sums: Sums, medians: Floats, mean: Floats) -> dict[int, Floats]:
+    """The centred z of each column that still holds two values once its gaps are filled."""
+    basis, pairs = sums.basis, {}
+    for at, values in sums.survey.binary.items():
+        if at not in sums.survey.gappy or np.isin(medians[:, at], values).all():
+            pairs[at] = ((values - basis.centre[at]) * basis.gain[at])[:, None] - mean[:, at]
+    return pairs
+
+
+def normal_equations(sums: Sums, batch: Batch) -> Normal:
+    basis, means, size = sums.basis, batch.means["train"], batch.size("train")
     first, columns = TERMS + basis.coding.levels, len(basis.centre)
     # A shift of the columns adds only lower degrees to each monomial.
     lower = basis.monomials.count(basis.monomials.degree - 1)
@@ -86,12 +99,17 @@ def normal_equations(sums: Sums, means: Floats, size: Floats) -> Normal:
     centred = shift @ means[:, :low]
     centred += means
     centred += centred[:, :, :low] @ shift.mT
+    summed = size + (np.abs(shift) @ size[:, :low, None])[..., 0]
+    if lower and (pairs := _binary_pairs(sums, batch.medians, mean[:, first:])):
+        even, combinations = even_powers(basis.monomials, pairs)
+        centred[:, first + even] = combinations @ centred[:, first:]
+        centred[:, :, first + even] = centred[:, :, first:] @ combinations.mT
+        summed[:, first + even] = (np.abs(combinations) @ summed[:, first:, None])[..., 0]
 
     spread = np.sqrt(np.maximum(np.einsum("fii->fi", centred), 0))
     least = np.zeros_like(spread)
     least[:, first:] = LEAST_SPREAD * basis.monomials.expand(spread[:, first:][:, :columns].T).T
     varies = spread > least
-    summed = size + (np.abs(shift) @ size[:, :low, None])[..., 0]
     gain = 1 / np.where(varies, spread, np.inf)[:, TERMS:]
     covariance = centred[:, TERMS:, TERMS:]
     covariance *= gain[:, :, None]
@@ -114,7 +132,7 @@ def solve_sums(
     """The fits' models, and which fits can be trusted on all of the batch's sets."""
     widths = {degree: sums.basis.width(degree) for degree in wanted.by_degree}
     with np.errstate(all="ignore"):
-        normal = normal_equations(sums, batch.means["train"], batch.size("train"))
+        normal = normal_equations(sums, batch)
         # A probe is a random error, shaped like the one that rounding makes in the equations.
         probes = normal.noise[:, None] * _draws(normal.noise.shape[1])
         sides = np.concatenate([normal.target[:, None], probes], axis=1)
@@ -154,6 +172,7 @@ def _scored(
     of_y = normal.size[:, TARGET, None]
     push = np.square(ROUNDING / DRIFT * (reach[:, :count] + of_y))
     good = probed(reach) < LINEAR / ROUNDING
+    noiseless = NOISELESS * batch.rows[:, None] * of_y**2
     squares, floor = {}, np.zeros(())
     for at, name in enumerate(names):
         forms = np.einsum("fmi,fmi->fm", both @ batch.means[name], both)
@@ -162,7 +181,7 @@ def _scored(
         scale = np.maximum(error - rounding, floor)
         if name == "train":
             floor, diverged = scale, np.isfinite(wanted.steps) & ~(error <= 2 * of_y**2)
-        good &= push * probed(forms) <= scale
+        good &= push * probed(forms) <= np.maximum(scale, noiseless)
         squares[name] = np.where(rounding <= ROUGHNESS * scale, np.maximum(error, 0), np.nan)
     # A descent that diverges has no digits to keep.
     good |= diverged | diverged[:, wanted.freest[wanted.degree_places]]

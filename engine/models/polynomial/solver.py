@@ -168,4 +168,7 @@ def _batch(sums: Sums, fits: Sequence[Fit], places: Index, sets: Sequence[SetNam
         gap = sums.basis.standardised(medians[place])
         for name, each in packed.items():
             each[place] = yield from sums.packed(blocks.get(name, ()), gap)
-    return Batch(places, medians, {name: sums.packing.means(each) for name, each in packed.items()})
+    rows = _training_sizes([fits[at] for at in places.tolist()])
+    return Batch(
+        places, rows, medians, {name: sums.packing.means(each) for name, each in packed.items()}
+    )

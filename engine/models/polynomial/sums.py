@@ -23,9 +23,8 @@ from engine.models.polynomial.design import (
 from engine.models.polynomial.monomials import monomials
 from engine.models.polynomial.packing import ONE, TARGET, TERMS, Packing, packing_of
 from engine.models.polynomial.store import Store
-from engine.models.polynomial.survey import PATTERN_BITS, Survey, rows_of
+from engine.models.polynomial.survey import PATTERN_BITS, SAMPLE_ROWS, Survey, rows_of
 
-SAMPLE_ROWS = 2000
 CHUNK_ROWS = 500
 NEAR = 0.25  # In standard deviations.
 FEWEST_IN_PATTERN = 200

@@ -21,6 +21,7 @@ from engine.models.polynomial.design import (
 from engine.models.polynomial.store import Store
 
 PATTERN_BITS = 15
+SAMPLE_ROWS = 2000
 SORTED_BYTES = 2**27
 
 
@@ -32,6 +33,7 @@ class Survey:
     gappy: Index  # Positions among the numeric columns.
     # For each row, bit i is set for a gap in column `gappy[i]`; the last bit is for any later one.
     patterns: NDArray[np.uint16]
+    binary: dict[int, Floats]  # The two values of each numeric column that has only two.
     coding: Coding | None  # With every level; None where each fit pools its own rare levels.
     _sorted: Store[tuple[Index, list[Floats]]]
 
@@ -89,17 +91,33 @@ def _median(runs: Sequence[Floats]) -> float:
     return middle_of(np.sort(np.concatenate(middles)), sum(map(len, runs)), sum(starts))
 
 
+def _binary_in_sample(data: Dataset) -> dict[int, Floats]:
+    rows = np.flatnonzero(~np.isnan(data.y))
+    sample = data.x[rows[:: 1 + len(rows) // SAMPLE_ROWS]].T[numeric_columns(data.features)]
+    low, high = (ends.reduce(sample, axis=1, initial=np.nan) for ends in (np.fmin, np.fmax))
+    between = ((sample > low[:, None]) & (sample < high[:, None])).any(axis=1)
+    return {at: np.array([low[at], high[at]]) for at in np.flatnonzero((low < high) & ~between)}
+
+
 def take_survey(data: Dataset) -> Job[Survey]:
     features = data.features
     numeric, categories = numeric_columns(features), category_columns(features)
     counts = [np.zeros(len(features[at].levels) + 1, dtype=np.intp) for at in categories]
     gaps = np.zeros(len(features), dtype=bool)
     parts = list(chunks(len(data.y), len(features)))
+    binary = _binary_in_sample(data)
     for part in parts:
         yield BUSY
         x, known = data.x[part], ~np.isnan(data.y[part])
-        missing = np.flatnonzero(np.isnan(x))
-        gaps[missing[known[missing // len(features)]] % len(features)] = True
+        if not gaps[numeric].all():
+            missing = np.flatnonzero(np.isnan(x))
+            gaps[missing[known[missing // len(features)]] % len(features)] = True
+        for column, (low, high) in list(binary.items()):
+            values = x[:, numeric[column]]
+            if (
+                known & ((values < low) | (values > high) | (values > low) & (values < high))
+            ).any():
+                del binary[column]
         for at, count in zip(categories, counts, strict=True):
             count += np.bincount(level_codes(x[:, at], features[at])[known], minlength=len(count))
     gappy = np.flatnonzero(gaps[numeric])
@@ -112,4 +130,4 @@ def take_survey(data: Dataset) -> Job[Survey]:
             patterns[part] = np.minimum(np.isnan(data.x[part]) @ bits, 2**PATTERN_BITS)
     shared = most_levels(features) is None
     coding = Coding.counted(features, np.zeros(len(numeric)), counts) if shared else None
-    return Survey(data, gappy, patterns, coding, Store(SORTED_BYTES))
+    return Survey(data, gappy, patterns, binary, coding, Store(SORTED_BYTES))

@@ -67,6 +67,28 @@ def test_large_untidy_tables_are_solved_from_sums(interactions, sums_only):
     assert_agree(ours, plain_errors(data, fits, points, interactions=interactions), data, 1e-9)
 
 
+@pytest.mark.parametrize("more", [0, 1, 900])
+def test_nearly_balanced_binary_columns_are_solved_from_sums(more, sums_only):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(5000, 3))
+    x[:, 0], x[:, 1] = np.arange(5000) % 2, 0.1 + 0.2 * (np.arange(5000) % 4 < 2)
+    x[: 4 * more : 4, :2] = 1, x[2, 1]
+    data = dataset(x, x[:, 0] * x[:, 2] + 3 * x[:, 1] + random.normal(size=5000))
+    fits = [Fit({"train": (np.arange(4000),), "val": (np.arange(4000, 5000),)})]
+    points = grid([2, 4], LAMBDAS)
+    assert_agree(errors(learner(data), fits, points), plain_errors(data, fits, points), data, 1e-8)
+
+
+@pytest.mark.parametrize("noise", [0, 1e-8])
+def test_a_large_noiseless_table_is_solved_from_sums(noise, sums_only):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(100_000, 2))
+    data = dataset(x, x[:, 0] ** 2 - x[:, 1] + noise * random.normal(size=len(x)))
+    fits, points = folds(len(x))[:1], grid([3], [1e-3, 1e-8])
+    ours = errors(learner(data), fits, points)
+    np.testing.assert_allclose(ours, plain_errors(data, fits, points), rtol=1e-6)
+
+
 def test_gaps_in_many_columns_are_filled_by_each_fit(sums_only):
     random = np.random.default_rng(0)
     x = np.exp(random.normal(size=(3000, 40)))

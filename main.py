@@ -8,10 +8,6 @@ def main() -> int:
     installed = Path(__file__).with_name("fitlens-app")
     if installed.is_dir():
         sys.path.insert(0, str(installed))
-    if sys.argv[1:2] == ["run"]:
-        from engine.cli.run import run
-
-        return run(sys.argv[2:])
     from gui.launch import launch
 
     return launch(sys.argv[1:])

@@ -10,6 +10,7 @@ from engine.dataset import Dataset, Feature
 from engine.errors import InputError
 from engine.sample import Sample
 from engine.splits.plan import Plan
+from engine.splits.timeline import ROW_ORDER
 from engine.study import Columns, Sampling
 from engine.tables.table import Column
 from engine.target import Target
@@ -29,8 +30,9 @@ def select_columns(
 ) -> Selection:
     """The columns that could be used, before screening. Only unsealed rows are looked at."""
     table = sample.table
+    time = plan.time_column if plan.time_column != ROW_ORDER else ""
     roles = {
-        plan.time_column: "time",
+        time: "time",
         sampling.group: "group",
         sample.marker: "deployment",
         sampling.sets: "split",
@@ -42,8 +44,8 @@ def select_columns(
         unused = {each.name: _unusable(each, plan.final) for each in table.columns}
         unused = {name: why for name, why in (unused | excluded | jobs).items() if why}
         used = [column.name for column in table.columns if column.name not in unused]
-        if not used and plan.time_column and plan.time_column not in excluded:
-            used = [plan.time_column]
+        if not used and time and time not in (*excluded, target.name):
+            used = [time]
     else:
         named = dict.fromkeys(table.column(name).name for name in columns.features)
         used = [name for name in named if name not in excluded]

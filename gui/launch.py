@@ -1,13 +1,22 @@
-"""From the command line to the window. Qt is imported only once it is known that it can start."""
+"""From the command line to the window, or to `fitlens run`. Qt is imported late, if at all."""
 
 import sys
 from argparse import ArgumentParser
+from typing import TYPE_CHECKING
 
 from engine import VERSION
-from gui.system import missing_for_window
+from engine.errors import InputError
+from gui.system import missing_for_window, missing_libraries
+
+if TYPE_CHECKING:
+    from engine.pipeline.results import Results
 
 
 def launch(arguments: list[str]) -> int:
+    if arguments[:1] == ["run"]:
+        from engine.cli.run import run
+
+        return run(arguments[1:], _draw_report)
     parser = ArgumentParser(
         prog="fitlens",
         description="See what limits your model: bias, variance, data mismatch or over-tuning.",
@@ -22,3 +31,11 @@ def launch(arguments: list[str]) -> int:
     from gui.app import main
 
     return main(path)
+
+
+def _draw_report(results: "Results", suffix: str) -> bytes:
+    if problem := missing_libraries():
+        raise InputError(problem)
+    from gui.export.files import report_bytes
+
+    return report_bytes(results, suffix)

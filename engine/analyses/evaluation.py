@@ -37,7 +37,7 @@ def evaluate(scorer: Scorer, point: Point, sets: tuple[SetName, ...]) -> Job[Eva
     many = plan.scheme == "loo" and len(plan.fits) > MOST_FITS_ROW_BY_ROW
     sampled = tuple(name for name in sets if many and name != plan.like_training)
     whole = tuple(name for name in sets if name not in sampled)
-    tally = Tally(scorer.learner.data, scorer.metric)
+    tally = Tally(scorer.learner.data, scorer.metric, plan)
     pooled: dict[SetName, list[HeldOut]] = {}
     if whole:
         pooled |= yield from _predict(scorer, plan.fits, point, whole, tally)

@@ -7,12 +7,13 @@ from time import monotonic
 
 import numpy as np
 
+from engine.analyses.losses import class_balance
 from engine.analyses.series import BAND_LABEL, Series, across_fits
 from engine.arrays import Floats, Mask
 from engine.jobs import BUSY, Job, Progress
 from engine.metrics import Metric
 from engine.models.family import Axis, Learner, Point
-from engine.splits.plan import Plan, SetName
+from engine.splits.plan import LeaveOneOut, Plan, SetName
 
 REDRAW_SECONDS = 0.05
 # Past this many training rows, a family that fits each point apart searches the grid along its
@@ -141,7 +142,11 @@ class Scorer:
     def _summarise(self, points: list[Point], errors: Floats, done: Mask) -> dict[Point, Floats]:
         """Keep the points whose fits are all in, and return all that have any."""
         mask = done[:, :, None]
-        if self.plan.scheme == "loo":
+        if isinstance(self.plan.fits, LeaveOneOut):
+            balance = class_balance(self.learner.data, self.plan, self.metric)
+            if balance is not None:
+                errors = errors.copy()
+                errors[:, :, 1] *= balance[self.plan.fits.pool[self.plan.fits.bounds[:-1]], None]
             # One row a fit: their spread would say nothing of how sure the mean is.
             count = mask.sum(axis=0)
             with np.errstate(invalid="ignore", over="ignore"):

@@ -10,7 +10,7 @@ from engine.arrays import Floats, Index
 from engine.dataset import Dataset
 from engine.jobs import BUSY, Job
 from engine.metrics import Metric, class_shares
-from engine.splits.plan import Fit, Plan, SetName
+from engine.splits.plan import Fit, LeaveOneOut, Plan, SetName
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +33,29 @@ def training_shares(data: Dataset, fit: Fit) -> Floats | None:
     return class_shares(data.y[fit.rows("train")], len(data.classes)) if data.classes else None
 
 
+def class_balance(data: Dataset, plan: Plan, metric: Metric) -> Floats | None:
+    """A left-out row holds one class, so its fit cannot balance the classes; weighting the fits
+    does. This is each table row's weight, 1 on average over the fits, where that is needed."""
+    if not isinstance(plan.fits, LeaveOneOut) or metric.name != "balanced_error":
+        return None
+    pool, bounds = plan.fits.pool, plan.fits.bounds
+    labels = data.y[pool].astype(np.intp)
+    fit = np.repeat(np.arange(len(plan.fits)), np.diff(bounds))
+    holds = np.zeros((len(plan.fits), len(data.classes)))
+    holds[fit, labels] = 1
+    weights = holds @ (1 / np.maximum(holds.sum(axis=0), 1))
+    balance = np.ones(len(data.y))
+    balance[pool] = (weights / weights.mean())[fit]
+    return balance
+
+
 class Tally:
     """Gathers one model's losses as its fits' predictions arrive."""
 
-    def __init__(self, data: Dataset, metric: Metric) -> None:
+    def __init__(self, data: Dataset, metric: Metric, plan: Plan | None = None) -> None:
+        """Give the plan if the fits are its own and may be leave-one-out."""
+        balance = None if plan is None else class_balance(data, plan, metric)
+        self._balance = {} if plan is None or balance is None else {plan.like_training: balance}
         self._data = data
         self._metric = metric
         self._sums: dict[SetName, Floats] = {}
@@ -48,6 +67,8 @@ class Tally:
         balanced = self._metric.name == "balanced_error"
         shares = training_shares(self._data, fit) if balanced else None
         weights = self._metric.weights(y)
+        if name in self._balance:
+            weights = weights * self._balance[name][rows]
         if name not in self._sums:
             self._sums[name] = np.zeros((2, len(self._data.y)))
         weighted, weight = self._sums[name]
@@ -97,4 +118,4 @@ class Baseline:
 
 
 def score_baseline(data: Dataset, plan: Plan, metric: Metric) -> Job[Baseline]:
-    return Baseline((yield from guess_losses(data, plan.fits, plan.sets[1:], metric)))
+    return Baseline((yield from guess_losses(data, plan.few_fits, plan.sets[1:], metric)))

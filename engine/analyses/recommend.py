@@ -16,7 +16,7 @@ def held_out_losses(
     scorer: Scorer, points: Sequence[Point], sets: Sequence[SetName]
 ) -> Job[list[Losses]]:
     fits = scorer.plan.fits
-    tallies = [Tally(scorer.learner.data, scorer.metric) for _ in points]
+    tallies = [Tally(scorer.learner.data, scorer.metric, scorer.plan) for _ in points]
     for chunk in scorer.learner.predictions(fits, points, sets):
         if isinstance(chunk, Progress):
             yield chunk

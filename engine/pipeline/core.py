@@ -15,6 +15,7 @@ from engine.analyses.final import Final, final_test_error, fit_final
 from engine.analyses.grid import Grid, Scorer, cross, sweep_curves, sweep_grid
 from engine.analyses.losses import Baseline, score_baseline
 from engine.analyses.recommend import recommend
+from engine.checks.screening import screen
 from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.features import Selection, make_dataset, select_columns
@@ -90,7 +91,9 @@ class Core:
     @cached_property
     def selection(self) -> Selection:
         columns, sampling = self.study.columns, self.study.sampling
-        return self.call(select_columns, self.sample, self.target, self.plan, columns, sampling)
+        usable = self.call(select_columns, self.sample, self.target, self.plan, columns, sampling)
+        named = columns.features is not None
+        return self.run(screen, self.sample, self.target, self.plan, usable, named)
 
     @cached_property
     def data(self) -> Dataset:

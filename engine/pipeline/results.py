@@ -1,67 +1,36 @@
 """Everything known about a study at one moment. Taking this view computes nothing."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import Any
 
+from engine.analyses.comparison import Comparison
+from engine.analyses.decomposition import Decomposition
 from engine.analyses.evaluation import Evaluation
 from engine.analyses.final import Final
 from engine.analyses.grid import Grid
+from engine.analyses.iterations import Iterations
+from engine.analyses.learning import Learning
 from engine.analyses.losses import Baseline
+from engine.analyses.shift import Shift
+from engine.checks.check import Check
 from engine.dataset import Dataset
+from engine.diagnosis.result import Diagnosis, Ladder
 from engine.errors import InputError
+from engine.examples.generator import Truth
 from engine.features import Selection
 from engine.jobs import Progress
 from engine.ledger import Reveals
 from engine.metrics import Metric
 from engine.models.family import Axis, Family, Point
 from engine.pipeline.core import Core
+from engine.pipeline.parts import PARTS, STREAMS
 from engine.pipeline.store import Pending, Store, Task
 from engine.sample import Sample
 from engine.splits.plan import Plan
 from engine.study import Fitting, Study
 from engine.tables.table import Table
 from engine.target import Target
-
-
-@dataclass(frozen=True)
-class Part:
-    step: Callable[[Core], object]
-    streams: type | None = None  # The type of its partial results, if it has any.
-
-
-def _core(name: str, streams: type | None = None) -> tuple[str, Part]:
-    return name, Part(attrgetter(name), streams)
-
-
-# In the order in which they are worked on.
-PARTS: dict[str, Part] = dict(
-    [
-        _core("table"),
-        _core("deploy_table"),
-        _core("reveals"),
-        _core("sample"),
-        _core("target"),
-        _core("plan"),
-        _core("selection"),
-        _core("data"),
-        _core("metric"),
-        _core("family"),
-        _core("fitting"),
-        _core("axes"),
-        _core("curves", Grid),
-        _core("point"),
-        _core("evaluation"),
-        _core("grid", Grid),
-        _core("recommended"),
-        _core("baseline"),
-        _core("test"),
-        _core("final"),
-        _core("final_test_error"),
-        _core("bands"),
-    ]
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +68,16 @@ class Results:
     test: Evaluation | None = None
     final: Final | None = None
     final_test_error: float | None = None
+    truth: Truth | None = None
+    shift: Shift | None = None
+    table_checks: tuple[Check, ...] | None = None
+    checks: tuple[Check, ...] | None = None
+    ladder: Ladder | None = None
+    learning: Learning | None = None
+    iterations: Iterations | None = None
+    diagnosis: Diagnosis | None = None
+    decomposition: Decomposition | None = None
+    comparison: Comparison | None = None
 
     @property
     def problem(self) -> Exception | None:
@@ -117,16 +96,19 @@ def look(
     failures: dict[str, Exception] = {}
     tasks: dict[Task, Progress | None] = {}
     pending = set()
-    for name, part in PARTS.items():
+    for name, step in PARTS.items():
         if name not in wanted:
             continue
         try:
-            values[name] = part.step(core)
+            values[name] = step(core)
         except Pending as blocked:
             pending.add(name)
+            values[name] = (
+                blocked.so_far if isinstance(blocked.so_far, STREAMS.get(name, ())) else None
+            )
             for task in blocked.tasks:
                 tasks[task] = progress = store.progress.get(task)
-                if progress and part.streams and isinstance(progress.partial, part.streams):
+                if progress and isinstance(progress.partial, STREAMS.get(name, ())):
                     values[name] = progress.partial
         except Exception as error:
             failures[name] = error

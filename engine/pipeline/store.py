@@ -38,8 +38,9 @@ def _key_of(value: Any) -> Hashable:
 class Pending(Exception):
     """A result is needed that has not been computed."""
 
-    def __init__(self, *tasks: Task) -> None:
+    def __init__(self, *tasks: Task, so_far: object = None) -> None:
         self.tasks = tasks
+        self.so_far = so_far  # A partial result that the step itself has put together.
 
 
 @dataclass

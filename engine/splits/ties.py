@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Index
+from engine.checks.identifier import labels_rows
 from engine.errors import InputError
 from engine.sample import Sample
 from engine.splits.copies import find_copies
-from engine.splits.timeline import ordering_date, stretches
+from engine.splits.timeline import ROW_ORDER, ordering_date, stretches
 from engine.study import Sampling
 from engine.tables.table import Column
 from engine.wording import counted
@@ -28,6 +29,8 @@ def time_column(sample: Sample, sampling: Sampling) -> Column | None:
         return None if sampling.sets or sampling.group else ordering_date(sample)
     if not sampling.time:
         return None
+    if sampling.time == ROW_ORDER:
+        return Column(ROW_ORDER, "number", np.arange(sample.table.rows, dtype=float))
     column = sample.column(sampling.time)
     if column.kind not in ("number", "date"):
         raise InputError(
@@ -43,7 +46,9 @@ def find_ties(sample: Sample, sampling: Sampling, rows: Index, times: Floats | N
     if times is not None:
         return Ties(None, stretches(times, rows), "distinct time", 0, ())
     own = sample.table.column(sampling.sets) if sampling.sets else None
-    columns = [column for column in sample.table.columns if column is not own]
+    # A row number or an id tells apart rows that are otherwise copies.
+    columns = [each for each in sample.table.columns if each is not own]
+    columns = [each for each in columns if not labels_rows(each, rows)] or columns
     copies = None if sampling.copies_together is False else find_copies(columns, rows)
     if copies is None or not copies.count or not (copies.beyond_chance or sampling.copies_together):
         return Ties(None, np.arange(sample.table.rows), "row", 0, ())

@@ -9,6 +9,7 @@ from engine.splits.dealing import Dealer
 from engine.splits.plan import Fit, SetName
 from engine.tables.table import Column
 
+ROW_ORDER = "(row order)"  # As the time column: the rows are in time order as they stand.
 FEWEST_TIMES = 12
 MOST_RUNS = 5  # Of five blocks each, one of them held out.
 

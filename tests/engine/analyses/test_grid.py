@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.metrics import balanced_accuracy_score
 
 from engine.errors import InputError
 from tests.studies import noisy_cubic, results_of
@@ -41,6 +42,17 @@ def test_a_large_leave_one_out_keeps_the_exact_training_error(analyse):
     results = analyse(noisy_cubic(rows=1400), "evaluation", scheme="loo", max_degree=3)
     expected = results.grid.error(results.point, "train")
     assert results.evaluation.error("train") == pytest.approx(expected, rel=1e-9)
+
+
+def test_leave_one_out_balances_the_classes(analyse, monkeypatch):
+    monkeypatch.setenv("FITLENS_WORKERS", "0")
+    y = np.repeat(["no", "yes"], [50, 10])
+    columns = {"x": np.random.default_rng(0).normal(y == "yes"), "y": y}
+    results = analyse(columns, "evaluation", scheme="loo", model="neighbours")
+    held = results.evaluation.held_out["val"]
+    expected = 1 - balanced_accuracy_score(held.actual, held.decided)
+    assert results.evaluation.error("val") == pytest.approx(expected)
+    assert results.grid.error(results.point, "val") == pytest.approx(expected)
 
 
 def test_a_point_off_the_grid_joins_its_curves(analyse):

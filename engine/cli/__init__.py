@@ -1,0 +1,1 @@
+"""`fitlens run`: the window's job without a display."""

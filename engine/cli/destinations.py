@@ -1,0 +1,76 @@
+"""The files that a command line asks for, and what they need computed."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from engine.errors import InputError
+from engine.files import check_writable
+from engine.jobs import finish
+from engine.outputs.predictions import predict_table
+from engine.outputs.result_json import SECTIONS, result_bytes
+from engine.outputs.script import script_files
+from engine.outputs.split_csv import split_bytes
+from engine.pipeline.results import Results
+from engine.sources import load_table
+from engine.study import Source, Study
+from engine.study_file import SUFFIX, fingerprints_of, paths_of, study_bytes
+
+Reporter = Callable[[Results, str], bytes]
+
+REPORTS = (".html", ".pdf")
+SUFFIXES = (".json", *REPORTS, ".py", SUFFIX)
+
+
+def check_destinations(options: Namespace, study: Study) -> None:
+    """Refuse before the work, not after it."""
+    for path in options.out:
+        if path.suffix.lower() not in SUFFIXES:
+            raise InputError(f"--out {path} names no format. End it in {', '.join(SUFFIXES)}.")
+    source, predictions = options.predict or (None, None)
+    taken = {Path(path).resolve() for path in filter(None, (*paths_of(study), source))}
+    for path in map(Path, filter(None, (*options.out, options.split_out, predictions))):
+        check_writable(path)
+        if path.resolve() in taken:
+            raise InputError(f"{path} is also an input or another output. Choose another name.")
+        taken.add(path.resolve())
+
+
+def parts_for(options: Namespace) -> tuple[str, ...] | None:
+    """None for every part."""
+    suffixes = {path.suffix.lower() for path in options.out}
+    if suffixes & set(REPORTS):
+        return None
+    printed = ["diagnosis", "checks", "comparison"]
+    sections = options.only or (SECTIONS if ".json" in suffixes else printed)
+    parts = [part for section in sections for part in SECTIONS[section].needs]
+    if options.split_out:
+        parts.append("plan")
+    if ".py" in suffixes or options.predict:
+        parts += ["evaluation", "final"]
+    return (*parts, "table") if options.file else tuple(parts)
+
+
+def files_for(options: Namespace, results: Results, reporter: Reporter) -> dict[Path, bytes]:
+    files: dict[Path, bytes] = {}
+    for path in options.out:
+        suffix = path.suffix.lower()
+        if suffix == ".json":
+            files[path] = result_bytes(results, options.only or SECTIONS)
+        elif suffix == ".py":
+            named = script_files(results, path.name).items()
+            files |= {path.with_name(name): content for name, content in named}
+        elif suffix == SUFFIX:
+            fingerprints = fingerprints_of(results.table, results.deploy_table)
+            files[path] = study_bytes(path, results.study, fingerprints, results.reveals)
+        else:
+            files[path] = reporter(results, suffix)
+    if options.split_out:
+        if results.plan is None:
+            raise InputError("A model trained elsewhere has no split to write.")
+        files[options.split_out] = split_bytes(results.plan)
+    if options.predict:
+        source, path = options.predict
+        table = finish(load_table(Source(source)))
+        files[Path(path)] = finish(predict_table(results, table))
+    return files

@@ -1,0 +1,164 @@
+"""The command line's options, derived from the study's settings."""
+
+import re
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from pathlib import Path
+from typing import Any
+
+from msgspec import inspect
+from msgspec.structs import replace
+
+from engine.errors import InputError
+from engine.models import FAMILY_NAMES
+from engine.outputs.result_json import SECTIONS
+from engine.settings import SETTINGS, Setting, changed
+from engine.splits.timeline import ROW_ORDER
+from engine.study import Source, Study
+
+OPTIONS = [setting for setting in SETTINGS.values() if setting.description]
+GROUPS = {
+    "columns": "columns",
+    "sampling": "sets and fits",
+    "fitting": "grid and training",
+    "data": "reading the file",
+}
+PLACEHOLDERS = {
+    **dict.fromkeys(("target", "features", "exclude", "time", "group", "sets"), "COL"),
+    **dict.fromkeys(("deploy_where", "column_codes"), "COL=VALUE"),
+    "kinds": "COL=TYPE",
+    "split": "60/20/20",
+    "lambdas": "L",
+    "model": "|".join(FAMILY_NAMES),
+}
+SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "bar": "|"}
+
+
+def make_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="fitlens run",
+        usage="%(prog)s FILE [options]",
+        description="Diagnose a model without a window, and print what limits it.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("file", nargs="?", metavar="FILE", help="A table or a saved study.")
+    titles = dict.fromkeys(["columns", "sets and fits", "model", *GROUPS.values()])
+    groups = {title: parser.add_argument_group(title) for title in titles}
+    for setting in OPTIONS:
+        group = groups[GROUPS.get(setting.path[0], "model")]
+        group.add_argument(
+            "--" + setting.name.replace("_", "-"),
+            default=SUPPRESS,
+            help=setting.description,
+            **_form(setting),
+        )
+    groups["sets and fits"].add_argument("--deploy", metavar="FILE", help="Deployment data.")
+
+    add = groups["model"].add_argument
+    add("--degree", metavar="D", help="The selected degree (default: the recommended one).")
+    add("--lambda", metavar="L", help="The selected λ (default: the degree's best).")
+    add("--set", metavar="NAME=VALUE", nargs="+", action="extend", help="Another family's point.")
+    add("--compare", metavar="MODEL", nargs="*", help="Rank these families too (default: all).")
+
+    elsewhere = parser.add_argument_group("a model trained elsewhere")
+    elsewhere.add_argument(
+        "--measure", metavar="NAME", help="What to follow in a log, such as mae."
+    )
+    add = elsewhere.add_mutually_exclusive_group().add_argument
+    add("--predictions", action="store_true", help="FILE holds set, actual and predicted values.")
+    add("--history", metavar="FILE", nargs="*", help="FILE, and any others, are training logs.")
+    add("--errors", metavar="SET=E", nargs="+", help="Errors for train, train_val, val and test.")
+
+    add = parser.add_argument_group("results").add_argument
+    add("--reveal-test", action="store_true", help="Score the test set. Reveals are counted.")
+    add(
+        "--only",
+        metavar="PART",
+        nargs="+",
+        action="extend",
+        choices=SECTIONS,
+        help=f"Just these of: {', '.join(SECTIONS)}.",
+    )
+    add(
+        "--out",
+        metavar="PATH",
+        action="append",
+        default=[],
+        type=Path,
+        help="Repeatable. The suffix chooses: .json, .html, .pdf, .py or .fitlens.",
+    )
+    add("--split-out", metavar="PATH", type=Path, help="Each row's set in each fit, as CSV.")
+    add(
+        "--predict",
+        metavar=("FILE", "PATH"),
+        nargs=2,
+        help="Write the final model's predictions for the rows of FILE to PATH, as CSV.",
+    )
+    return parser
+
+
+def _form(setting: Setting) -> dict[str, Any]:
+    shape = setting.shape
+    if isinstance(shape, inspect.BoolType):
+        return {"action": BooleanOptionalAction}
+    if isinstance(shape, inspect.LiteralType):
+        return {"metavar": "|".join(map(str, shape.values))}
+    word = "N" if isinstance(shape, inspect.IntType) else "VALUE"
+    form: dict[str, Any] = {"metavar": PLACEHOLDERS.get(setting.name, word)}
+    if isinstance(shape, inspect.VarTupleType):
+        form |= {"nargs": "+", "action": "extend"}
+    return form
+
+
+def with_options(study: Study, options: Namespace) -> Study:
+    given = vars(options)
+    changes = {each.name: _value(each, given[each.name]) for each in OPTIONS if each.name in given}
+    if study.data is None and (
+        reading := [each for each in changes if SETTINGS[each].path[0] == "data"]
+    ):
+        raise InputError(f"--{reading[0].replace('_', '-')} is about a table, and there is none.")
+    study = changed(study, changes)
+    if options.deploy is not None:
+        study = replace(study, deploy=Source(options.deploy))
+    point = dict(map(pair, options.set or ()))
+    point |= {name: given[name] for name in ("degree", "lambda") if given[name] is not None}
+    numbers = {name: amount(name, text) for name, text in point.items()}
+    return changed(study, {"point": tuple((dict(study.point) | numbers).items())})
+
+
+def _value(setting: Setting, text: Any) -> Any:
+    match setting.name:
+        case "split":
+            shares = re.split("[/:]", text)
+            if len(shares) != 3:
+                raise InputError(f"The split “{text}” needs three shares, such as 60/20/20.")
+            return [amount("A share", share.strip().removesuffix("%")) for share in shares]
+        case "lambdas":
+            return [amount("λ", each) for each in text]
+        case "bayes_error" | "learning_rate":
+            return amount(setting.title, text)
+        case "deploy_where":
+            return pair(text)
+        case "kinds" | "column_codes":
+            return [pair(each) for each in text]
+        case "separator":
+            return SEPARATORS.get(text, text)
+        case "time":
+            return {"none": "", "rows": ROW_ORDER}.get(text, text)
+    return text
+
+
+def pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.rpartition("=")
+    if not equals:
+        raise InputError(f"“{text}” lacks its value. Write it as NAME=VALUE.")
+    return name.strip(), value.strip()
+
+
+def amount(name: str, text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = -1
+    if not 0 <= value <= 1e300:
+        raise InputError(f"{name} cannot be “{text}”. Give a finite number, 0 or more.")
+    return value

@@ -1,0 +1,86 @@
+"""From the command line to printed results and files."""
+
+import io
+import sys
+import traceback
+from argparse import Namespace
+from collections.abc import Callable
+
+from engine import workers
+from engine.cli.destinations import Reporter, check_destinations, files_for, parts_for
+from engine.cli.options import make_parser
+from engine.cli.studies import study_from
+from engine.cli.summary import printable, summary
+from engine.errors import InputError
+from engine.files import write_all
+from engine.ledger import record_reveal
+from engine.pipeline.results import Results, look
+from engine.pipeline.scheduler import compute
+from engine.pipeline.store import Store
+
+CLEAR_LINE = "\r\x1b[K"
+
+
+def run(arguments: list[str], reporter: Reporter) -> int:
+    """`reporter` draws the report, which the engine cannot do without Qt."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # A legacy console lacks λ.
+    options = make_parser().parse_args(arguments)
+    try:
+        print(_analyse(options, reporter))
+    except InputError as error:
+        _say(str(error))
+        return 2
+    except KeyboardInterrupt:
+        _say("Cancelled.")
+        return 130
+    except Exception as error:
+        _say("Fitlens met a fault of its own. Please report this:")
+        traceback.print_exception(error)
+        return 1
+    finally:
+        workers.shut_down()
+    return 0
+
+
+def _say(text: str) -> None:
+    print(f"{CLEAR_LINE * sys.stderr.isatty()}fitlens: {printable(text)}", file=sys.stderr)
+
+
+def _analyse(options: Namespace, reporter: Reporter) -> str:
+    study, saved = study_from(options)
+    check_destinations(options, study)
+    parts = parts_for(options)
+    if parts is None or "diagnosis" in parts:
+        workers.warm_up()
+    store = Store()
+    results = compute(study, options.reveal_test, parts, store, _progress())
+    if options.reveal_test:
+        _count_reveal(results)
+        results = look(study, store, revealed=True)
+    write_all(files_for(options, results, reporter))
+    for change in saved.changes(results.table, results.deploy_table) if saved else ():
+        _say(change)
+    for failure in dict.fromkeys(map(str, results.failures.values())):
+        if parts is None or any(str(results.failures.get(part)) == failure for part in parts):
+            _say(failure)
+    print(CLEAR_LINE * sys.stderr.isatty(), end="", file=sys.stderr, flush=True)
+    return summary(results)
+
+
+def _count_reveal(results: Results) -> None:
+    if results.plan and not len(results.plan.test):
+        _say("There is no test set to reveal. Give the test a share of the split.")
+    elif results.reveals:
+        record_reveal(results.reveals.fingerprint, results.study)
+
+
+def _progress() -> Callable[[Results], None] | None:
+    def show(results: Results) -> None:
+        if progress := results.progress:
+            share = "" if progress.fraction is None else f" ({progress.fraction:.0%})"
+            line = printable(f"{progress.text}{share}")[:70]
+            print(CLEAR_LINE + line, end="", file=sys.stderr, flush=True)
+
+    return show if sys.stderr.isatty() else None

@@ -1,0 +1,108 @@
+"""The results as text for a terminal."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from engine.analyses.comparison import describe
+from engine.diagnosis.result import RUNG_LABELS, Diagnosis, Gap
+from engine.pipeline.results import Results
+from engine.wording import counted, number
+
+WIDTH = 96
+SCHEMES = {
+    "holdout": "hold-out",
+    "kfold": "K-fold",
+    "iterated": "iterated K-fold",
+    "loo": "leave-one-out",
+}
+
+
+def printable(text: str) -> str:
+    """Names and cells must not steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
+def summary(results: Results) -> str:
+    blocks = [_setup(results)]
+    if diagnosis := results.diagnosis:
+        blocks += [_verdict(diagnosis), _ladder(results, diagnosis), _advice(diagnosis)]
+    blocks += [_curves(results), _checks(results), _comparison(results)]
+    return printable("\n\n".join(filter(None, ("\n".join(block) for block in blocks))))
+
+
+def _wrapped(text: str, lead: str = "") -> str:
+    return textwrap.fill(text, WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead))
+
+
+def _setup(results: Results) -> Iterator[str]:
+    for table in filter(None, (results.table, results.deploy_table)):
+        yield f"{table.name}: {counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}"
+        for note in (*table.notes, *(question.text for question in table.questions)):
+            yield _wrapped(note, "  ")
+    if results.target and results.selection and (plan := results.plan):
+        columns = counted(len(results.selection.used), "column")
+        yield f"Predicting “{results.target.name}” ({results.target.task}) from {columns}"
+        split = "/".join(f"{share:.3g}" for share in plan.split)
+        yield f"Split {split}, {SCHEMES[plan.scheme]}, {counted(len(plan.fits), 'fit')}, seed {plan.seed}"
+        yield from (_wrapped(note, "  ") for note in plan.notes)
+    if results.family and results.axes and results.point and results.fitting:
+        chosen = " (recommended)" if results.point == results.recommended else ""
+        settings = describe(results.axes, results.point, results.fitting)
+        yield f"{results.family.label}: {settings}{chosen}"
+
+
+def _verdict(diagnosis: Diagnosis) -> Iterator[str]:
+    yield f"{diagnosis.headline} ({diagnosis.term})" if diagnosis.term else diagnosis.headline
+    for text in (diagnosis.sentence, diagnosis.confidence, *diagnosis.notes):
+        yield _wrapped(text, "  ")
+
+
+def _ladder(results: Results, diagnosis: Diagnosis) -> Iterator[str]:
+    yield results.metric.label if results.metric else "Errors"
+    for rung, error in diagnosis.errors.items():
+        estimated = rung == "bayes" and diagnosis.ladder.bayes_estimated
+        if error is not None:
+            yield (
+                f"  {RUNG_LABELS[rung]:22}{number(error):>10}" + "  at most (estimated)" * estimated
+            )
+    if results.evaluation:
+        scores = results.evaluation.scores["val"].items()
+        yield "  Validation " + ", ".join(f"{label} {number(value)}" for label, value in scores)
+    yield "Gaps"
+    yield from map(_gap, diagnosis.gaps.values())
+    if results.reveals and results.reveals.count:
+        yield _wrapped(results.reveals.sentence(results.study))
+
+
+def _gap(gap: Gap) -> str:
+    if gap.value is None:
+        return _wrapped(gap.sentence, f"  {gap.label:32}")
+    interval = "" if gap.low is None else f"  95%: {number(gap.low)} to {number(gap.high)}"
+    return f"  {gap.label:22}{number(gap.value):>10}{interval}" + "  (finding)" * gap.finding
+
+
+def _advice(diagnosis: Diagnosis) -> Iterator[str]:
+    if diagnosis.advice:
+        yield "What to do"
+    for place, advice in enumerate(diagnosis.advice, 1):
+        yield _wrapped(advice.text, f"  {place}. ")
+
+
+def _curves(results: Results) -> Iterator[str]:
+    for curve in (results.learning, results.iterations):
+        if curve and curve.sentence:
+            yield _wrapped(curve.sentence)
+
+
+def _checks(results: Results) -> Iterator[str]:
+    if results.checks:
+        yield "Checks"
+        yield from (_wrapped(f"{check.kind}: {check.message}", "  - ") for check in results.checks)
+
+
+def _comparison(results: Results) -> Iterator[str]:
+    if results.comparison and results.study.pins:
+        yield "Comparison (validation error)"
+        for entry in results.comparison.entries:
+            yield f"  {entry.label:32}{number(entry.error):>10}  {entry.problem or entry.settings}"

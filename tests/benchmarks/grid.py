@@ -153,11 +153,11 @@ def grid_rows(rows, columns, degree, repeats, goals, share):
     yield Row(work, "hand-tuned script", ours, times[best], goals[1], note=f"with {best}")
 
 
-def untidy_row(rows, degree):
-    clean, fits = table(rows, 8), folds(rows)
+def untidy_row(rows, columns, degree, repeats=1):
+    clean, fits = table(rows, columns), folds(rows, repeats)
     messy = untidy(clean)
     return Row(
-        f"Grid with missing values and categories, {rows:,} × 8",
+        f"Grid with missing values and categories, {rows:,} × {columns}",
         "the same table, clean",
         seconds(lambda: our_grid(messy, fits, degree)),
         seconds(lambda: our_grid(clean, fits, degree)),
@@ -213,8 +213,9 @@ def measure():
     yield from grid_rows(400, 1, 10, repeats=6, goals=(1000, 2), share=(30, 2))
     yield from grid_rows(20_000, 8, 4, repeats=1, goals=(100, 2), share=(5, 2))
     yield from grid_rows(1_000_000, 8, 3, repeats=1, goals=(500, 8), share=(2, 1))
-    yield untidy_row(20_000, 4)
-    yield untidy_row(1_000_000, 3)
+    yield untidy_row(400, 1, 10, repeats=6)
+    yield untidy_row(20_000, 8, 4)
+    yield untidy_row(1_000_000, 8, 3)
     yield leave_one_out_row(400, 1, 10)
     yield leave_one_out_row(2000, 8, 3)
     yield from scaling_rows()

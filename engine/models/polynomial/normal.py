@@ -28,7 +28,7 @@ LINEAR = 1e-3  # The estimates are first-order, and hold while weights move less
 # drift averages out of the error, and factoring them would be slow.
 NOISELESS = 1e-18
 PROBES = 3  # One alone can miss the weakest direction.
-BATCH_CELLS = 2**17
+BATCH_CELLS = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Normal:
         matrix = np.zeros((fits, width - TERMS, width))
         np.einsum("fii->fi", matrix[:, :, TERMS:])[:] = self.gain
         matrix[:, :, :low] += self.gain[:, :, None] * self.shift[:, TERMS:]
-        return weights @ matrix
+        return (matrix.mT @ weights.mT).mT
 
 
 def _binary_pairs(sums: Sums, medians: Floats, mean: Floats) -> dict[int, Floats]:
@@ -162,21 +162,23 @@ def _scored(
         largest: Floats = values[:, count:].reshape(len(values), -1, PROBES).max(axis=2)
         return largest[:, wanted.degree_places]
 
-    reach = np.sqrt(np.square(found) @ np.square(normal.noise)[..., None])[..., 0]
     both = normal.in_basis(found)
+    reach = np.sqrt(np.square(found, out=found) @ np.square(normal.noise)[..., None])[..., 0]
     both[:, :count, TARGET] = -1
     both[:, :count, ONE] += batch.means["train"][:, ONE, TARGET, None]
     names = sorted(batch.means, key=lambda name: name != "train")
-    sizes = np.stack(np.broadcast_arrays(*map(batch.size, names)), axis=-1)
-    roundings = np.square(both[:, :count]) @ (ROUNDING * np.square(sizes))
+    sizes = np.stack(np.broadcast_arrays(*map(batch.size, names)), axis=1)
+    spare = np.square(both)
+    roundings = ROUNDING * np.square(sizes) @ spare.mT
     of_y = normal.size[:, TARGET, None]
     push = np.square(ROUNDING / DRIFT * (reach[:, :count] + of_y))
     good = probed(reach) < LINEAR / ROUNDING
     noiseless = NOISELESS * batch.rows[:, None] * of_y**2
     squares, floor = {}, np.zeros(())
     for at, name in enumerate(names):
-        forms = np.einsum("fmi,fmi->fm", both @ batch.means[name], both)
-        error, rounding = forms[:, :count], roundings[..., at]
+        np.matmul(batch.means[name], both.mT, out=spare.mT)
+        forms = np.einsum("fmi,fmi->fm", spare, both)
+        error, rounding = forms[:, :count], roundings[:, at, :count]
         # One held-out row can be met by chance, so no error counts as below the training error.
         scale = np.maximum(error - rounding, floor)
         if name == "train":

@@ -15,6 +15,7 @@ from engine.arrays import Floats, Index
 from engine.models.polynomial.monomials import Monomials
 
 TARGET, ONE, TERMS = 0, 1, 2  # Places in u.
+SMALL_PRODUCT = 800  # BLAS multiplies without copying where the result has no more cells.
 FEWEST_TO_THIN = 50  # With fewer monomials, one square product is faster.
 
 
@@ -22,13 +23,12 @@ FEWEST_TO_THIN = 50  # With fewer monomials, one square product is faster.
 class Packing:
     width: int
     size: int
-    # Each thin product: the rows of u on its left, and where the run on its right starts.
-    products: tuple[tuple[Index | slice, int], ...]
+    products: tuple[tuple[Index | slice, slice], ...]  # The rows of u on each one's two sides.
     places: Index | None  # Of each pair among the packed sums; None if they are the square.
 
     def pack(self, u: Floats) -> Floats:
         """The sums over the rows of (width, rows). They add, and multiply, term by term."""
-        return np.concatenate([(u[left] @ u[right:].T).ravel() for left, right in self.products])
+        return np.concatenate([(u[left] @ u[right].T).ravel() for left, right in self.products])
 
     def unpack(self, sums: Floats) -> Floats:
         """(..., size) to the Gram matrices, (..., width, width)."""
@@ -38,8 +38,9 @@ class Packing:
 
     def means(self, sums: Floats) -> Floats:
         """The Gram matrices over their numbers of rows."""
+        count = ONE * self.width + ONE if self.places is None else self.places[ONE, ONE]
         with np.errstate(invalid="ignore"):
-            return self.unpack(sums / sums[..., ONE * self.width + ONE, None])
+            return self.unpack(sums / sums[..., count, None])
 
 
 @lru_cache(maxsize=8)
@@ -47,28 +48,31 @@ def packing_of(levels: int, monomials: Monomials) -> Packing:
     side, count = TERMS + levels, monomials.count()
     width = side + count
     if monomials.degree == 1 or not monomials.interactions or count < max(FEWEST_TO_THIN, levels):
-        return Packing(width, width**2, ((slice(None), 0),), None)
+        return Packing(width, width**2, ((slice(None), slice(None)),), None)
     # A monomial's key is the sum of its factors' random keys, so a product's is a sum of keys.
     of_column = np.random.default_rng(0).integers(2**56, size=monomials.columns).tolist()
     keys = np.array([sum(of_column[at] * n for at, n in each) for each in monomials.powers])
     first = np.array([each[0][0] for each in monomials.powers])
     last = np.array([each[-1][0] for each in monomials.powers])
     top = monomials.count(monomials.degree - 1)
-    products: list[tuple[Index | slice, int]] = [(slice(side), 0)]
-    made, made_at = [keys], [ONE * width + side + np.arange(count)]
+    run = max(SMALL_PRODUCT // side, side)
+    products: list[tuple[Index | slice, slice]] = [
+        (slice(start, start + run), slice(side)) for start in range(0, width, run)
+    ]
+    made, made_at = [keys], [np.arange(side, width) * side + ONE]
     size = side * width
     for column in range(monomials.columns):
         left = np.flatnonzero(last == column)
         right = top + int(np.searchsorted(first[top:], column))
-        products.append((side + left, side + right))
+        products.append((side + left, slice(side + right, None)))
         made.append((keys[left, None] + keys[right:]).ravel())
         made_at.append(size + np.arange(len(made[-1])))
         size += len(made[-1])
     every = np.concatenate(made)
     order = np.argsort(every)
     places = np.empty((width, width), dtype=np.intp)
-    places[:side] = np.arange(side * width).reshape(side, width)
-    places[side:, :side] = places[:side, side:].T
+    places[:, :side] = np.arange(side * width).reshape(width, side)
+    places[:side, side:] = places[side:, :side].T
     found = np.searchsorted(every[order], keys[:, None] + keys)
     places[side:, side:] = np.concatenate(made_at)[order][found]
     return Packing(width, size, tuple(products), places)

@@ -59,7 +59,7 @@ class Survey:
         values = np.empty((len(columns), len(block)))
         for part in chunks(len(block), 4 * len(self.data.features)):
             yield BUSY
-            values[:, part] = rows_of(self.data.x, block[part]).T[columns]
+            values[:, part] = rows_of(self.data.x, block[part])[:, columns].T
         runs = []
         for column in values:
             column.sort()

@@ -38,7 +38,8 @@ def solve_systems(
     """
     fits, _, terms = sides.shape
     count, probes = len(wanted.models), np.arange(sides.shape[1] - 1)
-    found = np.zeros((fits, count + len(widths) * len(probes), terms))
+    # Models lie along the last axis in memory, since terms can be too few to vectorise over.
+    found = np.zeros((fits, terms, count + len(widths) * len(probes))).mT
     rates = np.full((fits, count), np.nan)
     closed_form = np.isinf(wanted.steps).all()
     if closed_form and terms <= MOST_TERMS_SIDE_BY_SIDE and fits * count >= FEWEST_SIDE_BY_SIDE:
@@ -84,13 +85,13 @@ def _side_by_side(
         column[unit + at] = 1
         column[live] *= 1 / np.sqrt(column[at])
     inverse, weights, done = table[:, unit:], np.zeros((terms, len(penalties), fits)), 0
-    probed = np.split(found[:, len(which) :], len(widths), axis=1)
     for at, (degree, models) in enumerate(wanted.by_degree.items()):
         own, freest = slice(widths[degree]), which[wanted.freest[at]]
         new, done = slice(done, own.stop), own.stop
         weights[own] += np.einsum("kisf,ksf->isf", inverse[new, own], table[new, terms])
         found[:, models, own] = weights[own].T[:, which[models]]
-        probed[at][..., own] = np.einsum(
+        start = len(which) + at * (count - 1)
+        found[:, start : start + count - 1, own] = np.einsum(
             "kif,kpf->ipf", inverse[own, own, freest], table[own, terms + 1 : unit, freest]
         ).T
 

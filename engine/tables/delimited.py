@@ -17,7 +17,7 @@ from engine.tables.layout import empty_error, find_layout
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
 from engine.tables.reading import Reading
-from engine.tables.shapes import extent, is_remark, starts_comment
+from engine.tables.shapes import is_remark, starts_comment
 from engine.tables.source import (
     CELLS_PER_CHUNK,
     Chunk,
@@ -46,7 +46,7 @@ _SHORT = "Filled out {} with missing values"
 
 def open_delimited(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Delimited"]:
     found = yield from text.survey(name, file, reading.encoding, notes)
-    head = _head(name, file, found.encoding, head_rows(reading))
+    head = _head(name, file, found.encoding, reading)
     if not head.strip(_BLANK):
         raise empty_error(name)
     separator = _NAMED_SEPARATORS.get(reading.separator or "", reading.separator)
@@ -73,8 +73,8 @@ def _without_hash(row: Row) -> Row:
     return row
 
 
-def _head(name: str, file: BinaryIO, encoding: str, count: int) -> bytes:
-    """The first `count` lines that hold something, or fewer if they are very long."""
+def _head(name: str, file: BinaryIO, encoding: str, reading: Reading) -> bytes:
+    """The first lines, up to enough that are neither empty nor comments."""
     lines: list[bytes] = []
     filled = size = quotes = 0
     for block in text.blocks(name, file, encoding, _HEAD_BYTES // 4):
@@ -82,8 +82,9 @@ def _head(name: str, file: BinaryIO, encoding: str, count: int) -> bytes:
             lines.append(line)
             filled += bool(line.strip(_BLANK)) and not _IS_COMMENT.match(line)
             size, quotes = size + len(line), quotes + line.count(b'"')
-            enough = filled >= count or (size > _HEAD_BYTES and filled >= count - 180)
-            if (enough and (quotes % 2 == 0 or filled > 2 * count)) or len(lines) > 100_000:
+            count = head_rows(reading, very_wide=size > _HEAD_BYTES)
+            in_quotes = quotes % 2 and filled < 2 * count
+            if (filled >= count and not in_quotes) or len(lines) > 100_000:
                 return b"".join(lines)
     return b"".join(lines)
 
@@ -158,15 +159,8 @@ class _Splitter:
 
     def _irregular(self, rows: list[Row], done: float) -> Chunk:
         width = self.layout.width
-        self._note_short(
-            [
-                row.line
-                for row in rows
-                if 1 < len(row.cells) < width
-                and extent(row.cells)
-                and not starts_comment(row.cells[0])
-            ]
-        )
+        short = [row for row in rows if 1 < len(row.cells) < width and any(row.cells)]
+        self._note_short([row.line for row in short if not starts_comment(row.cells[0])])
         return text_chunk(rows, width, done, self.notes)
 
     def _note_short(self, lines: list[int] | Index) -> None:
@@ -176,62 +170,59 @@ class _Splitter:
     def _regular(self, block: bytes, line: int) -> tuple[pl.DataFrame, Index, int] | None:
         """The block's rows, their lines and the next line, unless it has rows that are too long
         or quotes out of place."""
-        quoted = b'"' in block
-        if quoted and (self.mark + ' "').encode() in block:
+        if b'"' in block and f'{self.mark} "'.encode() in block:
             return None
         width = self.layout.width
-        frame = self._frame(block, typed=True)
-        # A row of nothing but NA must not pass for an empty one.
-        if frame is not None and all(frame.null_count().row(0)[:width]):
-            blank = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
-            frame = None if blank and self.layout.missing.encode() in block else frame
-        frame = self._frame(block, typed=False) if frame is None else frame
+        frame = self._numeric_frame(block)
+        frame = self._frame(block, frozenset()) if frame is None else frame
         if frame is None or any(each.count() for each in frame.get_columns()[width:]):
             return None
         frame = frame[:, :width] if self.fields > width else frame
-        lines, after = np.arange(line, line + frame.height), line + frame.height
         may_be_short = width > 1 and frame[:, width - 1].has_nulls()
-        if quoted or may_be_short:
-            codes = np.frombuffer(block, np.uint8)
-            ends = np.flatnonzero(codes == 10)
-            after = line + len(ends)
-            outside = (
-                unquoted(block) if quoted and (may_be_short or len(ends) != frame.height) else None
-            )
-            closing = np.arange(len(ends)) if outside is None else np.flatnonzero(outside[ends])
-            if len(closing) != frame.height:
-                return None
-            lines = line + np.append(0, closing[:-1] + 1)
-            if may_be_short:
-                marks = codes == ord(self.mark)
-                marks = np.flatnonzero(marks if outside is None else marks & outside)
-                counts = np.diff(np.searchsorted(marks, ends[closing]), prepend=0) + 1
-                self._note_short(lines[(counts > 1) & (counts < width)])
-        return frame, lines, after
-
-    def _frame(self, block: bytes, typed: bool) -> pl.DataFrame | None:
-        layout = self.layout
-        comma = layout.mark == "comma"
-        # With decimal commas polars takes points too, and would read 1.234 as about one.
-        bare = layout.bare if typed and not (comma and (self.mark == "," or b"." in block)) else ()
-        if typed and not bare:
+        if b'"' not in block and not may_be_short:
+            return frame, np.arange(line, line + frame.height), line + frame.height
+        codes = np.frombuffer(block, np.uint8)
+        ends = np.flatnonzero(codes == ord("\n"))
+        quotes_matter = b'"' in block and (may_be_short or len(ends) != frame.height)
+        outside = unquoted(block) if quotes_matter else np.broadcast_to(True, len(codes))
+        closing = np.flatnonzero(outside[ends])
+        if len(closing) != frame.height:
             return None
-        names = [str(at) for at in range(self.fields)]
+        lines = line + np.append(0, closing[:-1] + 1)
+        if may_be_short:
+            marks = np.flatnonzero(codes == ord(self.mark))
+            counts = np.diff(np.searchsorted(marks[outside[marks]], ends[closing]), prepend=0) + 1
+            self._note_short(lines[(counts > 1) & (counts < width)])
+        return frame, lines, line + len(ends)
+
+    def _numeric_frame(self, block: bytes) -> pl.DataFrame | None:
+        """The quick way, with the bare columns parsed as they are split."""
+        layout = self.layout
+        # With decimal commas polars takes points too, and would read 1.234 as about one.
+        if not layout.bare or (layout.mark == "comma" and (self.mark == "," or b"." in block)):
+            return None
+        frame = self._frame(block, layout.bare)
+        if frame is None or not all(frame.null_count().row(0)):
+            return frame
+        # A row of nothing but NA must not pass for an empty one.
+        has_blank = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+        return None if has_blank and layout.missing.encode() in block else frame
+
+    def _frame(self, block: bytes, bare: frozenset[int]) -> pl.DataFrame | None:
+        schema = {str(at): pl.Float64 if at in bare else pl.String for at in range(self.fields)}
+        missing = self.layout.missing
+        nulls = dict.fromkeys(map(str, bare), missing) if missing.encode()[:1] in block else {}
         # Polars takes the width from the first row, which may be a short one.
         first = block[: block.find(b"\n")]
         headed = b'"' in first or first.count(self.mark.encode()) != self.fields - 1 or not first
         try:
             return pl.read_csv(
-                self.mark.join(names).encode() + b"\n" + block if headed else block,
+                self.mark.join(schema).encode() + b"\n" + block if headed else block,
                 has_header=headed,
                 separator=self.mark,
-                schema={
-                    each: pl.Float64 if at in bare else pl.String for at, each in enumerate(names)
-                },
-                null_values={names[at]: layout.missing for at in bare}
-                if bare and layout.missing.encode()[:1] in block
-                else None,
-                decimal_comma=comma and bool(bare),
+                schema=schema,
+                null_values=nulls or None,
+                decimal_comma=bool(bare) and self.layout.mark == "comma",
             )
         except pl.exceptions.PolarsError:
             return None

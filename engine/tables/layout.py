@@ -5,16 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from engine.errors import InputError
-from engine.tables.header import Heading, Profile, find_heading
+from engine.tables.header import Heading, find_heading
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
+from engine.tables.profile import Profile
 from engine.tables.reading import Reading
 from engine.tables.shapes import Shape, extent, shape, starts_comment
-from engine.tables.source import Layout, Row
-from engine.tables.spellings import Mark, is_bare, is_code, is_number, plain
+from engine.tables.source import SAMPLE_CELLS, Layout, Row
+from engine.tables.spellings import Mark, is_bare, is_code, is_missing, is_number, plain
 from engine.tables.table import name_key
-
-_SAMPLE_CELLS = 10_000
 
 
 def empty_error(name: str) -> InputError:
@@ -40,12 +39,11 @@ def find_layout(name: str, head: list[Row], reading: Reading, notes: Notes) -> L
     check_shape(name, 0, len(names))
     sample = [
         row.cells + [""] * (len(names) - len(row.cells))
-        for row in body[: max(10, _SAMPLE_CELLS // len(names))]
+        for row in body[: max(10, SAMPLE_CELLS // len(names))]
     ]
     columns = [list(filter(None, each)) for each in zip(*sample, strict=False)][: len(names)]
     mark = reading.decimal or _mark(columns)
     bare = frozenset(at for at, cells in enumerate(columns) if _is_bare(cells, mark, reading))
-    spelled = Counter(cell for at in bare for cell in columns[at] if shape(cell) is Shape.MISSING)
     return Layout(
         names,
         first_line,
@@ -53,16 +51,15 @@ def find_layout(name: str, head: list[Row], reading: Reading, notes: Notes) -> L
         profile.valued,
         bare,
         mark,
-        next(
-            (
-                cell
-                for cell, _ in spelled.most_common()
-                if cell[0] != "#" and "inf" not in cell.lower()
-            ),
-            "NA",
-        ),
+        _usual_missing([cell for at in bare for cell in columns[at]]),
         profile.has_hashes,
     )
+
+
+def _usual_missing(cells: list[str]) -> str:
+    """The commonest spelling of a missing number."""
+    spellings = (cell for cell, _ in Counter(cells).most_common() if is_missing(cell))
+    return next(spellings, "NA")
 
 
 def _names(heading: Heading, body: list[Row], profile: Profile, notes: Notes) -> list[str]:

@@ -68,7 +68,6 @@ class Notes:
     def written(self) -> tuple[str, ...]:
         return (
             *self._sentences,
-            *(question.text for question in self.questions),
             *(tally.spelled(*key) for key, tally in self._tallies.items()),
             *(text.replace("{}", listed(names), 1) for text, names in self._columns.items()),
         )

@@ -12,7 +12,7 @@ from engine.tables.notes import Notes
 from engine.tables.reading import Kind, Reading
 from engine.tables.spellings import Mark
 
-HEAD_ROWS = 200
+SAMPLE_CELLS = 10_000  # Enough of the head to judge its columns by.
 CELLS_PER_CHUNK = 50_000  # Where Python handles each cell.
 
 
@@ -59,8 +59,9 @@ class Source(Protocol):
     def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]: ...
 
 
-def head_rows(reading: Reading) -> int:
-    return HEAD_ROWS + (reading.header_row or 0)
+def head_rows(reading: Reading, very_wide: bool = False) -> int:
+    """How many rows to look at for the layout."""
+    return (30 if very_wide else 200) + (reading.header_row or 0)
 
 
 def text_chunk(rows: Iterable[Row], width: int, done: float, notes: Notes) -> Chunk:

@@ -151,7 +151,7 @@ class Sheet:
 
     def _head(self) -> list[Row]:
         top = (self.cells.start or (0, 0))[0]
-        count = head_rows(self.reading) - (170 if self.cells.width > 300 else 0)
+        count = head_rows(self.reading, very_wide=self.cells.width > 300)
         rows = islice(enumerate(self._rows(), 1), top, top + count)
         return [Row(line, list(map(_spelled, row))) for line, row in rows]
 

@@ -73,7 +73,7 @@ def test_spellings_of_numbers(column, cells, meant):
 )
 def test_spellings_of_dates(column, cells):
     kind, read, table = column(cells)
-    assert (kind, read, table.notes) == ("date", "2024-03-04|2024-12-25", ())
+    assert (kind, read, table.notes + table.questions) == ("date", "2024-03-04|2024-12-25", ())
 
 
 @pytest.mark.parametrize("cells", ["2024-01|2024-04", "Jan 2024|Apr-24", "2024Q1|Q2 2024"])
@@ -137,7 +137,7 @@ def test_what_the_column_leaves_open_is_asked(column, cells, used, other):
     _, read, table = column(cells)
     (question,) = table.questions
     assert read == used
-    assert question.text in table.notes
+    assert "“x”" in question.text
     for (_, changes), meant in zip(question.answers, (used, other), strict=True):
         _, read, table = column(cells, **changes)
         assert (read, table.questions) == (meant, ())

@@ -72,6 +72,9 @@ class Term:
     powers: tuple[tuple[str, int], ...]
     value: float
     of_class: str = ""  # The class whose log-odds this adds to.
+    # The same equation in powers of each column less its centre, where no digits cancel.
+    centred: float = 0.0
+    centres: tuple[float, ...] = ()  # One for each of `powers`; none for a level.
 
 
 class Model(Protocol):
@@ -143,6 +146,7 @@ class Family:
     # Whether it is solved outright unless stopped early, so that the learning rate, epochs and
     # batch size shape only its iteration curve.
     solved_outright: bool = False
+    against_rest: bool = False  # Each class's equation is its log-odds against all the others.
     # Whether the whole grid costs little more than one point of it.
     one_pass: Callable[[Dataset, Fitting], bool] = _never
     # Raises InputError for a point past a limit, with the count and a remedy.

@@ -171,5 +171,6 @@ FAMILY = Family(
     learner=learner_of(Lasso),
     script=script_of(Lasso),
     settings=("max_degree", "lambdas", "interactions"),
+    against_rest=True,
     check=_check,
 )

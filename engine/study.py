@@ -148,6 +148,7 @@ class Predicted(Section, frozen=True, tag="predictions"):
     set_column: str | None = None
     actual_column: str | None = None
     predicted_column: str | None = None
+    test_as_validation: bool = False  # For a table whose only held-out rows are called test.
 
 
 class Logged(Section, frozen=True, tag="history"):

@@ -29,14 +29,14 @@ def _is_coupled(loss: Loss) -> bool:
 
 def steps_per_curvature(loss: Loss) -> float:
     """About how many gradients cost as much as measuring and factoring the curvature."""
-    (width, rows), classes = loss.terms.shape, loss.classes
+    width, rows, classes = len(loss.terms), len(loss.labels), loss.classes
     if _is_coupled(loss):
         blocks, size = classes * (classes - 1) / 2, (classes - 1) * width
         factoring = size**3 / 2 + 300 * size**2
     else:
         blocks, factoring = classes, classes * width**3 / 2
     measuring = blocks * (rows * width * (width + 60) + 4e5)
-    return float(measuring + factoring) / (rows * (30 * width + 400 * classes) + 4e6)
+    return (measuring + factoring) / (rows * (30 * width + 400 * classes) + 4e6)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,190 @@
+"""Training logs, such as Keras's CSV log and Lightning's metrics.csv, as one iteration curve."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.analyses.iterations import Iterations, averaged
+from engine.arrays import Floats, Index
+from engine.errors import InputError
+from engine.outside.names import column_called, loggings, measure_named
+from engine.splits.plan import SetName
+from engine.tables.table import Column, Table
+from engine.wording import listed
+
+_COUNTERS = ("step", "globalstep", "iteration", "iter", "round", "batch")
+_SCORE = r"accuracy|auc|auroc|\bf1|precision|recall|\br2|iou\b|dice|\bmap|\bap\b|kappa|mcc|top\d"
+_OUR_METRICS = {"error": "accuracy", "log loss": "loss"}
+_LOSS = r"loss|err|entropy|\b(r?mse|mae|mape|nll)\b"
+
+
+@dataclass(frozen=True, eq=False)
+class Logs:
+    curve: Iterations  # Not yet read for its stopping point.
+    measure: str
+    measures: tuple[str, ...]  # All that could be chosen.
+    label: str  # Of the errors, such as "Loss" or "1 − accuracy".
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _Run:
+    unit: str
+    steps: Index
+    values: dict[SetName, Floats]
+    renumbered: bool
+
+
+def measures_of(table: Table) -> dict[str, dict[SetName, Column]]:
+    """What the log follows on held-out rows: first the loss, then whatever else has a training
+    curve too. A log without validation columns has watched its test columns instead."""
+    found: dict[str, dict[SetName, Column]] = {}
+    for each in loggings(table):
+        found.setdefault(each.measure, {}).setdefault(each.set, each.column)
+    watched: SetName = "val" if any("val" in sets for sets in found.values()) else "test"
+    measures: dict[str, dict[SetName, Column]] = {}
+    for name, sets in found.items():
+        if watched in sets:
+            measures[name or "error"] = {"train": sets["train"]} if "train" in sets else {}
+            measures[name or "error"]["val"] = sets[watched]
+    return dict(sorted(measures.items(), key=lambda item: (-len(item[1]), item[0] != "loss")))
+
+
+def is_log(table: Table) -> bool:
+    """Sure enough to offer unasked: a usual measure, on both sets or beside a count of steps."""
+    counted = column_called(table, ("epoch", *_COUNTERS), set()) is not None
+    return any(
+        re.search(f"{_LOSS}|{_SCORE}", name) and (counted or "train" in sets)
+        for name, sets in measures_of(table).items()
+    )
+
+
+def read_logs(tables: Sequence[Table], wanted: str | None) -> Logs:
+    offered = [measures_of(table) for table in tables]
+    measures = _shared(tables, offered)
+    measure = measures[0] if wanted is None else _chosen(wanted, measures)
+    sets: tuple[SetName, ...] = ("train", "val")
+    if not all("train" in each[measure] for each in offered):
+        sets = ("val",)
+    runs = [
+        _run(table, {name: each[measure][name] for name in sets})
+        for table, each in zip(tables, offered, strict=True)
+    ]
+    if len({run.unit for run in runs}) > 1:
+        raise InputError("Some logs count epochs and others steps. Choose logs of the same kind.")
+    steps = np.unique(np.concatenate([run.steps for run in runs]))
+    steps = steps[steps >= max(run.steps[0] for run in runs)]
+    # Averaging only the runs that are left would bend the curve wherever one ends.
+    errors = np.array(
+        [[np.interp(steps, run.steps, run.values[name]) for name in sets] for run in runs]
+    ).transpose(0, 2, 1)
+    label = measure.upper() if re.fullmatch("r?mse|map?e|nll", measure) else measure.capitalize()
+    if _is_score(measure, errors):
+        errors = 1 - errors / (100 if np.nanmax(errors) > 1 else 1)
+        label = "Error rate" if measure == "accuracy" else f"1 − {measure}"
+    curve = averaged(runs[0].unit, steps, errors, sets)
+    return Logs(curve, measure, measures, label, _notes(runs, measure, sets))
+
+
+def _shared(
+    tables: Sequence[Table], offered: Sequence[dict[str, dict[SetName, Column]]]
+) -> tuple[str, ...]:
+    for table, measures in zip(tables, offered, strict=True):
+        if not measures:
+            raise InputError(
+                f"{table.name} has no validation column of numbers, such as “val_loss”. It has "
+                f"{listed((column.name for column in table.columns), 10)}. Train with validation "
+                "data, or rename the column."
+            )
+    if shared := tuple(name for name in offered[0] if all(name in each for each in offered)):
+        return shared
+    raise InputError("The logs have no validation measure in common. Choose logs of one model.")
+
+
+def _chosen(wanted: str, measures: tuple[str, ...]) -> str:
+    name = measure_named(re.sub(r"(?i)^(val|train)[a-z]*[\W_]", "", wanted))
+    name = name if name in measures else _OUR_METRICS.get(name, name)
+    if name not in measures:
+        raise InputError(f"The logs do not follow “{wanted}”. Choose from {listed(measures, 10)}.")
+    return name
+
+
+def _is_score(measure: str, errors: Floats) -> bool:
+    """Whether higher is better: by its name, or else because training raises it towards 1."""
+    if re.search(_LOSS, measure):
+        return False
+    first = errors[:, :, 0].mean(axis=0)
+    return bool(re.search(_SCORE, measure) or first[0] < first[-1] <= 1)
+
+
+def _run(table: Table, columns: dict[SetName, Column]) -> _Run:
+    unit, places = _places(table, columns["val"])
+    curves = {name: _means(places, column.values) for name, column in columns.items()}
+    steps = curves["val"][0]
+    if len(steps) < 2 or not all(len(own) for own, _ in curves.values()):
+        raise InputError(
+            f"{table.name} has fewer than two values of “{columns['val'].name}”, which makes no "
+            "curve. Train for longer, or type the errors in."
+        )
+    values = {name: np.interp(steps, *curve) for name, curve in curves.items()}
+    # A loss that has run away is logged as NaN. A last row of test scores is no such step.
+    tested = [~np.isnan(each.column.values) for each in loggings(table) if each.set == "test"]
+    after = (places > max(own[-1] for own, _ in curves.values())) & ~np.any(tested, axis=0)
+    lost = np.unique(places[after & (unit == "Epochs")])
+    values = {name: np.append(each, lost * np.nan) for name, each in values.items()}
+    from_zero = bool(np.nanmin(places) == 0)
+    return _Run(unit, np.append(steps, lost).astype(np.intp) + from_zero, values, from_zero)
+
+
+def _places(table: Table, validation: Column) -> tuple[str, Floats]:
+    """Each row's epoch; or its step, where validation runs more often than once an epoch."""
+    watched = ~np.isnan(validation.values)
+    counters = (("Epochs", ("epoch",)), ("Steps", _COUNTERS))
+    for unit, names in counters:
+        column = column_called(table, names, {each.name for each in table.columns if _named(each)})
+        if column is None or column.kind != "number" or np.nansum(column.values % 1):
+            continue
+        places = _continued(column.values)
+        if (np.diff(places[watched]) > 0).all():
+            return unit, places
+    return "Epochs", np.cumsum(watched) - watched + 1.0
+
+
+def _named(column: Column) -> bool:
+    """Whether it holds a measure, as `loss_epoch` does, and so counts nothing."""
+    return bool(re.search(f"{_LOSS}|{_SCORE}|acc|time", column.name.casefold()))
+
+
+def _continued(counts: Floats) -> Floats:
+    """A run that was resumed counts from the start again."""
+    known = ~np.isnan(counts)
+    rises = np.diff(counts[known], prepend=0)
+    restarts = (rises < 0) & (counts[known] <= 1)
+    places = counts.copy()
+    places[known] = np.cumsum(np.where(restarts, 1, rises))
+    return places
+
+
+def _means(places: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """The places that have values, and the mean at each."""
+    known = ~np.isnan(places + values)
+    distinct, which = np.unique(places[known], return_inverse=True)
+    return distinct, np.bincount(which, values[known]) / np.bincount(which)
+
+
+def _notes(runs: Sequence[_Run], measure: str, sets: tuple[SetName, ...]) -> tuple[str, ...]:
+    notes, unit = [], runs[0].unit.lower()
+    if len(runs) > 1:
+        notes.append(f"The {len(runs)} logs are averaged as folds.")
+    if len(ends := {int(run.steps[-1]) for run in runs}) > 1:
+        notes.append(
+            f"They run for {min(ends):,} to {max(ends):,} {unit}. One that has ended keeps its "
+            "last values."
+        )
+    if any(run.renumbered for run in runs):
+        notes.append(f"The log counts {unit} from 0; here they count from 1.")
+    if "train" not in sets:
+        notes.append(f"The training {measure} is not logged, so the validation curve stands alone.")
+    return tuple(notes)

@@ -1,0 +1,118 @@
+"""The steps that compare the selected model with the pinned ones."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace as restudy
+
+from engine.analyses.comparison import (
+    Comparison,
+    Entry,
+    describe,
+    guess_label,
+    paired_difference,
+    pin_of,
+    ranked,
+    with_pins,
+)
+from engine.errors import InputError
+from engine.models import FAMILY_NAMES, family_named
+from engine.pipeline.core import Core
+from engine.pipeline.store import Pending, Task
+from engine.settings import Changes
+from engine.study import Pin
+
+if TYPE_CHECKING:
+    from engine.pipeline.results import Results
+
+
+def comparison(core: Core) -> Comparison | None:
+    """While pins are pending, `Pending.so_far` holds the comparison as it stands."""
+    if core.study.outside is not None:
+        return None
+    guess, own = core.baseline.losses["val"], core.evaluation.losses["val"]
+    baseline = Entry(
+        "",
+        guess_label(core.metric),
+        error=guess.error,
+        difference=core.run(paired_difference, guess, own, core.plan),
+    )
+    entries, tasks = _entries(core)
+    if tasks:
+        raise Pending(*tasks, so_far=ranked(entries, baseline))
+    return ranked(entries, baseline)
+
+
+def pin_selected(results: "Results") -> Changes:
+    """The changes that keep the selected model in the comparison; empty if it is pinned."""
+    family, axes, point, fitting = results.family, results.axes, results.point, results.fitting
+    if not (family and axes and point and fitting):
+        return {}
+    return with_pins(results.study, pin_of(family, axes, point, fitting))
+
+
+def better_family(core: Core) -> Entry | None:
+    """The best pinned model of another family that clearly beats the selected one, among those
+    that are fitted so far. Its `select` makes it the model."""
+    better = [
+        entry
+        for entry in _entries(core)[0]
+        if entry.standing == "better" and entry.model != core.study.model
+    ]
+    return min(better, key=lambda entry: entry.error or 0, default=None)
+
+
+def _entries(core: Core) -> tuple[list[Entry], list[Task]]:
+    """Pins that come to the same model share an entry."""
+    entries = {_resolved(core): replace(_fitted(core), selected=True)}
+    members: dict[Pin, list[Pin]] = {}
+    tasks: list[Task] = []
+    for pin in core.study.pins:
+        other = core.variant(
+            restudy(core.study, model=pin.model, point=pin.point, fitting=pin.fitting)
+        )
+        key = pin
+        try:
+            key = _resolved(other)
+            if key not in entries:
+                entries[key] = _rival(core, other)
+        except Pending as pending:
+            tasks += pending.tasks
+            entries[key] = replace(_unfitted(pin), status="pending")
+        except InputError as error:
+            entries[key] = replace(_unfitted(pin), status="failed", problem=str(error))
+        members.setdefault(key, []).append(pin)
+    for key, pins in members.items():
+        kept = tuple(pin for pin in core.study.pins if pin not in pins)
+        entries[key] = replace(entries[key], unpin={"pins": kept})
+    return list(entries.values()), tasks
+
+
+def _resolved(core: Core) -> Pin:
+    """The model that a study selects, whichever grid it was chosen from."""
+    fitting = restudy(core.fitting, max_degree=None, lambdas=None)
+    return pin_of(core.family, core.axes, core.point, fitting)
+
+
+def _fitted(core: Core) -> Entry:
+    return Entry(
+        model=core.family.name,
+        label=core.family.label,
+        settings=describe(core.axes, core.point, core.fitting),
+        error=core.evaluation.error("val"),
+        train_error=core.evaluation.error("train"),
+    )
+
+
+def _rival(core: Core, other: Core) -> Entry:
+    theirs, own = other.evaluation.losses["val"], core.evaluation.losses["val"]
+    study = other.study
+    select: Changes = {"model": study.model, "point": study.point, "fitting": study.fitting}
+    difference = core.run(paired_difference, theirs, own, core.plan)
+    return replace(_fitted(other), difference=difference, select=select)
+
+
+def _unfitted(pin: Pin) -> Entry:
+    label = family_named(pin.model).label if pin.model in FAMILY_NAMES else pin.model
+    settings = ", ".join(f"{name} {value:g}" for name, value in pin.point)
+    return Entry(pin.model, label, settings)

@@ -1,0 +1,24 @@
+"""The step that diagnoses a model trained elsewhere."""
+
+from engine.outside.diagnosed import Outside, from_errors, from_logs, from_predictions
+from engine.outside.logs import read_logs
+from engine.outside.predicted import score
+from engine.pipeline.core import Core
+from engine.sources import load_table
+from engine.study import Logged, Typed
+
+
+def outside(core: Core) -> Outside | None:
+    study = core.study
+    given, bayes = study.outside, study.bayes_error
+    if given is None:
+        return None
+    if isinstance(given, Typed):
+        return core.call(from_errors, given, bayes, study.metric)
+    if isinstance(given, Logged):
+        tables = tuple(core.run(load_table, log) for log in given.logs) or (core.table,)
+        logs = core.call(read_logs, tables, given.measure or study.metric)
+        return core.call(from_logs, logs, study.patience, bayes)
+    table, sampling = core.table, study.sampling
+    scored = core.call(score, table, given, study.columns.task, study.metric, core.revealed)
+    return core.call(from_predictions, scored, table, sampling.group, bayes, sampling.seed)

@@ -44,7 +44,7 @@ def parts_for(options: Namespace) -> tuple[str, ...] | None:
     printed = ["diagnosis", "checks", "comparison"]
     sections = options.only or (SECTIONS if ".json" in suffixes else printed)
     parts = [part for section in sections for part in SECTIONS[section].needs]
-    if options.split_out:
+    if options.split_out or options.reveal_test:
         parts.append("plan")
     if ".py" in suffixes or options.predict:
         parts += ["evaluation", "final"]

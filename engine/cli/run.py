@@ -70,7 +70,10 @@ def _analyse(options: Namespace, reporter: Reporter) -> str:
 
 
 def _count_reveal(results: Results) -> None:
-    if results.plan and not len(results.plan.test):
+    sealed = (
+        len(results.plan.test) if results.plan else results.outside and results.outside.test_rows
+    )
+    if not sealed:
         _say("There is no test set to reveal. Give the test a share of the split.")
     elif results.reveals:
         record_reveal(results.reveals.fingerprint, results.study)

@@ -44,7 +44,8 @@ def _setup(results: Results) -> Iterator[str]:
         columns = counted(len(results.selection.used), "column")
         yield f"Predicting “{results.target.name}” ({results.target.task}) from {columns}"
         split = "/".join(f"{share:.3g}" for share in plan.split)
-        yield f"Split {split}, {SCHEMES[plan.scheme]}, {counted(len(plan.fits), 'fit')}, seed {plan.seed}"
+        fits = counted(len(plan.fits), "fit")
+        yield f"Split {split}, {SCHEMES[plan.scheme]}, {fits}, seed {plan.seed}"
         yield from (_wrapped(note, "  ") for note in plan.notes)
     if results.family and results.axes and results.point and results.fitting:
         chosen = " (recommended)" if results.point == results.recommended else ""
@@ -59,7 +60,9 @@ def _verdict(diagnosis: Diagnosis) -> Iterator[str]:
 
 
 def _ladder(results: Results, diagnosis: Diagnosis) -> Iterator[str]:
-    yield results.metric.label if results.metric else "Errors"
+    yield (
+        results.metric.label if results.metric else results.outside.label if results.outside else ""
+    )
     for rung, error in diagnosis.errors.items():
         estimated = rung == "bayes" and diagnosis.ladder.bayes_estimated
         if error is not None:

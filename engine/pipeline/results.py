@@ -23,8 +23,9 @@ from engine.jobs import Progress
 from engine.ledger import Reveals
 from engine.metrics import Metric
 from engine.models.family import Axis, Family, Point
+from engine.outside.diagnosed import Outside
 from engine.pipeline.core import Core
-from engine.pipeline.parts import PARTS, STREAMS
+from engine.pipeline.parts import OUTSIDE_PARTS, PARTS, STREAMS
 from engine.pipeline.store import Pending, Store, Task
 from engine.sample import Sample
 from engine.splits.plan import Plan
@@ -78,12 +79,14 @@ class Results:
     diagnosis: Diagnosis | None = None
     decomposition: Decomposition | None = None
     comparison: Comparison | None = None
+    outside: Outside | None = None
 
     @property
     def problem(self) -> Exception | None:
         """What keeps the study from having a selected model, or any bug."""
         bugs = (error for error in self.failures.values() if not isinstance(error, InputError))
-        return next(bugs, None) or self.failures.get("evaluation")
+        essential = "evaluation" if self.study.outside is None else "outside"
+        return next(bugs, None) or self.failures.get(essential)
 
 
 def look(
@@ -91,12 +94,13 @@ def look(
 ) -> Results:
     """The results for exactly this study, so a late result of another can never show."""
     core = Core(study, store, revealed)
-    wanted = PARTS.keys() if parts is None else set(parts)
+    steps = PARTS if study.outside is None else OUTSIDE_PARTS
+    wanted = steps.keys() if parts is None else set(parts)
     values: dict[str, Any] = {}
     failures: dict[str, Exception] = {}
     tasks: dict[Task, Progress | None] = {}
     pending = set()
-    for name, step in PARTS.items():
+    for name, step in steps.items():
         if name not in wanted:
             continue
         try:

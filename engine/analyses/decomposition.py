@@ -1,10 +1,20 @@
 """Expected squared error as bias², variance and noise."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from engine.analyses.grid import line
+from engine.analyses.refits import Resampling, Scatter
 from engine.arrays import Floats
-from engine.models.family import Axis
+from engine.examples.generator import Truth
+from engine.models.family import Axis, Point
+from engine.wording import number, percent
+
+# Where the refits scatter more than this share of what they all get wrong, the latter is too rough
+# to bound the noise.
+STEADY = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,3 +65,122 @@ class Decomposition:
     dartboard: Dartboard
     sentence: str
     note: str
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """What generated data adds: its truth, and refits on fresh draws along each axis."""
+
+    truth: Truth
+    scatters: tuple[Scatter, ...]
+
+
+def decompose(
+    resampling: Resampling,
+    scatters: tuple[Scatter, ...],
+    known: Known | None,
+    axes: tuple[Axis, ...],
+    point: Point,
+    bayes: float | None,
+) -> Decomposition:
+    """`scatters` follow the axes, through the point. `bayes` is for squared loss."""
+    along = []
+    for at, axis in enumerate(axes):
+        values = tuple(each[at] for each in line(axes, at, point))
+        parts = estimated_parts(scatters[at], bayes)
+        truth = known and _true_parts(known.scatters[at], known.truth.noise_variance)
+        axis = replace(axis, values=values)
+        along.append(Along(axis, values.index(point[at]), parts, truth, _trend(axis, parts)))
+    first, data = along[0], resampling.data
+    shown = (known.scatters if known else scatters)[0]
+    note = resampling.note
+    if known:
+        note += " The truth, the fan and the dartboard are from fresh draws."
+    return Decomposition(
+        measure="Brier score" if data.classes else "MSE",
+        along=tuple(along),
+        fans=_fans(resampling, shown.probed[first.selected], known),
+        fan_class=data.classes[resampling.fan_class] if data.classes else "",
+        dartboard=_dartboard(
+            shown.darts[first.selected], first.truth or first.parts, first.selected
+        ),
+        sentence=_shares(first.parts, first.selected),
+        note=note,
+    )
+
+
+def estimated_parts(scatter: Scatter, bayes: float | None) -> Parts:
+    total, systematic = scatter.total, scatter.systematic
+    # The refits' own scatter keeps a lucky total from leaving no variance at all.
+    least_variance = np.minimum(scatter.spread, total) / 2
+    steady = systematic[scatter.spread <= STEADY * systematic]
+    bounds = [*steady, *(total - least_variance if not len(steady) else ()), bayes]
+    noise = min((each for each in bounds if each is not None and np.isfinite(each)), default=np.nan)
+    bias2 = np.maximum(np.minimum(systematic, total - least_variance) - noise, 0)
+    variance = np.maximum(total - noise - bias2, least_variance)
+    return _parts(bias2, variance, noise)
+
+
+def _true_parts(scatter: Scatter, noise: float) -> Parts:
+    bias2 = np.clip(scatter.systematic, 0, scatter.total)
+    return _parts(bias2, scatter.total - bias2, noise)
+
+
+def _parts(bias2: Floats, variance: Floats, noise: float) -> Parts:
+    return Parts(bias2, variance, np.full(len(bias2), noise), bias2 + variance + noise)
+
+
+def _fans(resampling: Resampling, probed: Floats, known: Known | None) -> dict[str, Fan]:
+    true = known.truth.at(resampling.probes) if known else None
+    fans, start = {}, 0
+    for name, values in resampling.sweeps.items():
+        run = slice(start, start + len(values))
+        fans[name] = Fan(values, probed[:, run], None if true is None else true[run])
+        start = run.stop
+    return fans
+
+
+def _dartboard(darts: Floats, parts: Parts, at: int) -> Dartboard:
+    bias2, variance, noise = (
+        float(each[at]) for each in (parts.bias2, parts.variance, parts.noise)
+    )
+    darts = darts[np.isfinite(darts).all(axis=1)]
+    if scatter := float(np.square(darts).sum()):
+        darts = darts * (variance * len(darts) / scatter) ** 0.5
+    offset = (bias2 / 2) ** 0.5
+    # Each is judged against the whole error, as the gaps are.
+    biased, scattered = (each >= 0.1 * parts.total[at] > 0 for each in (bias2, variance))
+    sentence = (
+        f"The refits land {'far apart' if scattered else 'close together'} and "
+        f"{'off' if biased else 'around'} the bull's-eye: {'high' if biased else 'low'} bias, "
+        f"{'high' if scattered else 'low'} variance."
+    )
+    return Dartboard(darts + offset, (offset, offset), noise**0.5, sentence)
+
+
+def _shares(parts: Parts, at: int) -> str:
+    total = float(parts.total[at])
+    if not total > 0:
+        return "There is no error to split." if total == 0 else "The refits failed at this setting."
+    bias2, variance, noise = (
+        each[at] / total for each in (parts.bias2, parts.variance, parts.noise)
+    )
+    return (
+        f"Of an expected error of {number(total)}, bias² is {percent(bias2)}, variance "
+        f"{percent(variance)} and noise {percent(noise)}."
+    )
+
+
+def _trend(axis: Axis, parts: Parts) -> str:
+    fitted = np.flatnonzero(np.isfinite(parts.total))
+    if not len(fitted):
+        return "The refits failed all along this axis."
+    best = fitted[parts.total[fitted].argmin()]
+    ends = fitted[[0, -1]]
+    bias2, variance = (
+        " to ".join(map(number, each[ends])) for each in (parts.bias2, parts.variance)
+    )
+    return (
+        f"{axis.label} {number(axis.values[best])} gives the least total. From the simplest "
+        f"setting to the most complex, bias² goes from {bias2} and variance from {variance}."
+    )

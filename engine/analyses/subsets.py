@@ -1,7 +1,7 @@
 """Fits on parts of the training rows. They are built from shared blocks, so that a solver can sum
 each row once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from engine.arrays import Floats, Index
 from engine.dataset import Dataset
 from engine.jobs import BUSY, Job
 from engine.splits.dealing import Dealer
-from engine.splits.plan import Fit, Plan
+from engine.splits.plan import Fit, Plan, SetName
 
 FEWEST_ROWS = 8
 ROWS_PER_CLASS = 3
@@ -40,20 +40,53 @@ def shuffler(data: Dataset, plan: Plan, stream: int) -> Dealer:
     )
 
 
+def first_repeat(plan: Plan, most: int) -> list[Fit]:
+    """Its fits, or an even sample of them."""
+    fits = [fit for fit in plan.few_fits if fit.repeat == 0]
+    places = np.linspace(0, len(fits) - 1, min(most, len(fits)))
+    return [fits[at] for at in places.round().astype(int)]
+
+
 def leading_fits(plan: Plan, most: int) -> list[Fit]:
     """Whole repeats where they fit, so that every row is held out equally often."""
-    fits = plan.few_fits
-    in_repeat = sum(fit.repeat == 0 for fit in fits)
-    if in_repeat <= most:
-        return list(fits[: most // in_repeat * in_repeat])
-    return [fits[at] for at in np.linspace(0, in_repeat - 1, most).round().astype(int)]
+    first = first_repeat(plan, most)
+    return first + [fit for fit in plan.few_fits if 0 < fit.repeat < most // len(first)]
 
 
-def at_most(rows: Index, count: int, dealer: Dealer) -> Index:
-    """A random sample of these rows, in row order, with every class in proportion."""
-    if len(rows) <= count:
-        return rows
-    return np.sort(replace(dealer, together=None).line_up(rows)[0][:count])
+def thinned(fit: Fit, limits: Mapping[SetName, int], dealer: Dealer) -> Fit:
+    """Just these sets, each a random sample within its limit, with every class in proportion."""
+    blocks = {}
+    for name, limit in limits.items():
+        blocks[name] = fit.blocks[name]
+        if fit.size(name) > limit:
+            blocks[name] = (
+                np.sort(replace(dealer, together=None).line_up(fit.rows(name))[0][:limit]),
+            )
+    return Fit(blocks, fit.repeat)
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """Some fits on a dataset of just their rows, which is quicker to send to a worker."""
+
+    data: Dataset
+    fits: Sequence[Fit]
+
+
+def excerpt(data: Dataset, fits: Sequence[Fit]) -> Excerpt:
+    blocks = {id(each): each for fit in fits for run in fit.blocks.values() for each in run}
+    used = np.zeros(len(data.y), dtype=bool)
+    for block in blocks.values():
+        used[block] = True
+    place = np.cumsum(used) - 1
+    moved = {key: place[block] for key, block in blocks.items()}
+    return Excerpt(
+        replace(data, x=data.x[used], y=data.y[used]),
+        [
+            Fit({name: tuple(moved[id(each)] for each in run) for name, run in fit.blocks.items()})
+            for fit in fits
+        ],
+    )
 
 
 def nested_subsets(data: Dataset, plan: Plan, quick: bool) -> Job[Subsets]:

@@ -1,0 +1,225 @@
+"""Refits on resampled training rows, or on fresh draws, and how their predictions scatter."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.analyses.subsets import excerpt, first_repeat, shuffler, thinned
+from engine.arrays import Floats, Index
+from engine.dataset import Dataset
+from engine.examples.generator import Truth
+from engine.jobs import BUSY, Job, Progress
+from engine.models.family import Learner, Point
+from engine.splits.dealing import Dealer
+from engine.splits.plan import Fit, Plan, SetName
+
+MOST_FOLDS = 5
+# For a family whose fits cost little, and for any other.
+REFITS = {True: 40, False: 16}
+TRAINING_ROWS = {True: 50_000, False: 10_000}
+FEWEST_REFITS = 4  # In each fold.
+HELD_OUT_CELLS = 6000
+BLOCKS = 24
+ROW_BY_ROW = 2000  # Fewer rows are resampled one by one; more, in shared random blocks.
+FAN_COLUMNS, FAN_CELLS = 12, 60
+FRESH_HELD_OUT = 1000
+REACH = 4  # In root mean squared errors; a refit further from the typical one has exploded.
+
+
+@dataclass(frozen=True, eq=False)
+class Resampling:
+    """Each fold's fits are its own fit, then its refits. Their validation rows are the held-out
+    rows, then the probes: made-up rows along which each fan is drawn."""
+
+    data: Dataset
+    folds: Sequence[Sequence[Fit]]
+    sweeps: Mapping[str, Floats]  # By column, the values that its probes take.
+    probes: Floats  # Their rows, in that order.
+    fan_class: int
+    fresh: bool = False  # Fresh draws, scored against the true function.
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """The refits along one line of points. Squared errors, one for each point."""
+
+    total: Floats
+    systematic: Floats  # What the typical model gets wrong: bias² and noise.
+    spread: Floats  # Of the refits about it.
+    darts: Floats  # (points, refits, 2)
+    probed: Floats  # (points, refits, probes)
+
+
+def resample(data: Dataset, plan: Plan, quick: bool) -> Job[Resampling]:
+    whole, held = first_repeat(plan, MOST_FOLDS), plan.like_training
+    dealer = shuffler(data, plan, 5)
+    held_out = max(50, HELD_OUT_CELLS // len(whole) // max(2, len(data.classes)))
+    limits: dict[SetName, int] = {"train": TRAINING_ROWS[quick], held: held_out}
+    each = max(FEWEST_REFITS, REFITS[quick] // len(whole))
+    pieces: dict[int, list[Index]] = {}
+    samples = [thinned(fit, limits, dealer) for fit in whole]
+    fits = []
+    for sample in samples:
+        draws = _bootstrapped(sample.blocks["train"], each, dealer, pieces)
+        fits += [Fit({"train": train, "val": sample.blocks[held]}) for train in draws]
+        yield BUSY
+    small = excerpt(data, fits)
+    sweeps, probes = _probes(data, plan)
+    note = f"From {each * len(whole)} refits on resampled training rows."
+    if (rows := max(fit.size("train") for fit in whole)) > limits["train"]:
+        note += (
+            f" Each has a sample of {limits['train']:,} of the {rows:,} rows, so the variance "
+            "is overstated."
+        )
+    if any(fit.size(held) > held_out for fit in whole):
+        note += f" They are scored on a sample of {held_out * len(whole):,} held-out rows."
+    probed, fits = _with_probes(small.data, small.fits, probes)
+    folds = [fits[at : at + each + 1] for at in range(0, len(fits), each + 1)]
+    shown = int(np.bincount(small.data.y.astype(np.intp)).argmax()) if data.classes else 0
+    return Resampling(
+        probed, folds, sweeps, probes, 1 if len(data.classes) == 2 else shown, note=note
+    )
+
+
+def _bootstrapped(
+    blocks: tuple[Index, ...], count: int, dealer: Dealer, pieces: dict[int, list[Index]]
+) -> list[tuple[Index, ...]]:
+    """The training set itself, then resamples of it in whole units, drawn with replacement."""
+    if sum(map(len, blocks)) < ROW_BY_ROW:
+        lined_up, bounds = dealer.line_up(np.concatenate(blocks))
+        sizes = np.diff(bounds)
+        counts = dealer.random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), count)
+        return [blocks, *((np.repeat(lined_up, np.repeat(each, sizes)),) for each in counts)]
+    # Classes are not kept in proportion here: their shares vary from sample to sample too.
+    unstratified = replace(dealer, strata=None)
+    for block in blocks:
+        if id(block) not in pieces:
+            lined_up, bounds = unstratified.line_up(block)
+            parts = min(len(bounds) - 1, -(-BLOCKS // len(blocks)))
+            cuts = bounds[np.arange(1, parts) * (len(bounds) - 1) // parts]
+            pieces[id(block)] = [np.sort(piece) for piece in np.split(lined_up, cuts)]
+    own = tuple(piece for block in blocks for piece in pieces[id(block)])
+    drawn = np.sort(dealer.random.integers(len(own), size=(count, len(own))))
+    return [own, *(tuple(own[at] for at in each) for each in drawn)]
+
+
+def redraw(resampling: Resampling, plan: Plan, truth: Truth, quick: bool) -> Resampling:
+    """As many refits, each on fresh rows of its own."""
+    random = np.random.default_rng([plan.seed, 6])
+    rows = round(float(np.mean([fold[0].size("train") for fold in resampling.folds])))
+    count = REFITS[quick] + 1
+    x, y = truth.draw(count * rows + FRESH_HELD_OUT, random)
+    *trains, held = np.split(np.arange(len(y)), np.arange(1, count + 1) * rows)
+    y[held] = truth.at(x[held])
+    fits = [Fit({"train": (train,), "val": (held,)}) for train in trains]
+    data, fits = _with_probes(replace(resampling.data, x=x, y=y), fits, resampling.probes)
+    return replace(resampling, data=data, folds=[fits], fresh=True)
+
+
+def leading_columns(data: Dataset, plan: Plan) -> list[int]:
+    return list(range(len(data.features)))
+
+
+def sweep(data: Dataset, rows: Index, column: int) -> tuple[Floats, Floats]:
+    x = data.x[rows[:: max(1, len(rows) // 5000)]]
+    values = np.linspace(np.nanmin(x[:, column]), np.nanmax(x[:, column]), 40)
+    swept = np.tile(np.nanquantile(x, 0.5, axis=0, method="lower"), (len(values), 1))
+    swept[:, column] = values
+    return values, swept
+
+
+def _probes(data: Dataset, plan: Plan) -> tuple[dict[str, Floats], Floats]:
+    most = max(1, min(FAN_COLUMNS, FAN_CELLS // max(1, len(data.classes))))
+    numeric = [at for at in leading_columns(data, plan) if not data.features[at].is_category]
+    swept = {data.features[at].name: sweep(data, plan.final, at) for at in numeric[:most]}
+    rows = np.vstack([data.x[:0], *(x for _, x in swept.values())])
+    return {name: values for name, (values, _) in swept.items()}, rows
+
+
+def _with_probes(data: Dataset, fits: Sequence[Fit], probes: Floats) -> tuple[Dataset, list[Fit]]:
+    """The probes' target is never read."""
+    extra = (len(data.y) + np.arange(len(probes)),) if len(probes) else ()
+    y = np.append(data.y, np.full(len(probes), data.y[0]))
+    fits = [Fit({**fit.blocks, "val": (*fit.blocks["val"], *extra)}) for fit in fits]
+    return replace(data, x=np.vstack([data.x, probes]), y=y), fits
+
+
+def refit(learner: Learner, resampling: Resampling, points: tuple[Point, ...]) -> Job[Scatter]:
+    data, probes = resampling.data, len(resampling.probes)
+    classes = len(data.classes)
+    # Two classes are scored by one probability.
+    outputs = slice(1, 2) if classes == 2 else slice(None)
+    found = []
+    for number, fits in enumerate(resampling.folds):
+        rows = fits[0].rows("val")
+        predicted = np.full((len(points), len(fits), len(rows), max(1, classes)), np.nan)
+        for count, chunk in enumerate(learner.predictions(fits, points, ("val",))):
+            if isinstance(chunk, Progress):
+                yield chunk
+                continue
+            predicted[chunk.points, chunk.fit] = chunk.values["val"].reshape(
+                len(chunk.points), len(rows), -1
+            )
+            yield BUSY if count else Progress(number / len(resampling.folds), "Refitting")
+        held = len(rows) - probes
+        y = data.y[rows[:held]]
+        y = np.eye(classes)[y.astype(np.intp)][:, outputs] if classes else y[:, None]
+        limit = np.inf if classes else float(np.nanvar(data.y))
+        each = []
+        for values in predicted:
+            each.append(_scatter(values[:, :held, outputs], y, limit, resampling.fresh))
+            yield BUSY
+        errors, darts = (np.array(part) for part in zip(*each, strict=True))
+        found.append((errors, darts, predicted[:, 1:, held:, resampling.fan_class]))
+    total, systematic, spread = np.mean([each[0] for each in found], axis=0).T
+    darts, probed = (np.concatenate([each[at] for each in found], axis=1) for at in (1, 2))
+    return Scatter(total, systematic, spread, darts, probed)
+
+
+def _scatter(predicted: Floats, y: Floats, limit: float, fresh: bool) -> tuple[Floats, Floats]:
+    """One point's three squared errors, and its darts, from (1 + refits, rows, outputs)."""
+    own, refits = predicted[0], predicted[1:]
+    darts = np.full((len(refits), 2), np.nan)
+    sound = np.isfinite(refits).all(axis=(1, 2))
+    count = int(sound.sum())
+    if count < 2 or not np.isfinite(own).all():
+        return np.full(3, np.nan), darts
+
+    def squared(values: Floats) -> Floats:
+        return np.asarray(np.square(values).sum(axis=-1))
+
+    refits = refits[sound]
+    typical = np.median(refits, axis=0)
+    with np.errstate(over="ignore"):
+        misses = squared(refits - y).mean(axis=1)
+        total = misses.mean() if fresh else squared(own - y).mean()
+    reach = REACH * min(float(np.median(misses)), limit) ** 0.5 if limit < np.inf else limit
+    off = np.clip(refits - typical, -reach, reach)
+    centre = typical + off.mean(axis=0)
+    # Where the refits fly apart, a row says nothing of what the typical model does.
+    calm = np.abs(off).mean(axis=0).max(axis=-1) <= reach / 2
+    off -= off.mean(axis=0)
+    spread = squared(off).sum(axis=0) / (count - 1)
+    systematic = -np.inf
+    if calm.any():
+        systematic = float((squared(centre - y) - spread / count)[calm].mean())
+    if calm.any() and not fresh:
+        # The refits share one sample, so their centre still holds that sample's luck, which is
+        # variance and not bias. It is as large as their spread, less the part that averaging
+        # removes, which shows in the distance from the fit itself.
+        averaged_out = squared(np.clip(own - centre, -reach, reach)) - spread / count
+        systematic -= float(np.clip((spread - averaged_out)[calm].mean(), 0, spread[calm].mean()))
+    darts[sound] = _darts(off.reshape(count, -1) / len(y) ** 0.5)
+    return np.array([total, systematic, spread.mean()]), darts
+
+
+def _darts(offsets: Floats) -> Floats:
+    """Each refit at its true distance from the centre, in the direction that it has in the plane
+    where the refits differ most."""
+    products = offsets @ offsets.T
+    values, vectors = np.linalg.eigh(products)
+    plane = vectors[:, -2:] * np.sqrt(np.maximum(values[-2:], 0))
+    angles = np.arctan2(plane[:, 1], plane[:, 0])
+    return np.asarray(np.sqrt(np.diag(products))[:, None] * np.c_[np.cos(angles), np.sin(angles)])

@@ -1,0 +1,84 @@
+"""All that a diagnosis is made from: losses by set, and what other models reached."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from engine.analyses.losses import RowLosses
+from engine.diagnosis.intervals import Bootstrap, Drawn, Score
+from engine.diagnosis.result import Advice, Rung
+from engine.splits.plan import SetName
+
+
+@dataclass(frozen=True, eq=False)
+class Rival:
+    """Another model's score on the held-out set that is drawn like the training rows."""
+
+    label: str
+    score: Score
+
+    @property
+    def error(self) -> float:
+        return self.score.error if isinstance(self.score, RowLosses) else self.score
+
+
+@dataclass(frozen=True, eq=False)
+class Remedy:
+    advice: Advice
+    sure: bool = True  # Otherwise its gain may be chance, and it is offered only for a finding.
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Only `scores` is needed, with a training and a validation error. Per-row losses get
+    intervals if there is a `bootstrap`."""
+
+    scores: Mapping[SetName, Score]
+    bootstrap: Bootstrap | None = None
+    bayes: float | None = None  # As entered.
+    guess: Score | None = None  # Of ignoring the columns, on the same set as the references.
+    references: tuple[Rival, ...] = ()
+    # The lowest held-out error of a simpler setting or the tenfold forecast. None for a model that
+    # cannot be refitted.
+    tamed: float | None = None
+    by_time: bool = False  # The test rows are the latest.
+    drifting: bool = False  # The validation rows are simply later than the training rows.
+    has_test: bool = False  # There are test rows to reveal.
+    moved: tuple[str, ...] = ()  # The columns that differ in the validation rows.
+    doubts: tuple[
+        str, ...
+    ] = ()  # Reasons not to call the fit good, each with what would settle it.
+    remedies: tuple[Remedy, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def like_training(self) -> SetName:
+        return "train_val" if "train_val" in self.scores else "val"
+
+    def drawn(self, score: Score) -> Drawn:
+        if not isinstance(score, RowLosses):
+            return Drawn(score)
+        return Drawn(score.error) if self.bootstrap is None else self.bootstrap.drawn(score)
+
+    @cached_property
+    def best_reference(self) -> tuple[str, Drawn] | None:
+        best = min(self.references, key=lambda rival: rival.error, default=None)
+        return best and (best.label, self.drawn(best.score))
+
+    @cached_property
+    def guessing(self) -> Drawn | None:
+        return None if self.guess is None else self.drawn(self.guess)
+
+    @cached_property
+    def rungs(self) -> dict[Rung, Drawn]:
+        """The errors that are measured."""
+        rungs: dict[Rung, Drawn] = {name: self.drawn(each) for name, each in self.scores.items()}
+        if self.bayes is not None:
+            rungs["bayes"] = Drawn(self.bayes)
+        elif self.best_reference is not None:
+            rungs["bayes"] = self.best_reference[1]
+        return rungs
+
+    @property
+    def held(self) -> Drawn:
+        return self.rungs[self.like_training]

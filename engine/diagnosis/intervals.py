@@ -1,0 +1,83 @@
+"""95% intervals for errors and their differences, by a bootstrap of per-row losses.
+
+A wildly overfitted model has a few huge losses, so mean ± 2 standard errors would include zero
+for the very worst models. Percentiles of resampled means do not have that fault.
+"""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from engine.analyses.losses import RowLosses
+from engine.arrays import Floats, Index
+from engine.diagnosis.result import Estimate
+
+DRAWS = 2000
+BUCKETS = 512  # More units than this are pooled at random, which leaves a mean's spread the same.
+NORMAL = NormalDist()
+Z = NORMAL.inv_cdf(0.975)
+
+# Per-row losses, or just their mean.
+Score = RowLosses | float
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    """An error, and what it comes to in each draw; a typed one has no draws."""
+
+    value: float
+    draws: Floats | None = None
+
+    def interval(self) -> Estimate:
+        return self.minus(Drawn(0.0))
+
+    def minus(self, other: "Drawn", widening: float = 1.0) -> Estimate:
+        value = self.value - other.value
+        if self.draws is None and other.draws is None:
+            return Estimate(value)
+        tail = NORMAL.cdf(-Z * widening)
+        low, high = np.quantile(self._each() - other._each(), [tail, 1 - tail]).tolist()
+        return Estimate(value, min(low, value), max(high, value))
+
+    def _each(self) -> Floats:
+        return np.full(DRAWS, self.value) if self.draws is None else self.draws
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """One set of draws, shared by all errors, so that differences on the same rows are paired.
+    Each draw gives every unit of rows a random weight (the Bayesian bootstrap)."""
+
+    buckets: Index  # For each table row.
+    weights: Floats  # (draws, buckets)
+
+    def drawn(self, losses: RowLosses) -> Drawn:
+        buckets, width = self.buckets[losses.rows], self.weights.shape[1]
+        mass = np.bincount(buckets, losses.weight, width)
+        sums = np.bincount(buckets, losses.weight * losses.loss, width)
+        value, units = losses.error, 1 / float(mass @ mass)
+        if not 0 < value < np.inf:
+            return Drawn(value, np.full(DRAWS, value))
+        if np.count_nonzero(mass) == 1:
+            # One unit shows no spread, so its error is known only in order of magnitude.
+            return Drawn(value, value * self.weights[:, buckets[0]] ** 2)
+        ratios = np.maximum(self.weights @ (sums / value) / (self.weights @ mass), 0)
+        return Drawn(value, value * ratios ** _few_units(units))
+
+
+def _few_units(units: float) -> float:
+    """How much wider than the bootstrap's own an interval must be: a series for Student's t
+    against the normal, times the correction of the draws' variance."""
+    freedom = max(units - 1, 2)
+    student = 1 + 1.21 / freedom + 1.44 / freedom**2 + 1.3 / freedom**3
+    return float(student * (1 + 2 / freedom) ** 0.5)
+
+
+def bootstrap(units: Index, seed: int) -> Bootstrap:
+    """`units` labels each table row; rows that share a label are resampled together."""
+    random = np.random.default_rng([seed, 2])
+    place = np.cumsum(np.bincount(units) > 0) - 1
+    count = int(place[-1]) + 1
+    buckets = (random.permutation(count) % BUCKETS)[place[units]]
+    return Bootstrap(buckets, random.standard_exponential((DRAWS, min(count, BUCKETS))))

@@ -1,0 +1,154 @@
+"""Remedies read off the curves. Each gain is a share of the selected model's validation error."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.analyses.grid import Grid, line
+from engine.analyses.iterations import Iterations, still_falling
+from engine.analyses.learning import LEVEL, Learning
+from engine.analyses.losses import RowLosses
+from engine.diagnosis.evidence import Remedy
+from engine.diagnosis.intervals import Bootstrap
+from engine.diagnosis.ladder import TENTH
+from engine.diagnosis.result import Advice
+from engine.models.family import Axis, Point
+from engine.settings import Changes
+from engine.splits.plan import SetName
+from engine.study import NamedPoint
+from engine.wording import number, percent
+
+WORTHWHILE = 0.03
+
+
+def named(axes: Sequence[Axis], point: Point) -> NamedPoint:
+    return tuple((axis.name, value) for axis, value in zip(axes, point, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Yardstick:
+    """The selected model's validation losses, which a remedy must beat."""
+
+    losses: RowLosses
+    bootstrap: Bootstrap
+    negligible: float  # An error difference too small to be worth a click.
+
+    def gain(self, error: float) -> float:
+        saved = self.losses.error - error
+        return saved / self.losses.error if saved > self.negligible else 0.0
+
+    def clearly_beaten_by(self, other: RowLosses) -> bool:
+        drawn = self.bootstrap.drawn
+        return drawn(self.losses).minus(drawn(other)).least > 0
+
+    def remedy(
+        self, kind: str, action: str, error: float, changes: Changes, sure: bool
+    ) -> Iterator[Remedy]:
+        gain = self.gain(error)
+        if gain >= (WORTHWHILE if sure else TENTH):
+            text = f"{action}: validation error {number(error)} (−{percent(gain)})."
+            yield Remedy(Advice(kind, text, gain, changes), sure)
+
+
+def move(axes: Sequence[Axis], start: Point, end: Point) -> str:
+    """Such as "Lower the degree to 3 and raise λ to 0.1"."""
+    steps = " and ".join(
+        f"{'raise' if new > old else 'lower'} {_noun(axis)} to {number(new)}"
+        for axis, old, new in zip(axes, start, end, strict=True)
+        if new != old
+    )
+    return steps[:1].upper() + steps[1:]
+
+
+def _noun(axis: Axis) -> str:
+    return axis.label if len(axis.label) == 1 else f"the {axis.label.lower()}"
+
+
+def settings(
+    yardstick: Yardstick, curves: Grid, point: Point, recommended: Point, losses: RowLosses
+) -> Iterator[Remedy]:
+    """The recommended point, whose validation `losses` are given, and each axis's best move."""
+    axes, targets = curves.axes, {recommended: losses.error}
+    sure = yardstick.clearly_beaten_by(losses)
+    for along in range(len(axes)):
+        best = curves.best(line(axes, along, point))
+        if best is not None and best != point:
+            targets.setdefault(best, curves.error(best, "val"))
+    for target, error in targets.items():
+        changes = {"point": named(axes, target)}
+        solid = sure and yardstick.gain(error) >= yardstick.gain(losses.error) / 3
+        yield from yardstick.remedy("setting", move(axes, point, target), error, changes, solid)
+
+
+def beyond_the_grid(curves: Grid, point: Point) -> Iterator[Remedy]:
+    """Where the selected point is the most complex of its curve, and that is still falling."""
+    *others, last = line(curves.axes, 0, point)
+    axis = curves.axes[0]
+    if last != point or not others:
+        return
+    step = point[0] - others[-1][0]
+    further = point[0] ** 2 / others[-1][0] if axis.log else point[0] + np.sign(step)
+    further = float(np.clip(round(further) if axis.whole else further, axis.low, axis.high))
+    falling = curves.error(point, "val") < (1 - LEVEL) * min(curves.error(p, "val") for p in others)
+    if falling and further != point[0]:
+        target = (further, *point[1:])
+        text = f"{move(curves.axes, point, target)}: the curve is still falling at its end."
+        yield Remedy(Advice("setting", text, None, {"point": named(curves.axes, target)}), False)
+
+
+def training(
+    yardstick: Yardstick, curve: Iterations, stop_at: int | None, solved_outright: bool
+) -> Iterator[Remedy]:
+    last = int(curve.steps[-1])
+    if curve.diverged_at is not None:
+        if curve.learning_rate and (stop_at or not solved_outright):
+            rate = curve.learning_rate / 10
+            text = f"Training diverges. Lower the learning rate to {number(rate)}."
+            yield Remedy(Advice("learning_rate", text, None, {"learning_rate": rate}))
+        return
+    step = curve.best_step
+    if step is None or step == stop_at:
+        return
+    error = curve.error("val", step)
+    sure = yardstick.gain(error) >= 3 * TENTH
+    if stop_at is not None and step > stop_at:
+        action = f"Train for longer, to step {step:,}"
+        yield from yardstick.remedy("train_longer", action, error, curve.changes, sure)
+    elif step < last or solved_outright:
+        action = f"Stop early, at step {step:,}"
+        yield from yardstick.remedy("stop_early", action, error, curve.changes, sure)
+    if stop_at is None and not solved_outright and still_falling(curve):
+        text = f"Train for longer, to step {3 * last:,}: the validation error is still falling."
+        yield Remedy(Advice("train_longer", text, None, {"epochs": min(3 * last, 10**6)}), False)
+
+
+def more_rows(yardstick: Yardstick, learning: Learning) -> Iterator[Remedy]:
+    if not learning.forecasts or learning.level_from is not None:
+        return
+    now = float(learning.errors[learning.scored].mean[-1])
+    val = yardstick.losses.error
+    twice, tenfold = (
+        yardstick.gain(val - min(now, val) * learning.gain(each)) for each in learning.forecasts
+    )
+    if tenfold >= LEVEL:
+        text = (
+            f"Collect more rows: the forecast is −{percent(twice)} for twice as many and "
+            f"−{percent(tenfold)} for ten times."
+        )
+        yield Remedy(Advice("more_rows", text, twice))
+
+
+def tamed_share(
+    curves: Grid, point: Point, learning: Learning, iterations: Iterations | None, name: SetName
+) -> float:
+    """The lowest error of a simpler setting, an early stop or the tenfold forecast, as a share of
+    the selected model's."""
+    now = curves.error(point, name)
+    errors = [now, *((1 - learning.gain(each)) * now for each in learning.forecasts)]
+    for along in range(len(curves.axes)):
+        points = line(curves.axes, along, point)
+        errors += [curves.error(each, name) for each in points[: points.index(point)]]
+    if iterations is not None and iterations.best_step not in (None, iterations.steps[-1]):
+        errors.append(iterations.error(name, iterations.best_step or 1))
+    return float(np.nanmin(errors) / now) if now else 1.0

@@ -1,0 +1,164 @@
+"""The verdict: the largest finding, or what can be said without one."""
+
+from dataclasses import dataclass
+
+from engine.diagnosis.advice import advise
+from engine.diagnosis.evidence import Evidence
+from engine.diagnosis.ladder import TENTH, climb, least_finding, variance_is_curable
+from engine.diagnosis.result import Diagnosis, Gap, GapName, Ladder, Verdict
+from engine.wording import number, percent
+
+RULED_OUT = 0.3  # A good fit has no room for a finding of this share of the validation error.
+LEAST_SIGNAL = 0.02  # The best of many models beats guessing by about this much on pure noise.
+
+VERDICTS: dict[GapName, Verdict] = {
+    "avoidable_bias": "high_bias",
+    "variance": "high_variance",
+    "mismatch": "mismatch",
+    "val_overfit": "val_overfit",
+}
+# By the gap's label: plain words, and the textbook's.
+HEADLINES = {
+    "Avoidable bias": ("The model is too simple", "underfitting, high bias"),
+    "Variance": ("The model has memorised its training rows", "overfitting, high variance"),
+    "Data mismatch": ("Your deployment data is different", "data mismatch"),
+    "Drift": ("The data changes over time", "drift, a data mismatch"),
+    "Over-tuning": ("The validation error is too hopeful", "overfitting to the validation set"),
+    "Further drift": ("The latest data is different again", "further drift, a data mismatch"),
+}
+
+
+@dataclass(frozen=True)
+class _Ruling:
+    verdict: Verdict
+    headline: str
+    term: str
+    sentence: str
+    confidence: str
+
+
+def diagnose(evidence: Evidence) -> Diagnosis:
+    ladder = climb(evidence)
+    findings = [gap for gap in ladder.gaps.values() if gap.finding]
+    findings.sort(key=lambda gap: gap.value or 0, reverse=True)
+    ruling = _fault(evidence, findings) if findings else _no_fault(evidence, ladder)
+    return Diagnosis(
+        ladder=ladder,
+        verdict=ruling.verdict,
+        headline=ruling.headline,
+        term=ruling.term,
+        sentence=ruling.sentence,
+        confidence=ruling.confidence,
+        notes=_notes(evidence, ladder, findings, ruling.verdict),
+        advice=advise(evidence, findings, ruling.verdict),
+    )
+
+
+def _fault(evidence: Evidence, findings: list[Gap]) -> _Ruling:
+    gap, *others = findings
+    verdict = "mismatch" if gap.label == "Further drift" else VERDICTS[gap.name]
+    if gap.low is None:
+        confidence = "How sure this is cannot be told from errors alone: give per-row predictions."
+    else:
+        interval = f"the gap is {number(gap.low)} to {number(gap.high)} (95% interval)"
+        close = [other for other in others if (other.value or 0) >= gap.low]
+        if close:
+            confidence = f"Fairly sure: {interval}, but {close[0].label.lower()} may be as large."
+        elif gap.low >= TENTH * evidence.rungs[gap.end].value:
+            confidence = f"Sure: {interval}."
+        else:
+            confidence = f"Fairly sure: {interval}, so it is real but may be small."
+    return _Ruling(verdict, *HEADLINES[gap.label], gap.sentence, confidence)
+
+
+def _no_fault(evidence: Evidence, ladder: Ladder) -> _Ruling:
+    held, guess = evidence.held.value, ladder.guess
+    against = "" if guess is None else f", against {number(guess)} for guessing"
+    standing = f"The held-out error is {number(held)}{against}."
+    if not _has_signal(evidence):
+        confidence = "A weak pattern could still show with more rows."
+        headline = "Nothing clearly beats guessing"
+        return _Ruling("no_signal", headline, "no signal", standing, confidence)
+    if doubts := [*evidence.doubts, *_open_questions(evidence, ladder)]:
+        sentence = f"No gap is clearly a fault. {standing}"
+        return _Ruling("inconclusive", "Too early to tell", "inconclusive", sentence, doubts[0])
+    headline = "No model we tried does clearly better"
+    if not evidence.references:
+        headline = "The model is close to the best possible"
+    confidence = (
+        f"The intervals rule out any fault of {percent(RULED_OUT)} of the validation error."
+    )
+    if not ladder.intervals:
+        confidence = "No gap is a tenth of its error, but errors alone give no intervals."
+    return _Ruling("good_fit", headline, "good fit", standing, confidence)
+
+
+def _has_signal(evidence: Evidence) -> bool:
+    guess = evidence.guessing
+    if guess is None:
+        return True
+    models = [evidence.held, *(evidence.drawn(rival.score) for rival in evidence.references)]
+    gains = (guess.minus(model) for model in models)
+    return any(gain.least > 0 and gain.value >= LEAST_SIGNAL * guess.value for gain in gains)
+
+
+def _open_questions(evidence: Evidence, ladder: Ladder) -> list[str]:
+    """What keeps a model with no finding from being a good fit, and what would settle it."""
+    val, reference = evidence.rungs["val"].value, evidence.best_reference
+    room = max(RULED_OUT * val, least_finding(evidence))
+    lead = None if reference is None else evidence.held.minus(reference[1])
+    questions = []
+    if "bayes" not in evidence.rungs:
+        questions.append("Without a Bayes error, underfitting cannot be ruled out. Enter one.")
+    for gap in ladder.gaps.values():
+        most = gap.value if gap.high is None else gap.high
+        if most is not None and gap.name == "variance" and not variance_is_curable(evidence):
+            # Only the part of it that another model could win back would be a finding.
+            floor = evidence.held.minus(evidence.rungs["bayes"]) if lead is None else lead
+            most = min(most, floor.most)
+        if most is not None and most > room:
+            questions.append(
+                f"{gap.label} could be as much as {number(most)}, beside a validation error of "
+                f"{number(val)}. More {_rows_for(gap)} would settle it."
+            )
+    if reference and lead and lead.least > 0 and lead.value > room / 2:
+        questions.append(
+            f"{reference[0]} does {percent(lead.value / evidence.held.value)} better, though no one "
+            "gap explains it. More rows would settle it."
+        )
+    if ladder.guess is not None and evidence.held.value >= ladder.guess:
+        questions.append(
+            "This model does no better than guessing, though another does. Try others."
+        )
+    return questions
+
+
+def _rows_for(gap: Gap) -> str:
+    if gap.name == "val_overfit":
+        return "validation and test rows"
+    return "deployment rows" if gap.label == "Data mismatch" else "rows"
+
+
+def _notes(
+    evidence: Evidence, ladder: Ladder, findings: list[Gap], verdict: Verdict
+) -> tuple[str, ...]:
+    notes = [f"Also a finding: {gap.label.lower()}. {gap.sentence}" for gap in findings[1:]]
+    notes += evidence.doubts[1:] if verdict == "inconclusive" else evidence.doubts
+    bayes, held = evidence.bayes, evidence.held.interval()
+    if ladder.bayes_estimated:
+        notes.append(
+            f"The Bayes error is at most {number(ladder.errors['bayes'])}, the lowest held-out "
+            f"error of the reference models ({ladder.bayes_source.lower()}). A model that was not "
+            "tried might go lower."
+        )
+    elif bayes is not None and held.most < bayes:
+        notes.append(
+            f"The held-out error ({number(held.value)}) is below the Bayes error that you entered, "
+            "so that figure is too high or the model sees something that it should not."
+        )
+    if evidence.tamed is None and ladder.gaps["variance"].finding:
+        notes.append(
+            "Some models, such as forests, always score far better on their training rows. Check "
+            "that a simpler or more regularised one really lowers the held-out error."
+        )
+    return (*notes, *evidence.notes)

@@ -1,0 +1,152 @@
+"""The steps for the learning and iteration curves, the decomposition and the diagnosis."""
+
+from contextlib import suppress
+from functools import partial
+
+from engine.analyses.decomposition import Decomposition, Known, decompose
+from engine.analyses.grid import line
+from engine.analyses.iterations import Iterations, iteration_curve, stop_early
+from engine.analyses.learning import Learning, learning_curve
+from engine.analyses.refits import Resampling, Scatter, redraw, refit, resample
+from engine.analyses.subsets import nested_subsets
+from engine.diagnosis.evidence import Evidence
+from engine.diagnosis.fitted import (
+    Curves,
+    Pinned,
+    Rivals,
+    Setup,
+    best_held_out,
+    evidence_of,
+    full_diagnosis,
+    rivals_of,
+)
+from engine.diagnosis.intervals import Bootstrap, bootstrap
+from engine.diagnosis.ladder import climb
+from engine.diagnosis.references import (
+    References,
+    plan_trial,
+    score_references,
+    smooth_entry,
+    squared_metric,
+    tree_entries,
+)
+from engine.diagnosis.remedies import named
+from engine.diagnosis.result import Diagnosis, Ladder
+from engine.pipeline.checking import shift, truth, unanswered
+from engine.pipeline.comparing import better_family
+from engine.pipeline.core import Core, optional, together
+from engine.pipeline.store import Pending
+
+
+def learning(core: Core) -> Learning:
+    subsets = core.run(nested_subsets, core.data, core.plan, core.scorer.one_pass)
+    return core.run(learning_curve, core.scorer, subsets, core.point)
+
+
+def iterations(core: Core) -> Iterations | None:
+    label = core.family.iterations
+    if not label:
+        return None
+    curve = core.run(iteration_curve, core.trainer, core.plan, core.metric, core.point, label)
+    return core.call(stop_early, curve, core.study.patience, named(core.axes, core.point))
+
+
+def references(core: Core) -> References:
+    trial = core.call(plan_trial, core.data, core.plan)
+    # The trees grow in the workers while this thread fits the kernel model.
+    trees, smooth = partial(core.run, tree_entries, trial), partial(core.run, smooth_entry, trial)
+    together(trees, smooth)
+    return core.run(score_references, core.data, trial, smooth(), trees(), core.metric)
+
+
+def draws(core: Core) -> Bootstrap:
+    return core.call(bootstrap, core.plan.units, core.plan.seed)
+
+
+def _rivals(core: Core) -> Rivals:
+    plan = core.plan
+    best = partial(core.call, best_held_out, core.grid, plan.like_training)
+    together(lambda: core.evaluation_at(best()), lambda: references(core))
+    return core.call(rivals_of, references(core), core.evaluation_at(best()), plan)
+
+
+def _evidence(core: Core, rivals: Rivals | None) -> Evidence:
+    results = core.evaluation, core.test, core.baseline, rivals, draws(core)
+    return core.call(evidence_of, *results, core.plan, core.study.bayes_error)
+
+
+def ladder(core: Core) -> Ladder:
+    """As much of it as is known, without waiting for the curves or the reference models."""
+    with suppress(Pending):
+        if found := optional(lambda: diagnosis(core)):
+            return found.ladder
+    rivals = None
+    with suppress(Pending):
+        rivals = optional(lambda: _rivals(core))
+    try:
+        return core.call(climb, _evidence(core, rivals))
+    except Pending as pending:
+        # The Bayes error has just arrived, and the rest of the ladder still stands.
+        with suppress(Pending):
+            pending.so_far = core.call(climb, _evidence(core, None))
+        raise
+
+
+def diagnosis(core: Core) -> Diagnosis:
+    together(
+        lambda: _evidence(core, _rivals(core)),
+        lambda: learning(core),
+        lambda: iterations(core),
+        lambda: core.curves,
+        lambda: core.evaluation_at(core.recommended),
+        lambda: _setup(core),
+    )
+    rivals, recommended = _rivals(core), core.evaluation_at(core.recommended)
+    stepwise = optional(lambda: iterations(core))
+    curves = core.call(Curves, core.curves, learning(core), stepwise, recommended)
+    evidence = _evidence(core, rivals)
+    return core.call(full_diagnosis, evidence, core.evaluation, rivals, curves, _setup(core))
+
+
+def _setup(core: Core) -> Setup:
+    warnings, moved, better = unanswered(core), shift(core), better_family(core)
+    leaks, groups = (
+        tuple(name for check in warnings if check.kind == kind for name in check.columns)
+        for kind in ("target_leak", "groups")
+    )
+    return Setup(
+        model=core.family.name,
+        stop_at=core.fitting.stop_at,
+        solved_outright=core.family.solved_outright,
+        classes=() if core.metric.name == "balanced_error" else core.data.classes,
+        moved=moved.moved if moved else (),
+        leaks=leaks,
+        groups=groups,
+        pinned=better and Pinned(better.name, better.error or 0, tuple(better.select.items())),
+    )
+
+
+def decomposition(core: Core) -> Decomposition:
+    quick, true = core.scorer.one_pass, truth(core)
+    resampling = core.run(resample, core.data, core.plan, quick)
+    scatters, known = _scatters(core, resampling), None
+    if true is not None:
+        fresh = core.call(redraw, resampling, core.plan, true, quick)
+        known = core.call(Known, true, _scatters(core, fresh))
+    bayes = _squared_bayes(core)
+    return core.call(decompose, resampling, scatters, known, core.axes, core.point, bayes)
+
+
+def _scatters(core: Core, resampling: Resampling) -> tuple[Scatter, ...]:
+    """Keyed by their lines of points, so a move along an axis keeps that axis's refits."""
+    learner = core.learner_on(resampling.data)
+    lines = (tuple(line(core.axes, along, core.point)) for along in range(len(core.axes)))
+    return tuple(core.run(refit, learner, resampling, points) for points in lines)
+
+
+def _squared_bayes(core: Core) -> float | None:
+    if core.metric != squared_metric(core.data):
+        return min((model.squared for model in references(core).models), default=None)
+    if core.study.bayes_error is not None:
+        return core.study.bayes_error
+    return min(rival.error for rival in _rivals(core).held_out)

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from engine.errors import InputError
-from engine.study import Columns, Fitting, Sampling, Study
+from engine.study import Columns, Fitting, Recipe, Sampling, Study
 from engine.tables.reading import Reading
 
 # New values by setting name: what a panel, a piece of advice or a remedy asks for.
@@ -86,6 +86,7 @@ SETTINGS: dict[str, Setting] = {
     **_declared(Fitting, "fitting"),
     **_declared(Reading, "data", "reading"),
 }
+RECIPE_SETTINGS = _declared(Recipe, "data", "recipe")  # Only generated data has these.
 
 
 def changed(study: Study, changes: Changes) -> Study:

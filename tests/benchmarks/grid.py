@@ -2,21 +2,28 @@
 
 import tracemalloc
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
 from cvmatrix.cvmatrix import CVMatrix
+from mlxtend.evaluate import bias_variance_decomp
 from sklearn.linear_model import Ridge, RidgeCV
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, learning_curve
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
+from engine.analyses import learning
+from engine.analyses.grid import Scorer
+from engine.analyses.refits import refit, resample
+from engine.analyses.subsets import nested_subsets
 from engine.dataset import Dataset, Feature
+from engine.jobs import finish
 from engine.metrics import METRICS
 from engine.models.family import Errors
 from engine.models.polynomial import FAMILY
 from engine.models.polynomial.axes import LAMBDAS
-from engine.splits.plan import Fit, LeaveOneOut
+from engine.splits.plan import Fit, LeaveOneOut, Plan
 from engine.study import Fitting
 from tests.benchmarks.timing import Row, peer_seconds, seconds
 
@@ -186,6 +193,65 @@ def leave_one_out_row(rows, columns, degree):
     )
 
 
+def _plan(rows, fits):
+    every = np.arange(rows)
+    return Plan("kfold", (80, 20, 0), fits, fits, {"train": every}, every, every)
+
+
+def learning_row(rows, columns, degree, repeats=1):
+    data, plan = table(rows, columns), _plan(rows, folds(rows, repeats))
+
+    def ours():
+        scorer = Scorer(FAMILY.learner(data, Fitting(), 0), plan, METRICS["mse"], one_pass=True)
+        subsets = finish(nested_subsets(data, plan, quick=True))
+        return subsets, finish(learning.learning_curve(scorer, subsets, (float(degree), 0.01)))
+
+    subsets, curve = ours()
+    splits = [(fit.rows("train"), fit.rows("val")) for fit in subsets.fits[-1]]
+    theirs = partial(
+        learning_curve,
+        pipeline(degree, Ridge(0.02 * rows)),
+        data.x,
+        data.y,
+        train_sizes=curve.sizes,
+        cv=splits,
+        scoring="neg_mean_squared_error",
+        n_jobs=2,
+    )
+    work = f"Learning curve, polynomial, {rows:,} × {columns}"
+    note = f"degree {degree}, {len(curve.sizes)} sizes, {len(splits)} fits"
+    return Row(work, "learning_curve(n_jobs=2)", seconds(ours), seconds(theirs), 20, note=note)
+
+
+def decomposition_row(rows, columns, degree, timed_rounds):
+    data, plan = table(rows, columns), _plan(rows, folds(rows))
+    points = tuple(product(map(float, range(1, degree + 1)), [0.01]))
+
+    def ours():
+        resampling = finish(resample(data, plan, quick=True))
+        finish(refit(FAMILY.learner(resampling.data, Fitting(), 0), resampling, points))
+        return resampling
+
+    resampling = ours()
+    rounds, small = sum(len(fold) - 1 for fold in resampling.folds), resampling.data
+    train, val = (resampling.folds[0][0].rows(name) for name in SETS)
+    sets = small.x[train], small.y[train], small.x[val], small.y[val]
+
+    def per_degree():
+        for each in range(1, degree + 1):
+            model = pipeline(each, Ridge(0.02 * len(train)))
+            bias_variance_decomp(model, *sets, loss="mse", num_rounds=timed_rounds, random_seed=0)
+
+    return Row(
+        f"Decomposition, polynomial, {rows:,} × {columns}",
+        "mlxtend per degree",
+        seconds(ours),
+        peer_seconds(per_degree, 1) * rounds / timed_rounds,
+        20,
+        note=f"degrees 1 to {degree}; scaled up from {timed_rounds} of {rounds} rounds",
+    )
+
+
 def scaling_rows():
     small, large = ((table(rows, 8), folds(rows)) for rows in (100_000, 1_000_000))
     times = [seconds(lambda each=each: our_grid(*each, 3)) for each in (large, small)]
@@ -218,4 +284,8 @@ def measure():
     yield untidy_row(1_000_000, 8, 3)
     yield leave_one_out_row(400, 1, 10)
     yield leave_one_out_row(2000, 8, 3)
+    yield learning_row(400, 1, 3, repeats=4)
+    yield learning_row(20_000, 8, 3)
+    yield decomposition_row(400, 1, 10, timed_rounds=10)
+    yield decomposition_row(20_000, 8, 4, timed_rounds=3)
     yield from scaling_rows()

@@ -20,7 +20,9 @@ from engine.study import Fitting
 
 SOLVED_BYTES = 2**27
 MOST_STEPS = 200
-ROUND_EPOCHS = tuple(first * 10**power for power in range(1, 6) for first in (2, 5, 10))
+ROUND_EPOCHS: tuple[int, ...] = tuple(
+    first * 10**power for power in range(1, 6) for first in (2, 5, 10)
+)
 NEAR_CLOSED_FORM = 0.002
 FITS_TO_TIME = 5
 EPOCHS_TO_DIVERGE = 100

@@ -43,7 +43,7 @@ class Wanted:
     def freest(self) -> Index:
         """For each degree, the model with the least λ and the most steps."""
         order = np.lexsort((-self.steps, self.penalties, self._table[0]))
-        return order[np.searchsorted(self._table[0][order], list(self.by_degree))]
+        return order.take(np.searchsorted(self._table[0][order], list(self.by_degree)))
 
     @cached_property
     def degree_places(self) -> Index:

@@ -96,7 +96,8 @@ def _binary_in_sample(data: Dataset) -> dict[int, Floats]:
     sample = data.x[rows[:: 1 + len(rows) // SAMPLE_ROWS]].T[numeric_columns(data.features)]
     low, high = (ends.reduce(sample, axis=1, initial=np.nan) for ends in (np.fmin, np.fmax))
     between = ((sample > low[:, None]) & (sample < high[:, None])).any(axis=1)
-    return {at: np.array([low[at], high[at]]) for at in np.flatnonzero((low < high) & ~between)}
+    binary = np.flatnonzero((low < high) & ~between).tolist()
+    return {at: np.array([low[at], high[at]]) for at in binary}
 
 
 def take_survey(data: Dataset) -> Job[Survey]:

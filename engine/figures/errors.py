@@ -1,0 +1,100 @@
+"""What the plots of an error along some axis share."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from engine.analyses.series import Series
+from engine.arrays import Floats
+from engine.figures.figure import Choice, Line, Marker, Scale
+from engine.models.family import Axis, Point
+from engine.settings import Changes
+from engine.splits.plan import SET_LABELS, SetName
+from engine.wording import number
+
+HEADROOM = 2.5  # How far above its natural size an error may go and still be on the scale.
+WIDE = 25  # A ratio of errors at which a linear scale would flatten the lower ones.
+WIDEST = 1e6
+
+
+def finite(values: Floats) -> Floats:
+    kept: Floats = values[np.isfinite(values)]
+    return kept
+
+
+def set_lines(x: Floats, errors: Mapping[SetName, Series], dots: bool = True) -> list[Line]:
+    return [
+        Line(SET_LABELS[name], name, x, series.mean, series.low, series.high, dots)
+        for name, series in errors.items()
+    ]
+
+
+def error_scale(label: str, lines: Iterable[Line], ceiling: float | None = None) -> Scale:
+    """A scale on which no exploding point flattens the rest. The lines run from the simplest
+    model or the first step, and the first of them is the one that stays tame: training error."""
+    drawn = [line for line in lines if len(finite(line.y))]
+    if not drawn:
+        return Scale(label)
+    means = [finite(line.y) for line in drawn]
+    best = min(each.min() for each in means[1:] or means)
+    if ceiling is None:
+        natural = max(means[0][0], np.median(means[0]), *(each.min() for each in means))
+        typical = max(np.median(each) for each in means)
+        ceiling = max(HEADROOM * natural, min(HEADROOM * typical, WIDE**2 * natural))
+    values = np.concatenate(means)
+    values = values[values <= max(ceiling, values.min())]
+    low, high = values.min(), values.max()
+    bands = [edge for line in drawn for edge in (line.low, line.high) if edge is not None]
+    edges = finite(np.concatenate([values, *bands]))
+    if best > 0 and high > WIDE * best:
+        floor = max(values[values > 0].min(), best / WIDE, high / WIDEST**3)
+        return Scale(f"{label}, log scale", "log", (float(floor), float(high)))
+    reach = 0.35 * (high - low) or 0.1 * abs(high)
+    low, high = max(edges.min(), low - reach), min(edges.max(), high + reach)
+    if values.min() >= 0 and low < 0.3 * high:
+        low = 0
+    return Scale(label, limits=(float(low), float(high)))
+
+
+def axis_scale(axis: Axis) -> Scale:
+    return Scale(axis.label, "log" if axis.log else "linear", whole=axis.whole)
+
+
+def in_sentence(label: str) -> str:
+    return (
+        label if label[1:2].isupper() or label.startswith("Brier") else label[0].lower() + label[1:]
+    )
+
+
+def setting(axis: Axis, value: float) -> str:
+    """Such as “degree 3” or “λ 0.01”."""
+    return f"{in_sentence(axis.label)} {number(value)}"
+
+
+def settings(axes: Iterable[Axis], point: Point) -> str:
+    return ", ".join(setting(axis, value) for axis, value in zip(axes, point, strict=True))
+
+
+def to_point(axes: Iterable[Axis], point: Point) -> Changes:
+    return {"point": tuple((axis.name, value) for axis, value in zip(axes, point, strict=True))}
+
+
+def choices_along(
+    axes: tuple[Axis, ...], along: int, values: Iterable[float], point: Point
+) -> tuple[Choice, ...]:
+    return tuple(
+        Choice(to_point(axes, (*point[:along], value, *point[along + 1 :])), value)
+        for value in values
+    )
+
+
+def point_markers(along: int, point: Point | None, recommended: Point | None) -> list[Marker]:
+    markers = []
+    if recommended is not None and (point is None or point[along] != recommended[along]):
+        markers.append(Marker("Recommended", "good", recommended[along]))
+    if point is not None:
+        also = " (recommended)" if recommended is not None and not markers else ""
+        markers.append(
+            Marker(f"Selected: {number(point[along])}{also}", "accent", point[along], strong=True)
+        )
+    return markers

@@ -1,0 +1,71 @@
+"""How a plot is declared: where it goes, what it reads, and how it makes its figure."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import signature
+
+from engine.errors import InputError
+from engine.figures.figure import Figure
+from engine.pipeline.results import Results
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A plot's figures, or why there are none."""
+
+    figures: tuple[Figure, ...] = ()
+    pending: bool = False  # With figures, they show the work so far.
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Plot:
+    """The parameters of `make` name the parts of `Results` that it reads; one with a default may
+    be missing. It returns a figure or several, or raises InputError to say why there is none."""
+
+    key: str
+    title: str  # Until there is a figure.
+    page: str
+    place: tuple[int, int]  # Its row on the page, and its order within the row.
+    make: Callable[..., Figure | tuple[Figure, ...]]
+    applies: Callable[[Results], bool] = lambda results: True  # Whether it has a place at all.
+    absent: str = ""  # Why there is none, if a part that it needs does not apply.
+    width: int = 1
+
+    @cached_property
+    def _needs(self) -> dict[str, bool]:
+        parameters = signature(self.make).parameters
+        return {name: each.default is each.empty for name, each in parameters.items()}
+
+    def inputs(self, results: Results) -> tuple[object, ...]:
+        """While these stay equal, so does the outcome."""
+        return tuple(
+            (getattr(results, name, None), name in results.pending, results.failures.get(name))
+            for name in self._needs
+        )
+
+    def outcome(self, results: Results) -> Outcome:
+        parts = {name: getattr(results, name, None) for name in self._needs}
+        needed = [name for name, required in self._needs.items() if required]
+        pending = any(name in results.pending for name in needed)
+        for name in needed:
+            if name in results.failures:
+                return Outcome(message=str(results.failures[name]))
+            if parts[name] is None and name not in results.pending:
+                return Outcome(message=self.absent or "This plot does not apply here.")
+        if any(parts[name] is None for name in needed):
+            return Outcome(pending=True)
+        try:
+            made = self.make(**parts)
+        except InputError as error:
+            return Outcome(pending=pending, message="" if pending else str(error))
+        return Outcome(made if isinstance(made, tuple) else (made,), pending)
+
+
+def is_regression(results: Results) -> bool:
+    return results.target is not None and not results.target.classes
+
+
+def is_classification(results: Results) -> bool:
+    return results.target is not None and bool(results.target.classes)

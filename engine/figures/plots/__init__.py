@@ -1,0 +1,1 @@
+"""One file for each plot. The catalogue finds the `PLOTS` of every module here."""

@@ -1,0 +1,63 @@
+"""Starting the application."""
+
+import gc
+import signal
+import sys
+from importlib import import_module
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from engine import VERSION, workers
+from engine.jobs import BUSY, Job
+from gui.window import Window
+
+# Python's own 5 ms would be paid each time the window's thread comes back from Qt or numpy.
+SWITCH_SECONDS = 0.0002
+COLLECT_SECONDS = 0.25
+READERS = ("polars", "engine.tables.assemble", "engine.tables.formats")
+
+
+def _import_readers() -> Job[None]:
+    for name in READERS:
+        import_module(name)
+        yield BUSY
+
+
+def open_window(application: QApplication) -> Window:
+    """Show the window, and use the wait for a first file to load what reading it will need."""
+    application.setApplicationName("Fitlens")
+    application.setApplicationVersion(VERSION)
+    application.setStyle("Fusion")
+    sys.setswitchinterval(SWITCH_SECONDS)
+    # Python's collector would destroy Qt objects on whichever thread it happened to run.
+    collector = GarbageCollector(COLLECT_SECONDS)
+    window = Window()
+    collector.timer.setParent(window)
+    window.destroyed.connect(lambda: collector)
+    window.notices.catch_uncaught()
+    window.show()
+
+    def warm_up() -> None:
+        workers.warm_up()
+        # What is loaded by then lives for good, so collections need not go through it.
+        window.workspace.runner.start(
+            _import_readers(), lambda _: gc.freeze(), window.notices.report
+        )
+
+    QTimer.singleShot(0, window, warm_up)
+    return window
+
+
+def main(path: str | None) -> int:
+    gc.disable()
+    application = QApplication(sys.argv[:1])
+    # Ctrl+C ends it at once, and the recovery copy keeps the study.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window = open_window(application)
+    if path:
+        QTimer.singleShot(0, window, lambda: window.studies.open_path(path))
+    status = application.exec()
+    workers.shut_down()
+    return status

@@ -1,0 +1,47 @@
+"""Marking the deployment rows by a column's value."""
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from engine.errors import InputError
+from engine.tables.table import MOST_CATEGORIES, Table
+from engine.wording import counted
+from gui.dialogs.dialog import Dialog
+from gui.widgets.controls import Choice
+from gui.workspace import Workspace
+
+PURPOSE = (
+    "Rows with this value are where the model will be used. They become the validation and test "
+    "sets, and the model learns from the others."
+)
+
+
+class DeploymentDialog(Dialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, table: Table) -> None:
+        super().__init__(parent, "Deployment rows", PURPOSE, "Use these rows")
+        self._workspace, self._table = workspace, table
+        self.column, self.value = Choice(), Choice()
+        self.form.add("Column", self.column)
+        self.form.add("Value", self.value)
+        target = workspace.results.target
+        columns = [each for each in table.columns if not target or each.name != target.name]
+        likely = next((each for each in columns if each.kind == "category"), table.columns[0])
+        self.column.offer(((each.name, each.name) for each in columns), likely.name)
+        self.column.chosen.connect(self._list_values)
+        self._list_values(likely.name)
+
+    def _list_values(self, name: str) -> None:
+        column = self._table.column(name)
+        values, counts = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES])
+        options = [
+            (f"{text} ({counted(int(counts[at]), 'row')})", text)
+            for at in commonest
+            for text in [column.spell(values[at])]
+        ]
+        self.value.offer(options, options[-1][1] if options else None)
+
+    def apply(self) -> None:
+        if self.column.value is None or self.value.value is None:
+            raise InputError("Choose a column that has values, and one of them.")
+        self._workspace.change({"deploy_where": (self.column.value, self.value.value)})

@@ -1,0 +1,1 @@
+"""The panels beside the plots. Each shows results and sends changes to the workspace."""

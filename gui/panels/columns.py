@@ -1,0 +1,126 @@
+"""Choosing the columns to predict from, with the reason for each that is left out."""
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QLineEdit,
+    QMenu,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidgetAction,
+)
+
+from engine.pipeline.results import Results
+from engine.tables.table import Table, name_key
+from gui.edits import column_changes
+from gui.widgets.controls import Button
+from gui.widgets.layout import Box, column, row
+from gui.widgets.text import tooltip
+from gui.workspace import Workspace
+
+REASONS = {
+    "target": "the target",
+    "time": "orders the rows",
+    "group": "groups the rows",
+    "split": "defines the sets",
+    "deployment": "marks deployment rows",
+    "left out": "left out by you",
+    "text": "free text",
+    "constant": "never changes",
+    "empty": "empty",
+    "identifier": "an identifier",
+    "leak": "gives the target away",
+}
+NEVER_USED = ("target", "split")
+
+
+def unused_columns(results: Results) -> dict[str, str]:
+    """Why each column is not used. Without a selection, as far as the settings tell."""
+    if results.selection is not None:
+        return results.selection.unused
+    columns, table = results.study.columns, results.table
+    named = set(map(name_key, columns.features or ()))
+    excluded = set(map(name_key, columns.exclude))
+    unused = {
+        each.name: "left out"
+        for each in (table.columns if table else ())
+        if name_key(each.name) in excluded or (named and name_key(each.name) not in named)
+    }
+    return unused | ({results.target.name: "target"} if results.target else {})
+
+
+class ColumnPicker(Button):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("", lambda: None, "picker")
+        self._workspace = workspace
+        self._table: Table | None = None
+        self.list = QTreeWidget(columnCount=2, rootIsDecorated=False, uniformRowHeights=True)
+        self.list.setAccessibleName("Columns")
+        self.list.setMinimumSize(400, 280)
+        header = self.list.header()
+        header.hide()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        header.resizeSection(1, self.fontMetrics().horizontalAdvance(REASONS["deployment"]) + 20)
+        self.list.itemChanged.connect(self._ticked)
+        self._filter = QLineEdit(placeholderText="Find a column")
+        self._filter.setAccessibleName("Find a column")
+        self._filter.textChanged.connect(self._narrow)
+        buttons = row(
+            self._filter,
+            Button("All usable", lambda: workspace.change({"features": None, "exclude": ()})),
+            Button("None", self._clear),
+        )
+        menu = QMenu(self)
+        action = QWidgetAction(menu)
+        action.setDefaultWidget(Box(column(buttons, self.list), margins=(4, 4)))
+        menu.addAction(action)
+        menu.aboutToShow.connect(self.fill)
+        self.setMenu(menu)
+
+    def show_results(self, results: Results) -> None:
+        if results.table is None or "selection" in results.pending:
+            return
+        total, unused = len(results.table.columns), unused_columns(results)
+        self.setText(f"{total - len(unused):,} of {total - 1:,}")
+        if self.list.isVisible():
+            self.fill()
+
+    def fill(self) -> None:
+        results = self._workspace.results
+        unused = unused_columns(results)
+        with QSignalBlocker(self.list):
+            if results.table is not self._table:
+                self._table = results.table
+                self.list.clear()
+                for each in self._table.columns if self._table else ():
+                    item = QTreeWidgetItem(self.list, [each.name])
+                    item.setToolTip(0, tooltip(each.name))
+                    item.setForeground(1, self.palette().placeholderText())
+                self._narrow()
+            for item in self._items():
+                why = unused.get(item.text(0), "")
+                item.setCheckState(0, Qt.CheckState.Unchecked if why else Qt.CheckState.Checked)
+                item.setText(1, REASONS.get(why, why))
+                item.setDisabled(why in NEVER_USED)
+
+    def _items(self) -> list[QTreeWidgetItem]:
+        root = self.list.invisibleRootItem()
+        return [root.child(at) for at in range(root.childCount())]
+
+    def _narrow(self) -> None:
+        wanted = name_key(self._filter.text())
+        for item in self._items():
+            item.setHidden(wanted not in name_key(item.text(0)))
+
+    def _ticked(self, item: QTreeWidgetItem) -> None:
+        self._use([item.text(0)], item.checkState(0) == Qt.CheckState.Checked)
+
+    def _clear(self) -> None:
+        shown = (item for item in self._items() if not item.isHidden())
+        self._use([item.text(0) for item in shown if not item.text(1)], False)
+
+    def _use(self, names: list[str], use: bool) -> None:
+        ticked = (item for item in self._items() if item.checkState(0) == Qt.CheckState.Checked)
+        used = tuple(item.text(0) for item in ticked)
+        self._workspace.change(column_changes(self._workspace.study, used, names, use))

@@ -1,0 +1,178 @@
+"""The Diagnosis panel: the verdict, the ladder, the sealed test set, advice and checks."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.diagnosis.result import Diagnosis
+from engine.errors import InputError
+from engine.metrics import METRICS
+from engine.pipeline.results import Results
+from engine.splits.plan import SET_LABELS
+from engine.wording import counted, number
+from gui.panels.findings import advice_card, check_cards, gap_words, standing
+from gui.panels.ladder import LadderChart
+from gui.panels.panel import Panel
+from gui.widgets.controls import Button
+from gui.widgets.layout import Box, Form, Stack, card, column, row
+from gui.widgets.text import Label, Paragraph, help_on, set_tone
+from gui.workspace import Workspace
+
+TONES = {"good_fit": "good", "inconclusive": "muted", "no_signal": "muted"}
+
+
+class Section(Box):
+    """A titled list. While its content is being worked out, the last one stays, dimmed."""
+
+    def __init__(self, title: str) -> None:
+        self.stack = Stack()
+        super().__init__(column(Label(title, "title"), self.stack), margins=(0, 4))
+        self.hide()
+
+    def fill(self, content: object, stale: bool, build: Callable[[], Iterable[QWidget]]) -> None:
+        self.stack.setEnabled(not stale)
+        if not stale:
+            self.stack.fill(content, build if content is not None else tuple)
+            self.setVisible(not self.stack.isHidden())
+
+
+class DiagnosisPanel(Panel):
+    checks_asked = Signal(QWidget)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Diagnosis")
+        self.setProperty("tone", "last")
+        self._warnings = Button("", lambda: self.checks_asked.emit(self.checks), "warning")
+        self.heading.addWidget(self._warnings)
+        self.problem = Paragraph()
+        self._undo = Button("Undo the last change", workspace.undo)
+        again = Button("Try again", workspace.retry, "link")
+        self._problem = card(self.problem, row(self._undo, None, again), tone="card-bad")
+        self.headline, self._term = Paragraph(tone="headline"), Paragraph(tone="muted")
+        self.ladder = LadderChart()
+        self.sentence, self._confidence = Paragraph(), Paragraph(tone="muted", term="interval")
+        self._scores = Paragraph(tone="small")
+        self._form = Form(label_characters=12)
+        self._metric = self.controls.add_choice(self._form, "metric")
+        self.controls.add(self._form, "bayes_error", "Estimated")
+        self.reveal = Button("Reveal", workspace.reveal)
+        self._form.add("Test set", self.reveal, "test")
+        self.ledger = Paragraph(tone="small", term="reveal")
+        self.advice, self.checks = Section("What to try"), Section("Checks")
+        self._gaps = Section("The gaps in words")
+        self._verdict = Box(column(self.headline, self._term, spacing=0))
+        self._words = Box(column(self.sentence, self._confidence))
+        self.add(self._problem, self._verdict, self.ladder, self._scores, self._words)
+        self.add(self._form, self.ledger, self.advice, self.checks, self._gaps, None)
+        self.body.setStretch(self.body.count() - 1, 1)
+        workspace.replaced.connect(self._forget)
+
+    def _forget(self) -> None:
+        self.show_results(Results(self.workspace.study))
+
+    def show_results(self, results: Results) -> None:
+        super().show_results(results)
+        self._show_problem(results)
+        self._show_verdict(results)
+        self._show_ladder(results)
+        self._show_test(results)
+        self._show_checks(results)
+
+    def _show_problem(self, results: Results) -> None:
+        problem = results.problem or results.failures.get("diagnosis")
+        self._problem.setVisible(problem is not None)
+        self._undo.setVisible(self.workspace.can_undo)
+        if problem is not None:
+            known = isinstance(problem, InputError)
+            self.problem.say(str(problem) if known else f"Fitlens met an unexpected {problem!r}.")
+
+    def _show_verdict(self, results: Results) -> None:
+        diagnosis, stale = results.diagnosis, "diagnosis" in results.pending
+        for part in (self._verdict, self._words):
+            part.setEnabled(not stale)
+        self.advice.fill(diagnosis and _words_of(diagnosis), stale, lambda: self._advise(diagnosis))
+        if stale:
+            if not self._term.text():
+                self.headline.say("Paused" if self.workspace.paused else "Working it out…")
+            return
+        self.headline.say(diagnosis.headline if diagnosis else "")
+        self._term.say(diagnosis.term[:1].upper() + diagnosis.term[1:] if diagnosis else "")
+        self.sentence.say(diagnosis.sentence if diagnosis else "")
+        self._confidence.say(
+            " ".join((diagnosis.confidence, *diagnosis.notes)) if diagnosis else ""
+        )
+        if diagnosis:
+            set_tone(self.headline, f"headline-{TONES.get(diagnosis.verdict, 'bad')}")
+            self._verdict.setToolTip(help_on(diagnosis.verdict))
+
+    def _advise(self, diagnosis: Diagnosis | None) -> Iterator[QWidget]:
+        for at, advice in enumerate(diagnosis.advice if diagnosis else ()):
+            yield advice_card(self.workspace, advice, at == 0)
+
+    def _show_ladder(self, results: Results) -> None:
+        settled = results.diagnosis.ladder if results.diagnosis else None
+        ladder = settled or results.ladder
+        stale = ladder is None and "ladder" in results.pending
+        sealed = results.plan is not None and len(results.plan.test) and not results.revealed
+        shown = self.ladder.ladder if stale else ladder
+        self.ladder.show_ladder(shown, stale, "sealed" if sealed else "not measured")
+        self.ladder.setVisible(shown is not None)
+        gaps = tuple(settled.gaps.values()) if settled else ()
+        words = tuple((gap.sentence, gap.value, gap.low, gap.high) for gap in gaps) or None
+        self._gaps.fill(words, "diagnosis" in results.pending, lambda: map(gap_words, gaps))
+        self._scores.setEnabled("evaluation" not in results.pending)
+        if "evaluation" not in results.pending:
+            self._show_scores(results)
+        task = results.target.task if results.target else None
+        if "target" not in results.pending:
+            metrics = [(each.label, name) for name, each in METRICS.items() if each.task == task]
+            chosen = results.metric.name if results.metric else None
+            self._metric.offer(metrics, chosen, explained=True)
+            self._form.reveal(self._metric, task is not None)
+
+    def _show_scores(self, results: Results) -> None:
+        lines, terms = [], {}
+        for evaluation, name in ((results.evaluation, "val"), (results.test, "test")):
+            if scores := evaluation and evaluation.scores.get(name):
+                terms = scores
+                spelled = " · ".join(f"{label} {number(at)}" for label, at in scores.items())
+                lines.append(f"{SET_LABELS[name]}: {spelled}")
+        self._scores.say("\n".join(lines))
+        self._scores.setToolTip("".join(f"<p>{help_on(term)}</p>" for term in terms))
+
+    def _show_test(self, results: Results) -> None:
+        if "plan" in results.pending:
+            self.reveal.setEnabled(False)
+            return
+        plan, reveals = results.plan, results.reveals
+        offered = plan is not None and len(plan.test) > 0 and reveals is not None
+        self._form.reveal(self.reveal, offered)
+        self.reveal.setEnabled(not results.revealed and results.evaluation is not None)
+        self.reveal.say("Revealed" if results.revealed else "Reveal")
+        sentences = []
+        if offered and reveals and reveals.count:
+            if self.workspace.resealed:
+                sentences.append("Sealed again, since the settings changed.")
+            sentences.append(reveals.sentence(results.study))
+        if results.final_test_error is not None:
+            sentences.append(f"The final model's test error is {number(results.final_test_error)}.")
+        self.ledger.say(" ".join(sentences))
+
+    def _show_checks(self, results: Results) -> None:
+        checks = results.checks if results.checks is not None else results.table_checks
+        answered = results.study.answered
+        content = None if checks is None else (tuple(map(vars, checks)), answered)
+        # Checks on the model come a moment after the table's. Without this they would blink.
+        stale = "checks" in results.pending and (checks is None or not self.checks.isHidden())
+        self.checks.fill(
+            content, stale, lambda: check_cards(self.workspace, checks or (), answered)
+        )
+        if not stale:
+            count = len(standing(checks or (), answered))
+            self._warnings.say(counted(count, "warning"))
+            self._warnings.setVisible(count > 0)
+
+
+def _words_of(diagnosis: Diagnosis) -> tuple[object, ...]:
+    return tuple(map(vars, diagnosis.advice))

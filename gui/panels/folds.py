@@ -1,0 +1,121 @@
+"""The fold diagram: each line is one fit of the real plan, and each colour a set."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
+
+from engine.arrays import Index
+from engine.splits.plan import SET_LABELS, Fit, Plan, SetName
+from engine.wording import counted
+from gui.style import theme_in_use
+from gui.widgets.painted import RIGHT, Painted, small_font, small_line, write
+
+MOST_LINES = 8
+MOST_CELLS = 300
+LINES_HEIGHT = 40
+SETS: tuple[SetName, ...] = tuple(SET_LABELS)
+UNUSED = len(SETS)
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """Rows run across in one order, as cells. A line is runs of (position in SETS, cells)."""
+
+    lines: tuple[tuple[tuple[int, int], ...], ...]
+    cells: int
+    borders: tuple[int, ...]  # The cells at which another group starts.
+    left: str
+    right: str
+
+
+def diagram_of(plan: Plan, own_split: bool) -> Diagram:
+    fits = plan.fits[:MOST_LINES]
+    first_repeat = [fit for fit in fits if fit.repeat == 0]
+    if plan.scheme == "iterated" and len(first_repeat) < MOST_LINES:
+        fits = fits[: MOST_LINES // len(first_repeat) * len(first_repeat)]
+    rows = _rows_across(plan, first_repeat)
+    lines = tuple(
+        tuple((part, len(list(run))) for part, run in groupby(_parts(plan, fit, rows).tolist()))
+        for fit in fits
+    )
+    borders = np.flatnonzero(np.diff(plan.units[rows])) + 1 if plan.grouped else ()
+    if plan.times is not None:
+        left = "earlier → later"
+    elif own_split:
+        left = "your own sets"
+    elif plan.deployed:
+        left = "main rows, then deployment"
+    else:
+        left = "whole groups, shuffled" if plan.grouped else "shuffled rows"
+    shown = f"{len(fits)} of " if len(fits) < len(plan.fits) else ""
+    right = shown + counted(len(plan.fits), "fit")
+    return Diagram(lines, len(rows), tuple(map(int, borders)), left, right)
+
+
+def _rows_across(plan: Plan, fits: list[Fit]) -> Index:
+    """An even sample of the rows: in time order, or else fold by fold."""
+    blocks = [fit.blocks.get(plan.like_training, ()) for fit in fits]
+    rest = [fits[0].blocks.get("train", ())]
+    blocks = rest + blocks if len(fits) == 1 else blocks + rest
+    blocks += [tuple(plan.members.values())]
+    seen = np.zeros(len(plan.units), dtype=bool)
+    step = max(1.0, sum(map(len, plan.members.values())) / MOST_CELLS)
+    parts = []
+    for rows in (each for run in blocks for each in run):
+        fresh = rows[~seen[rows]]
+        seen[rows] = True
+        cells = int(np.ceil(len(fresh) / step))
+        sample = fresh[np.linspace(0, len(fresh) - 1, cells).astype(np.intp)]
+        parts.append(sample[np.argsort(plan.units[sample], kind="stable")])
+    across = np.concatenate(parts)
+    return across if plan.times is None else across[np.argsort(plan.times[across], kind="stable")]
+
+
+def _parts(plan: Plan, fit: Fit, rows: Index) -> Index:
+    parts = np.full(len(plan.units), UNUSED, dtype=np.int8)
+    parts[plan.test] = SETS.index("test")
+    for name, blocks in fit.blocks.items():
+        for each in blocks:
+            parts[each] = SETS.index(name)
+    return parts[rows].astype(np.intp)
+
+
+class FoldDiagram(Painted):
+    def __init__(self) -> None:
+        super().__init__("Fold diagram")
+        self.diagram: Diagram | None = None
+        self.setFixedHeight(LINES_HEIGHT + 2 + small_line(self))
+
+    def show_diagram(self, diagram: Diagram | None) -> None:
+        self.diagram = diagram
+        self.setAccessibleDescription(f"{diagram.right}, {diagram.left}" if diagram else "")
+        self.update()
+
+    def draw(self, painter: QPainter) -> None:
+        if (diagram := self.diagram) is None:
+            return
+        theme, cell = theme_in_use(), self.width() / diagram.cells
+        pitch = min(LINES_HEIGHT // len(diagram.lines), 18)
+        top = (LINES_HEIGHT - pitch * len(diagram.lines)) // 2
+        for at, line in enumerate(diagram.lines):
+            left = 0.0
+            for part, cells in line:
+                area = QRectF(left, top + at * pitch, cells * cell, pitch - 1 - (pitch > 6))
+                if part == UNUSED:
+                    painter.fillRect(area, theme.colour("muted", 0.15))
+                    self.explain(area, "fit", f"Fit {at + 1} does not use these rows.")
+                else:
+                    name = SETS[part]
+                    painter.fillRect(area, theme.colour(name, 0.4 if name == "train" else 1))
+                    self.explain(area, name, f"{SET_LABELS[name]} rows of fit {at + 1}.")
+                left += cells * cell
+        for border in diagram.borders if len(diagram.borders) < self.width() / 4 else ():
+            painter.fillRect(QRectF(int(border * cell), 0, 1, LINES_HEIGHT), theme.colour("panel"))
+        painter.setFont(small_font(self))
+        caption = QRectF(0, LINES_HEIGHT + 2, self.width(), small_line(self))
+        taken = painter.fontMetrics().horizontalAdvance(diagram.right) + 8
+        write(painter, caption.adjusted(0, 0, -taken, 0), diagram.left, "muted")
+        write(painter, caption, diagram.right, "muted", RIGHT)

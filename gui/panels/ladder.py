@@ -1,0 +1,126 @@
+"""The error ladder as a waterfall: each gap floats between the two errors that it parts."""
+
+import math
+
+from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtGui import QFont, QPainter, QPen
+
+from engine.diagnosis.result import RUNG_LABELS, Gap, Ladder, Rung
+from engine.wording import number
+from gui.style import theme_in_use
+from gui.widgets.painted import RIGHT, Painted, block, small_font, write
+
+SHORT_LABELS = {"train_val": "Training-val.", "val_overfit": "Over-tuning"}
+STALE_OPACITY = 0.4
+INDENT = 10
+
+
+def signed(value: float | None) -> str:
+    return ("+" if value and value > 0 else "") + number(value)
+
+
+def spell_interval(value: float | None, low: float | None, high: float | None) -> str:
+    interval = "" if low is None or high is None else f" ({number(low)} to {number(high)})"
+    return signed(value) + interval
+
+
+def leading_gap(ladder: Ladder) -> Gap | None:
+    findings = [gap for gap in ladder.gaps.values() if gap.finding]
+    return max(findings, key=lambda gap: gap.value or 0, default=None)
+
+
+def _lines(ladder: Ladder) -> list[Rung | Gap]:
+    """Errors and gaps by turns. Without training-validation rows, mismatch comes last."""
+    bias, variance, mismatch, tuning = ladder.gaps.values()
+    if ladder.errors["train_val"] is None:
+        return ["bayes", bias, "train", variance, "val", tuning, "test", mismatch]
+    return ["bayes", bias, "train", variance, "train_val", mismatch, "val", tuning, "test"]
+
+
+class LadderChart(Painted):
+    def __init__(self) -> None:
+        super().__init__("Error ladder")
+        self.ladder: Ladder | None = None
+        self.stale = False
+        self._no_test = ""
+        self._pitch = self.fontMetrics().height() + 5
+        self.setFixedHeight(8 * self._pitch)
+
+    def show_ladder(self, ladder: Ladder | None, stale: bool, no_test: str) -> None:
+        """`no_test` stands in for a test error that is not measured."""
+        self.ladder, self.stale, self._no_test = ladder, stale, no_test
+        if ladder is not None:
+            self.setFixedHeight(len(_lines(ladder)) * self._pitch)
+            errors = (f"{RUNG_LABELS[rung]} {number(at)}" for rung, at in ladder.errors.items())
+            self.setAccessibleDescription(", ".join(errors))
+        self.update()
+
+    def draw(self, painter: QPainter) -> None:
+        if (ladder := self.ladder) is None:
+            return
+        painter.setOpacity(STALE_OPACITY if self.stale else 1)
+        metrics = self.fontMetrics()
+        self._left = metrics.horizontalAdvance("Avoidable bias") + INDENT + 6
+        self._values = metrics.horizontalAdvance("+0.00000") + 6
+        known = (each for each in ladder.errors.values() if each and math.isfinite(each))
+        self._top = 1.08 * max(known, default=1.0)
+        for at, line in enumerate(_lines(ladder)):
+            area = QRectF(0, at * self._pitch, self.width(), self._pitch)
+            if isinstance(line, Gap):
+                self._draw_gap(painter, area, ladder, line)
+            else:
+                self._draw_rung(painter, area, ladder, line)
+
+    def _place(self, error: float) -> float:
+        share = min(max(error / self._top, 0), 1) if not math.isnan(error) else 1
+        return self._left + share * (self.width() - self._left - self._values)
+
+    def _draw_rung(self, painter: QPainter, area: QRectF, ladder: Ladder, rung: Rung) -> None:
+        painter.setFont(self.font())
+        error, estimated = ladder.errors[rung], rung == "bayes" and ladder.bayes_estimated
+        label = SHORT_LABELS.get(rung, RUNG_LABELS[rung])
+        write(painter, area, label + (" (est.)" if estimated and error is not None else ""))
+        if error is None:
+            self._absent(painter, area, self._no_test if rung == "test" else "not known yet")
+            self.explain(area, rung)
+            return
+        bar = QRectF(self._left, area.center().y() - 4, self._place(error) - self._left + 1, 8)
+        block(painter, bar, theme_in_use().colour(rung))
+        write(painter, area, ("≤ " if estimated else "") + number(error), "text", RIGHT)
+        sentence = f"{RUNG_LABELS[rung]} error: {'at most ' * estimated}{number(error)}"
+        if rung in ladder.intervals:
+            sentence += " (95% interval {} to {})".format(*map(number, ladder.intervals[rung]))
+        self.explain(
+            area, rung, sentence + (f", from {ladder.bayes_source}." if estimated else ".")
+        )
+
+    def _draw_gap(self, painter: QPainter, area: QRectF, ladder: Ladder, gap: Gap) -> None:
+        theme, leading = theme_in_use(), gap is leading_gap(ladder)
+        ink = "bad" if leading else "warning" if gap.finding else "muted"
+        if leading:
+            block(painter, area, theme.colour(ink, 0.11), 4)
+        font = small_font(self)
+        font.setWeight(QFont.Weight.DemiBold if leading else QFont.Weight.Normal)
+        painter.setFont(font)
+        room = QRectF(INDENT - 4 * leading, area.top(), self._left, area.height())
+        fits = painter.fontMetrics().horizontalAdvance(gap.label) <= room.width()
+        write(painter, room, gap.label if fits else SHORT_LABELS.get(gap.name, gap.label), ink)
+        self.explain(area, gap.name, gap.sentence)
+        start = ladder.errors[gap.start]
+        if gap.value is None or start is None:
+            self._absent(painter, area, "not measured")
+            return
+        write(painter, area.adjusted(0, 0, -2 * leading, 0), signed(gap.value), ink, RIGHT)
+        left, right = sorted((self._place(start), self._place(start + gap.value)))
+        middle = area.center().y()
+        bar = QRectF(left, middle - 5.5, right - left + 1, 11)
+        block(painter, bar, theme.colour(ink, 0.9 if gap.finding else 0.3))
+        if gap.low is not None and gap.high is not None:
+            low, high = self._place(start + gap.low), self._place(start + gap.high)
+            painter.setPen(QPen(theme.colour("text" if gap.finding else "muted"), 1.2))
+            ends = [QLineF(end, middle - 3, end, middle + 3) for end in (low, high)]
+            painter.drawLines([QLineF(low, middle, high, middle), *ends])
+
+    def _absent(self, painter: QPainter, area: QRectF, text: str) -> None:
+        painter.setFont(small_font(self))
+        write(painter, area, text, "muted", RIGHT)

@@ -1,0 +1,154 @@
+"""The Model panel: the family, a slider for each of its axes, and the settings that it reads."""
+
+import math
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.errors import InputError
+from engine.glossary import GLOSSARY
+from engine.models import FAMILY_NAMES, family_named
+from engine.models.family import Axis
+from engine.pipeline.choices import given_values
+from engine.pipeline.results import Results
+from engine.settings import Changes
+from engine.study import Fitting
+from gui.panels.panel import Panel, spelled, typed_number
+from gui.widgets.controls import Button, Field, Slider
+from gui.widgets.layout import Form, row
+from gui.widgets.text import help_on, tooltip
+from gui.workspace import Workspace
+
+AXIS_TERMS = ("complexity", "regularisation")  # In the order that families declare them.
+
+
+class AxisControl(QWidget):
+    """A slider over the grid's values, and a field for any other."""
+
+    moved = Signal(object, bool)  # The value, and whether it is still being dragged.
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.axis: Axis | None = None
+        self.value = 0.0
+        self._values: list[float] = []
+        self.slider, self.field = Slider(), Field()
+        self.field.setFixedWidth(self.fontMetrics().horizontalAdvance("0.00001") + 14)
+        self.slider.valueChanged.connect(self._slid)
+        self.field.entered.connect(lambda text: self.moved.emit(typed_number(text), False))
+        self.setLayout(row(self.slider, self.field))
+
+    def show_axis(self, axis: Axis, value: float) -> None:
+        self.axis, self.value, self._values = axis, value, sorted(axis.values)
+        self.slider.setAccessibleName(axis.label)
+        self.field.setAccessibleName(f"{axis.label}, typed")
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(0, len(self._values) - 1)
+            self.slider.setValue(self._nearest(axis, value))
+        self.field.display(spelled(float(f"{value:.6g}")).replace("e-0", "e-"))
+
+    def _nearest(self, axis: Axis, value: float) -> int:
+        def place(each: float) -> float:
+            return math.log(each + 1e-300) if axis.log else each
+
+        distances = [abs(place(each) - place(value)) for each in self._values]
+        return distances.index(min(distances))
+
+    def _slid(self, position: int) -> None:
+        self.moved.emit(self._values[position], self.slider.isSliderDown())
+
+
+class ModelPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Model", "model")
+        self.setProperty("tone", "last")
+        self.recommended = Button("", lambda: workspace.change({"point": ()}), "link")
+        self.recommended.setToolTip(help_on("recommended"))
+        self.heading.addWidget(self.recommended)
+        self._form, self._rare = Form(), Form(label_characters=13)
+        self._family = self.controls.choice("model")
+        self._form.add("Family", self._family, "model")
+        self.axes = [AxisControl() for _ in AXIS_TERMS]
+        self._labels = [self._form.add("", control) for control in self.axes]
+        for control in self.axes:
+            self._connect(control)
+        for name in (*Fitting.__struct_fields__, "patience"):
+            self.controls.add(self._rare, name, "The end" if name == "stop_at" else "Automatic")
+        self.stop_early = Button("", self._stop_early)
+        self._rare.add("", self.stop_early, "stop_at")
+        self.add(self._form)
+        self._more = self.add_fold(self._rare)
+
+    def _connect(self, control: AxisControl) -> None:
+        control.moved.connect(lambda value, dragging: self._move(control, value, dragging))
+        control.slider.sliderReleased.connect(self.workspace.end_drag)
+
+    def show_results(self, results: Results) -> None:
+        super().show_results(results)
+        study, family = results.study, results.family
+        self._family.offer(((family_named(name).label, name) for name in FAMILY_NAMES), study.model)
+        self._family.setToolTip(tooltip(family.description if family else ""))
+        self.recommended.say("Back to recommended" if study.point else "Recommended")
+        self.recommended.setEnabled(bool(study.point))
+        settings = family.settings if family else ()
+        if family and family.iterations:
+            settings += ("patience",)
+        for name in (*Fitting.__struct_fields__, "patience"):
+            self._rare.reveal(self.controls.named[name], name in settings)
+        self._more.setEnabled(bool(settings))
+        self._show_stop(results, "stop_at" in settings)
+        self._show_axes(results)
+
+    def _show_axes(self, results: Results) -> None:
+        for control in self.axes:
+            control.setEnabled(results.axes is not None)
+        if results.axes is None:
+            return
+        given = dict(results.study.point)
+        for at, (control, label) in enumerate(zip(self.axes, self._labels, strict=True)):
+            self._form.reveal(control, at < len(results.axes))
+            if at < len(results.axes):
+                axis = results.axes[at]
+                # While the point is being chosen, a slider stays where it was.
+                same = control.axis is not None and control.axis.name == axis.name
+                waiting = control.value if same and control.value in axis.values else axis.start
+                value = results.point[at] if results.point else given.get(axis.name, waiting)
+                control.show_axis(axis, value)
+                label.setText(axis.label)
+                for each in (label, control):
+                    each.setToolTip(help_on(axis.name if axis.name in GLOSSARY else AXIS_TERMS[at]))
+
+    def _move(self, moved: AxisControl, value: float | str, dragging: bool) -> None:
+        """The other axes keep their values, so that only one thing changes at a time."""
+        results = self.workspace.results
+        if results.axes is None or results.family is None or moved.axis is None:
+            return
+        point = tuple(
+            (axis.name, value if control is moved else control.value)
+            for axis, control in zip(results.axes, self.axes, strict=False)
+        )
+        try:
+            if isinstance(value, str):
+                raise InputError(f"{moved.axis.label} cannot be “{value}”. Give a number.")
+            given_values(results.family, results.axes, ((moved.axis.name, value),))
+        except InputError as error:
+            self.workspace.refuse(error)
+        else:
+            self.workspace.change({"point": point}, dragging)
+
+    def _show_stop(self, results: Results, offered: bool) -> None:
+        self._rare.reveal(self.stop_early, offered)
+        stopped = results.study.fitting.stop_at is not None
+        self.stop_early.say("Train to the end" if stopped else "Stop at the best step")
+        self.stop_early.setEnabled(stopped or bool(_stopping_early(results)))
+
+    def _stop_early(self) -> None:
+        results = self.workspace.results
+        stopped = results.study.fitting.stop_at is not None
+        self.workspace.change({"stop_at": None} if stopped else _stopping_early(results))
+
+
+def _stopping_early(results: Results) -> Changes:
+    if results.iterations is None or "iterations" in results.pending:
+        return {}
+    return results.iterations.changes

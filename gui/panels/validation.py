@@ -1,0 +1,49 @@
+"""The Validation panel: the scheme, its K and P, and the fits that they make."""
+
+from engine.pipeline.results import Results
+from engine.splits.plan import Plan
+from gui.panels.folds import FoldDiagram, diagram_of
+from gui.panels.panel import Panel
+from gui.widgets.layout import Box, row
+from gui.widgets.text import Label, Paragraph
+from gui.workspace import Workspace
+
+SCHEMES = {
+    "holdout": "Hold-out",
+    "kfold": "K-fold",
+    "iterated": "Iterated K-fold",
+    "loo": "Leave-one-out",
+}
+IN_TIME_ORDER = ("holdout", "kfold")
+
+
+class ValidationPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Validation", "scheme")
+        self._plan: Plan | None = None
+        self._scheme = self.controls.choice("scheme")
+        self._folds, self._repeats = self._count("K", "folds"), self._count("P", "repeats")
+        self.diagram = FoldDiagram()
+        self._notes = Paragraph(tone="small")
+        self.add(row(self._scheme, self._folds, self._repeats), self.diagram, self._notes)
+
+    def _count(self, letter: str, name: str) -> Box:
+        control = self.controls.make(name)
+        control.setFixedWidth(46)
+        return Box(row(Label(letter, "muted", name), control, spacing=3))
+
+    def show_results(self, results: Results) -> None:
+        super().show_results(results)
+        plan, sampling = results.plan, results.study.sampling
+        if "plan" in results.pending:
+            return
+        scheme = plan.scheme if plan else sampling.scheme
+        timed = plan.time_column if plan else sampling.time
+        names = [name for name in SCHEMES if name in IN_TIME_ORDER or name == scheme or not timed]
+        self._scheme.offer(((SCHEMES[name], name) for name in names), scheme, explained=True)
+        self._folds.setVisible(scheme in ("kfold", "iterated", None))
+        self._repeats.setVisible(scheme in ("iterated", None))
+        if plan is not self._plan:
+            self._plan = plan
+            self.diagram.show_diagram(plan and diagram_of(plan, bool(sampling.sets)))
+            self._notes.say(" ".join(plan.notes) if plan else "")

@@ -1,0 +1,1 @@
+"""The one renderer of figures, for the screen and for files."""

@@ -1,0 +1,172 @@
+"""The one module that draws with pyqtgraph.
+
+Everything is given in pixels, so the scene is never stretched, and the same items give the screen,
+a PNG of any density, an SVG and a vector PDF. Each drawing reuses the items of the last.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+import pyqtgraph as pg
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPainterPath, QPen, QTransform
+from PySide6.QtWidgets import (
+    QGraphicsItem,
+    QGraphicsPathItem,
+    QGraphicsRectItem,
+    QGraphicsSimpleTextItem,
+    QGraphicsView,
+    QWidget,
+)
+
+from engine.arrays import Floats
+from engine.figures.figure import Symbol
+
+Item = TypeVar("Item", bound=QGraphicsItem)
+
+NO_PEN = QPen(Qt.PenStyle.NoPen)
+_SYMBOLS: dict[Symbol, str] = {
+    "circle": "o",
+    "square": "s",
+    "diamond": "d",
+    "triangle": "t1",
+    "cross": "x",
+    "plus": "+",
+    "star": "star",
+}
+
+
+class _Shape(QGraphicsPathItem):
+    smooth = True
+
+    def paint(self, painter: QPainter, option: Any, widget: QWidget | None = None) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.smooth)
+        super().paint(painter, option, widget)
+
+
+class _Cloud(pg.ScatterPlotItem):  # type: ignore[misc]
+    """Stamped from a picture on screen. In a file each dot is a shape, and a brief one."""
+
+    for_file = False
+
+    def paint(self, painter: QPainter, *arguments: Any) -> None:
+        if not self.for_file:
+            super().paint(painter, *arguments)
+            return
+        size, symbol = self.opts["size"], self.opts["symbol"]
+        shape = QTransform.fromScale(size, size).map(Symbols[symbol])
+        painter.setPen(NO_PEN)
+        painter.setBrush(self.opts["brush"])
+        for x, y in np.round(self.getData(), 1).T:
+            if symbol == "o":
+                painter.drawEllipse(QRectF(x - size / 2, y - size / 2, size, size))
+            else:
+                painter.drawPath(shape.translated(x, y))
+
+
+class Canvas:
+    """Call `begin`, draw from back to front, and call `end`."""
+
+    def __init__(self, parent: QWidget | None = None, for_file: bool = False) -> None:
+        self.view: QGraphicsView = pg.GraphicsView(parent, background=None)
+        self.view.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.view.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
+        self.view.scene().setItemIndexMethod(self.view.scene().ItemIndexMethod.NoIndex)
+        self.clipped = False  # Whether what is drawn next is cut off at the frame.
+        self._for_file = for_file
+        self._frame, self._page = QGraphicsRectItem(), QGraphicsRectItem()
+        self._frame.setFlag(QGraphicsItem.GraphicsItemFlag.ItemClipsChildrenToShape)
+        for holder in (self._frame, self._page):
+            holder.setPen(NO_PEN)
+            holder.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
+            self.view.scene().addItem(holder)
+        self._items: dict[tuple[object, bool], list[Any]] = defaultdict(list)
+        self._used: dict[tuple[object, bool], int] = defaultdict(int)
+        self._depth = 0
+
+    def begin(self, background: QColor) -> None:
+        self.view.setBackgroundBrush(background)
+        self._used.clear()
+        self._depth = 0
+        self.clipped = False
+
+    def end(self) -> None:
+        for kind, items in self._items.items():
+            for item in items[self._used[kind] :]:
+                item.hide()
+
+    def clip_to(self, frame: QRectF) -> None:
+        self._frame.setRect(frame)
+
+    def fade(self, opacity: float) -> None:
+        self._frame.setOpacity(opacity)
+        self._page.setOpacity(opacity)
+
+    def _next(self, make: Callable[[], Item]) -> Item:
+        kind = (make, self.clipped)
+        items = self._items[kind]
+        if self._used[kind] == len(items):
+            items.append(make())
+            items[-1].setParentItem(self._frame if self.clipped else self._page)
+        item: Item = items[self._used[kind]]
+        self._used[kind] += 1
+        self._depth += 1
+        item.setZValue(self._depth)
+        item.show()
+        return item
+
+    def curve(self, x: Floats, y: Floats, pen: QPen) -> None:
+        """NaN leaves a gap."""
+        item = self._next(pg.PlotCurveItem)
+        item.setSegmentedLineMode("off")
+        item.setData(x, y, pen=pen, connect="finite", antialias=True)
+
+    def area(self, x: Floats, y: Floats, fill: QColor) -> None:
+        """Polygons, parted by NaN."""
+        self.shape(pg.arrayToQPath(x, y, connect="finite"), fill)
+
+    def shape(
+        self, path: QPainterPath, fill: QColor | None, pen: QPen = NO_PEN, smooth: bool = True
+    ) -> None:
+        item = self._next(_Shape)
+        item.smooth = smooth
+        item.setPen(pen)
+        item.setBrush(QBrush() if fill is None else QBrush(fill))
+        item.setPath(path)
+
+    def box(self, rect: QRectF, fill: QColor | None, pen: QPen = NO_PEN) -> None:
+        item = self._next(QGraphicsRectItem)
+        item.setPen(pen)
+        item.setBrush(QBrush() if fill is None else QBrush(fill))
+        item.setRect(rect)
+
+    def dots(self, x: Floats, y: Floats, symbol: Symbol, size: float, fill: QColor) -> None:
+        drawn = np.isfinite(x) & np.isfinite(y)
+        if not drawn.any():
+            return
+        item = self._next(_Cloud)
+        item.for_file = self._for_file
+        item.setData(
+            x[drawn], y[drawn], symbol=_SYMBOLS[symbol], size=size, pen=NO_PEN, brush=QBrush(fill)
+        )
+
+    def text(
+        self, text: str, x: float, y: float, font: QFont, colour: QColor, upright: bool = False
+    ) -> None:
+        """Plain text from its top left corner; upright text reads upwards from there."""
+        item = self._next(QGraphicsSimpleTextItem)
+        if item.font() != font:
+            item.setFont(font)
+        item.setText(text)
+        item.setBrush(colour)
+        item.setRotation(-90 if upright else 0)
+        item.setPos(round(x), round(y))
+
+    def render(self, painter: QPainter, target: QRectF, source: QRectF) -> None:
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.view.scene().render(painter, target, source, Qt.AspectRatioMode.IgnoreAspectRatio)
+        painter.restore()

@@ -1,0 +1,68 @@
+"""The buttons in a plot's top right corner, and the word that says it is out of date."""
+
+from functools import lru_cache
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap
+from PySide6.QtWidgets import QLabel, QToolButton, QWidget
+
+from gui.theme import Theme
+
+SIDE = 22
+
+
+class Corner:
+    def __init__(self, view: QWidget) -> None:
+        self._view = view
+        self._state: tuple[object, ...] = ()
+        self.kept = 0  # The width that the title must leave free.
+        self.enlarge, self.action = QToolButton(view), QToolButton(view)
+        self.enlarge.setAutoRaise(True)
+        self.enlarge.setIconSize(QSize(14, 14))
+        self.enlarge.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Enter on the plot does the same.
+        self._status = QLabel("Not up to date", view)
+        self._status.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._status.setMargin(3)
+        self._status.setAutoFillBackground(True)
+        self._status.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+
+    def arrange(self, theme: Theme, action: str, unfinished: bool, enlarged: bool) -> None:
+        alone = self.enlarge.isHidden()
+        state = (theme, action, unfinished, enlarged, alone, self._view.width())
+        if state == self._state:
+            return
+        if self._state[:1] != (theme,):
+            palette = theme.palette()
+            palette.setColor(palette.ColorRole.WindowText, theme.colour("muted"))
+            self._status.setPalette(palette)
+        self._state = state
+        words = "Back to all plots (Esc)" if enlarged else "Enlarge (double-click, or Enter)"
+        self.enlarge.setToolTip(words)
+        self.enlarge.setAccessibleName(words)
+        self.enlarge.setIcon(_icon(theme, enlarged))
+        right = self._view.width() - 4
+        if not alone:
+            right -= SIDE
+            self.enlarge.setGeometry(right, 3, SIDE, SIDE)
+        self.action.setText(action)
+        for widget, visible in ((self.action, bool(action)), (self._status, unfinished)):
+            width = widget.sizeHint().width()
+            widget.setGeometry(right - width - 2, 3, width, SIDE)
+            widget.setVisible(visible)
+        self.kept = self._view.width() - 6 - (self.action.x() if action else right)
+
+
+@lru_cache(maxsize=4)
+def _icon(theme: Theme, enlarged: bool) -> QIcon:
+    """Four corners, pointing out or in."""
+    picture = QPixmap(56, 56)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setPen(QPen(theme.colour("muted"), 5))
+        painter.translate(28, 28)
+        tip, end = (9, 22) if enlarged else (22, 9)
+        for _ in range(4):
+            painter.drawLine(tip, tip, tip, end)
+            painter.drawLine(tip, tip, end, tip)
+            painter.rotate(90)
+    return QIcon(picture)

@@ -1,0 +1,130 @@
+"""What the pointer is over: the values there, and the setting that the place stands for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QPointF
+
+from engine.figures.figure import Bars, Cells, Choice, Dots, Failures, Figure, Line, Marker
+from engine.figures.numbers import quantity, spell
+from engine.wording import number
+from gui.plots.frame import Frame
+from gui.plots.layers import bar_rects
+
+REACH = 7  # Pixels.
+
+
+@dataclass(frozen=True)
+class Readout:
+    lines: tuple[str, ...]
+    x: float | None = None  # The pixel of an upright line through what is read.
+
+
+def read(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
+    if not frame.rect.adjusted(-REACH, -REACH, REACH, REACH).contains(at):
+        return None
+    found = (reader(figure, frame, at) for reader in (_cell, _dot, _bars, _lines))
+    return next(filter(None, found), None)
+
+
+def nearest_choice(figure: Figure, frame: Frame, at: QPointF) -> Choice:
+    distance = np.abs(frame.x.pixels([each.x for each in figure.choices]) - at.x())
+    if figure.choices[0].y is not None:
+        distance += np.abs(frame.y.pixels([each.y or 0 for each in figure.choices]) - at.y())
+    return figure.choices[int(distance.argmin())]
+
+
+def selected(figure: Figure) -> Marker | None:
+    return next((each for each in figure.layers if isinstance(each, Marker) and each.strong), None)
+
+
+def grabs(figure: Figure, frame: Frame, at: QPointF) -> bool:
+    """Whether a press here starts choosing: on the marker, or anywhere on a map."""
+    if not figure.choices:
+        return False
+    if figure.choices[0].y is not None:
+        return frame.rect.contains(at)
+    marker = selected(figure)
+    near = marker is not None and abs(frame.x.pixel(marker.x) - at.x()) <= REACH + 2
+    return near and frame.rect.adjusted(-REACH, -20, REACH, REACH).contains(at)
+
+
+def neighbour(figure: Figure, right: int, down: int) -> Choice | None:
+    """The choice next to the selected one."""
+    marker = selected(figure)
+    if marker is None:
+        return None
+
+    def ahead(choice: Choice) -> float:
+        across, along = choice.x - marker.x, (choice.y or 0) - (marker.y or 0)
+        return 0 if (along if right else across) else right * across + down * along
+
+    return min((each for each in figure.choices if ahead(each) > 0), key=ahead, default=None)
+
+
+def _place(figure: Figure, x: float, y: float) -> tuple[str, ...]:
+    return tuple(
+        f"{quantity(scale, name)}: {spell(scale, value)}"
+        for scale, name, value in ((figure.x, "x", x), (figure.y, "y", y))
+        if scale.kind != "hidden"
+    )
+
+
+def _with_band(value: float, layer: Line | Bars, at: int) -> str:
+    if layer.low is None or layer.high is None or not layer.low[at] < layer.high[at]:
+        return number(value)
+    return f"{number(value)} ({number(layer.low[at])} to {number(layer.high[at])})"
+
+
+def _cell(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
+    for cells in (each for each in figure.layers if isinstance(each, Cells)):
+        rows, columns = cells.values.shape
+        column = int(np.abs(frame.x.pixels(np.arange(columns)) - at.x()).argmin())
+        row = int(np.abs(frame.y.pixels(np.arange(rows)) - at.y()).argmin())
+        value = f"{cells.label}: {number(cells.values[row, column])}"
+        return Readout((*_place(figure, column, row), value))
+    return None
+
+
+def _dot(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
+    nearest, found = float(REACH), None
+    for dots in (each for each in figure.layers if isinstance(each, Dots) and len(each.x)):
+        x, y = frame.pinned(dots.x, dots.y)
+        distance = np.nan_to_num(np.hypot(x - at.x(), y - at.y()), nan=np.inf)
+        if distance[best := int(distance.argmin())] < nearest:
+            lines = (dots.label, *_place(figure, dots.x[best], dots.y[best]))
+            nearest, found = distance[best], Readout(tuple(filter(None, lines)))
+    return found
+
+
+def _bars(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
+    heading, lines = "", []
+    for bars in (each for each in figure.layers if isinstance(each, Bars)):
+        names, values = (figure.y, figure.x) if bars.across else (figure.x, figure.y)
+        for index, rect in enumerate(bar_rects(bars, frame)):
+            if (
+                rect.top() <= at.y() < rect.bottom()
+                if bars.across
+                else rect.left() <= at.x() < rect.right()
+            ):
+                heading = spell(names, bars.at[index])
+                value = bars.texts[index] if bars.texts else number(bars.value[index])
+                lines.append(f"{bars.label or quantity(values, 'Value')}: {value}")
+    return Readout((heading, *lines)) if lines else None
+
+
+def _lines(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
+    curves = [each for each in figure.layers if isinstance(each, Line) and not each.guide]
+    if not curves:
+        return None
+    every = np.concatenate([each.x for each in curves])
+    distance = np.nan_to_num(np.abs(frame.x.pixels(every) - at.x()), nan=np.inf)
+    x = float(every[distance.argmin()])
+    lines = [f"{quantity(figure.x, 'x')}: {spell(figure.x, x)}"]
+    for curve in curves:
+        for index in np.flatnonzero((curve.x == x) & ~np.isnan(curve.y))[-1:]:
+            value = _with_band(curve.y[index], curve, int(index))
+            lines.append(f"{curve.label or quantity(figure.y, 'y')}: {value}")
+    for failures in (each for each in figure.layers if isinstance(each, Failures)):
+        lines += [f"Failed: {reason}" for place, reason in failures.reasons if place == x]
+    return Readout(tuple(lines), frame.x.pixel(x))

@@ -1,0 +1,133 @@
+"""From values to pixels along one side of a frame, and the ticks for it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Floats
+from engine.figures.figure import Scale
+from engine.wording import number
+
+Ticks = list[tuple[float, str]]
+
+FAR = 3.0  # Frames' lengths beyond which a value is drawn no further.
+_DATE_STEPS = (
+    *(("s", step) for step in (1, 5, 15)),
+    *(("m", step) for step in (1, 5, 15)),
+    *(("h", step) for step in (1, 3, 6, 12)),
+    *(("D", step) for step in (1, 2, 7, 14)),
+    *(("M", step) for step in (1, 2, 3, 6)),
+    *(("Y", step) for step in (1, 2, 5, 10, 20, 50, 100, 1000, 10_000)),
+)
+
+
+@dataclass(frozen=True)
+class Ruler:
+    scale: Scale
+    low: float  # The ends, as powers of ten on a log scale.
+    high: float
+    zero: float | None = None  # Where 0 stands on a log scale that holds it.
+    start: float = 0.0  # The pixels of the two ends.
+    stop: float = 1.0
+
+    @classmethod
+    def over(cls, scale: Scale, values: Floats, margins: tuple[float, float]) -> "Ruler":
+        """`margins` are the shares of room to leave below and above the values."""
+        if scale.kind == "names":
+            return cls(scale, -0.5, max(1, len(scale.names)) - 0.5)
+        values = values[np.isfinite(values)] if scale.limits is None else np.array(scale.limits)
+        holds_zero = bool((values == 0).any())
+        if scale.kind == "log":
+            values = np.log10(values[values > 0])
+        low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
+        zero = None
+        if scale.kind == "log" and holds_zero:
+            low = zero = low - max(0.5, 0.13 * (high - low))
+        if high - low <= 1e-13 * abs(high):
+            half = 1.0 if scale.whole or scale.kind != "linear" else abs(high) / 10 or 1.0
+            low, high = (low - half if low or scale.whole else low), high + half
+        rests_on_zero = scale.kind == "linear" and low == 0 and margins[0] != margins[1]
+        below, above = (share * (high - low) for share in margins)
+        return cls(scale, low if rests_on_zero else low - below, high + above, zero)
+
+    def share(self, values: ArrayLike) -> Floats:
+        """0 at the low end, 1 at the high."""
+        values = np.asarray(values, dtype=float)
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            if self.scale.kind == "log":
+                nothing = -np.inf if self.zero is None else self.zero
+                values = np.where(values <= 0, nothing, np.log10(values))
+            return np.asarray(np.clip((values - self.low) / (self.high - self.low), -FAR, 1 + FAR))
+
+    def pixels(self, values: ArrayLike) -> Floats:
+        return self.start + self.share(values) * (self.stop - self.start)
+
+    def pixel(self, value: float) -> float:
+        return float(self.pixels(value))
+
+    @cached_property
+    def length(self) -> float:
+        return abs(self.stop - self.start)
+
+    def ticks(self, most: int) -> Ticks:
+        most = max(2, most)
+        if self.scale.kind == "hidden":
+            return []
+        if self.scale.kind == "names":
+            return [(float(at), name) for at, name in enumerate(self.scale.names)]
+        if self.scale.kind == "date":
+            return _date_ticks(self.low, self.high, most)
+        if self.scale.kind == "linear":
+            return _even_ticks(self.low, self.high, most, self.scale.whole)
+        if self.zero is None:
+            return _log_ticks(self.low, self.high, most, self.scale.whole)
+        first = self.zero + 0.8 * max(0.5, 0.11 * (self.high - self.zero))
+        return [(0.0, "0"), *_log_ticks(first, self.high, most - 1, self.scale.whole)]
+
+
+def _even_ticks(low: float, high: float, most: int, whole: bool) -> Ticks:
+    least = max((high - low) / most, 1 if whole else 1e-300)
+    power = math.floor(math.log10(least))
+    step = next(each * 10.0**power for each in (1, 2, 5, 10) if each * 10.0**power >= least)
+    values = [at * step for at in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    if len(values) < 2 and most < 6:
+        return _even_ticks(low, high, most + 1, whole)
+    if max(abs(low), abs(high)) < 1000 * step or not -9 < power < 15:
+        return [(value, number(value)) for value in values]
+    # Years, say: four digits would not tell the ticks apart.
+    spelling = f"{',' if high >= 1e4 else ''}.{max(0, -math.floor(math.log10(step)))}f"
+    return [(value, format(value, spelling).replace("-", "−")) for value in values]
+
+
+def _log_ticks(low: float, high: float, most: int, whole: bool) -> Ticks:
+    if high - low < 0.8:
+        return [tick for tick in _even_ticks(10**low, 10**high, most, whole) if tick[0] > 0]
+    powers = range(math.floor(low), min(math.ceil(high), 307) + 1)
+    stride = math.ceil((high - low) / most)
+    for leads in ((1, 2, 5), (1, 3), (1,)):
+        values = [
+            float(f"{lead}e{power}")
+            for power in powers
+            for lead in leads
+            if low <= power + math.log10(lead) <= high and power % stride == 0
+        ]
+        if len(leads) * (high - low) <= most:
+            break
+    return [(value, number(value)) for value in values if value >= 1 or not whole]
+
+
+def _date_ticks(low: float, high: float, most: int) -> Ticks:
+    for unit, step in _DATE_STEPS:
+        first, last = (
+            int(np.datetime64(round(end), "s").astype(f"M8[{unit}]").astype(np.int64))
+            for end in (low, high)
+        )
+        if last - first <= step * most:
+            break
+    moments = np.arange(-(-(first + 1) // step) * step, last + 1, step).astype(f"M8[{unit}]")
+    seconds = moments.astype("M8[s]").astype(np.int64)
+    texts = np.datetime_as_string(moments.astype("M8[m]") if unit == "h" else moments)
+    return [(float(at), text.replace("T", " ")) for at, text in zip(seconds, texts, strict=True)]

@@ -1,0 +1,81 @@
+"""Fonts and pens for one theme, and the fitting of text into the room that it has."""
+
+from functools import lru_cache
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QGuiApplication, QPen, QTextLayout
+
+from engine.figures.figure import Ink
+from gui.theme import Theme
+
+_STYLES = {
+    "solid": Qt.PenStyle.SolidLine,
+    "dashed": Qt.PenStyle.DashLine,
+    "dotted": Qt.PenStyle.DotLine,
+}
+_DASHES = {
+    Qt.PenStyle.DashLine: [3.5, 2.0],
+    Qt.PenStyle.DotLine: [1.2, 1.8],
+    Qt.PenStyle.DashDotLine: [4.0, 1.5, 1.0, 1.5],
+}
+
+
+class Lettering:
+    """One font, measured."""
+
+    def __init__(self, pixels: int, bold: bool, hinted: bool) -> None:
+        self.font = QFont(QFontInfo(QGuiApplication.font()).family())
+        self.font.setPixelSize(pixels)
+        self.font.setBold(bold)
+        if not hinted:
+            self.font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        self._metrics = QFontMetricsF(self.font)
+        self.height = round(self._metrics.height())
+
+    def width(self, text: str) -> float:
+        return self._metrics.horizontalAdvance(text)
+
+    def elide(self, text: str, room: float, middle: bool = False) -> str:
+        """On one line. Eliding in the middle keeps what follows a long name."""
+        text = " ".join(text[:2000].split())
+        mode = Qt.TextElideMode.ElideMiddle if middle else Qt.TextElideMode.ElideRight
+        return text if self.width(text) <= room else self._metrics.elidedText(text, mode, room)
+
+    def wrap(self, text: str, room: float, most: int) -> list[str]:
+        text = " ".join(text.split())
+        layout = QTextLayout(text, self.font)
+        units = text.encode("utf-16-le")  # Qt counts in these.
+        lines: list[str] = []
+        layout.beginLayout()
+        while len(lines) < most and (line := layout.createLine()).isValid():
+            line.setLineWidth(room)
+            start = 2 * line.textStart()
+            stop = start + 2 * line.textLength() if len(lines) < most - 1 else None
+            lines.append(self.elide(units[start:stop].decode("utf-16-le"), room + 1))
+        layout.endLayout()
+        return [line for line in lines if line]
+
+
+class Style:
+    def __init__(self, theme: Theme, pixels: int, hinted: bool) -> None:
+        self.theme = theme
+        self.colour = theme.colour
+        self.plain = Lettering(pixels, False, hinted)
+        self.bold = Lettering(pixels, True, hinted)
+        self.title = Lettering(pixels + 1, True, hinted)
+        self.small = Lettering(pixels - 1, False, hinted)
+
+    def pen(self, ink: Ink, width: float = 1.0, style: str = "solid", opacity: float = 1) -> QPen:
+        pattern = _STYLES.get(style) or self.theme.line_style(ink)
+        pen = QPen(self.colour(ink, opacity), width)
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+        if pattern in _DASHES:
+            pen.setDashPattern([each * max(1, 2 / width) for each in _DASHES[pattern]])
+        return pen
+
+
+@lru_cache(maxsize=16)
+def style_for(theme: Theme, pixels: int, hinted: bool = True) -> Style:
+    """Hinted letters are crisper on screen, but their widths do not scale."""
+    return Style(theme, pixels, hinted)

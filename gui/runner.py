@@ -1,0 +1,222 @@
+"""The one background thread. Nothing else in the window knows about threads.
+
+The thread never touches Qt. It leaves word in plain attributes, which a timer on the window's
+thread reads for as long as there is work.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Event, Thread
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from engine.jobs import BUSY, POLL_SECONDS, WAITING, Job, Progress
+from engine.pipeline.results import Results, look
+from engine.pipeline.scheduler import Scheduler, Step
+from engine.pipeline.store import Store
+from engine.study import Study
+
+T = TypeVar("T")
+
+POLL_MILLISECONDS = 8
+# After a report, the thread gets this many times as long as the window took to show it.
+QUIET_RATIO = 3
+STOP_SECONDS = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Aim:
+    study: Study
+    store: Store
+    revealed: bool = False
+
+    def look(self) -> Results:
+        return look(self.study, self.store, self.revealed)
+
+
+@dataclass(eq=False)
+class Errand:
+    """A one-off job, which no change to the study cancels. Its callbacks run on the window's
+    thread, and exactly one of them does unless it is cancelled."""
+
+    job: Job[Any]
+    done: Callable[[Any], object]
+    failed: Callable[[Exception], object]
+    progress: Progress
+    draws: bool  # With Qt, so its steps are taken on the window's thread.
+    cancelled: bool = False
+    ended: bool = False
+    value: Any = None
+    error: Exception | None = None
+
+
+class Runner(QObject):
+    advanced = Signal()  # There is something new to look at.
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        # Each of these is written by one thread only, and replaced rather than changed.
+        self.errands: tuple[Errand, ...] = ()
+        self._aim: Aim | None = None
+        self._stopping = False
+        self._detours: tuple[Aim, ...] = ()
+        self._reached: Aim | None = None
+        self._news = 0
+        self._fault: Exception | None = None
+
+        self._seen = 0
+        self._quiet_until = 0.0
+        self._wake = Event()
+        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._poll)
+        self._thread = Thread(target=self._work, name="runner", daemon=True)
+        self._thread.start()
+
+    @property
+    def busy(self) -> bool:
+        return self._timer.isActive()
+
+    def aim(self, aim: Aim | None) -> None:
+        """Work towards this study from now on, or on nothing."""
+        self._aim = aim
+        self._quiet_until = 0.0
+        self._rouse()
+
+    def start(
+        self,
+        job: Job[T],
+        done: Callable[[T], object],
+        failed: Callable[[Exception], object],
+        text: str = "",
+        draws: bool = False,
+    ) -> Errand:
+        """An errand without a text is housekeeping, which the window does not show."""
+        errand = Errand(job, done, failed, Progress(text=text), draws)
+        self.errands += (errand,)
+        self._rouse()
+        return errand
+
+    def complete(self, aim: Aim) -> Job[Results]:
+        """For an errand: all of this study's results, whatever the window moves on to."""
+        self._detours += (aim,)
+        try:
+            while self._reached is not aim:
+                yield WAITING
+            return aim.look()
+        finally:
+            self._detours = tuple(each for each in self._detours if each is not aim)
+
+    def stop(self) -> None:
+        for errand in self.errands:
+            errand.cancelled = True
+        self._stopping = True
+        self._timer.stop()
+        self._wake.set()
+        self._close_errands(draws=True)
+        self._thread.join(STOP_SECONDS)
+
+    def _rouse(self) -> None:
+        if not self._stopping:
+            self._wake.set()
+            if not self._timer.isActive():
+                self._timer.start()
+
+    def _poll(self) -> None:
+        drew = Step.CHANGED in self._advance_errands(draws=True)
+        ended = [errand for errand in self.errands if errand.ended]
+        self.errands = tuple(errand for errand in self.errands if errand not in ended)
+        idle = self._reached is self._aim and not self.errands
+        started = time.perf_counter()
+        if idle:
+            self._timer.stop()
+        news = drew or self._news != self._seen
+        if idle or ended or (news and started >= self._quiet_until):
+            self._seen = self._news
+            # Posted one by one, so that an error in one of them cannot swallow another.
+            for errand in ended:
+                QTimer.singleShot(0, self, lambda errand=errand: _answer(errand))
+            self.advanced.emit()
+            now = time.perf_counter()
+            self._quiet_until = now + QUIET_RATIO * (now - started)
+        if fault := self._fault:
+            self._fault = None
+            raise fault
+
+    def _work(self) -> None:
+        scheduler, aimed = Scheduler(Store()), None
+        while not self._stopping:
+            self._wake.clear()
+            steps = self._advance_errands(draws=False)
+            wanted = self._detours[0] if self._detours else self._aim
+            try:
+                if wanted is not aimed:
+                    aimed = wanted
+                    scheduler = _aimed(scheduler, wanted)
+                steps.append(scheduler.step())
+            except Exception as error:
+                # A fault of the scheduler itself. The window hears of it, and the thread lives on.
+                self._fault, scheduler = error, Scheduler(scheduler.store)
+                steps.append(Step.IDLE)
+            if Step.CHANGED in steps:
+                self._news += 1
+            self._reached = aimed if steps[-1] is Step.IDLE else _NOWHERE
+            if set(steps) <= {Step.IDLE, Step.WAITING}:
+                self._wake.wait(POLL_SECONDS if Step.WAITING in steps else None)
+        scheduler.aim(None)
+        self._close_errands(draws=False)
+
+    def _close_errands(self, draws: bool) -> None:
+        for errand in self.errands:
+            if errand.draws == draws:
+                errand.job.close()
+
+    def _advance_errands(self, draws: bool) -> list[Step]:
+        errands = (each for each in self.errands if each.draws == draws and not each.ended)
+        return [self._advance(errand) for errand in errands]
+
+    def _advance(self, errand: Errand) -> Step:
+        try:
+            if errand.cancelled:
+                errand.job.close()
+            step = next(errand.job)
+        except StopIteration as end:
+            errand.value = end.value
+        except Exception as error:
+            errand.error = error
+        else:
+            if step.fraction is None or not errand.progress.text:
+                return Step.WAITING if step.waiting else Step.WORKED
+            errand.progress = Progress(step.fraction, errand.progress.text)
+            return Step.CHANGED
+        errand.ended = True
+        return Step.CHANGED
+
+
+_NOWHERE = Aim(Study(), Store())
+
+
+def calling(function: Callable[[], T]) -> Job[T]:
+    """A plain call as a job."""
+    yield BUSY
+    return function()
+
+
+def _aimed(scheduler: Scheduler, aim: Aim | None) -> Scheduler:
+    if aim is None or aim.store is not scheduler.store:
+        scheduler.aim(None)
+    if aim is not None:
+        if aim.store is not scheduler.store:
+            scheduler = Scheduler(aim.store)
+        scheduler.aim(aim.study, aim.revealed)
+    return scheduler
+
+
+def _answer(errand: Errand) -> None:
+    if errand.cancelled:
+        return
+    if errand.error is not None:
+        errand.failed(errand.error)
+    else:
+        errand.done(errand.value)

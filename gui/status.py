@@ -1,0 +1,59 @@
+"""The bar along the bottom: progress with Cancel or Resume, and the way out to files."""
+
+from PySide6.QtWidgets import QProgressBar
+
+from engine.jobs import Progress
+from engine.pipeline.results import PARTS
+from gui.widgets.controls import Button
+from gui.widgets.layout import Box, row
+from gui.widgets.text import Line
+from gui.workspace import Workspace
+
+STEPS = 1000
+
+
+class StatusBar(Box):
+    def __init__(self, workspace: Workspace, *buttons: Button) -> None:
+        self._workspace = workspace
+        self._last_word = ""
+        self.bar = QProgressBar(textVisible=False, maximum=STEPS)
+        self.bar.setFixedWidth(140)
+        self.bar.setAccessibleName("Progress")
+        self.text = Line(tone="muted")
+        self.cancel = Button("Cancel", self.toggle, "link")
+        super().__init__(row(self.bar, self.cancel, self.text, *buttons, spacing=8), "bar", (14, 5))
+        self.setMinimumHeight(buttons[0].sizeHint().height() + 12)
+        workspace.runner.advanced.connect(self.refresh)
+        workspace.updated.connect(self.refresh)
+        workspace.edited.connect(lambda: self.say(""))
+
+    def say(self, text: str) -> None:
+        """Shown once nothing is under way."""
+        self._last_word = text
+        self.refresh()
+
+    @property
+    def _errands(self) -> list[Progress]:
+        errands = self._workspace.runner.errands
+        return [each.progress for each in errands if each.progress.text and not each.cancelled]
+
+    def toggle(self) -> None:
+        if self._workspace.paused and not self._errands:
+            self._workspace.resume()
+        else:
+            self._workspace.cancel()
+
+    def refresh(self) -> None:
+        results, errands = self._workspace.results, self._errands
+        paused = self._workspace.paused and not errands
+        working = bool(errands or results.pending) and not paused
+        progress = next(iter(errands), results.progress) or Progress(text="Working")
+        fraction = progress.fraction
+        if fraction is None:
+            fraction = 1 - len(results.pending) / len(PARTS) if results.pending else 0
+        self.bar.setVisible(working or paused)
+        self.cancel.setVisible(working or paused)
+        self.cancel.say("Resume" if paused else "Cancel")
+        if working:
+            self.bar.setValue(round(STEPS * fraction))
+        self.text.say(f"{progress.text}…" if working else "Paused" if paused else self._last_word)

@@ -1,0 +1,262 @@
+"""Opening and saving. The open study is replaced only once the next one has been read."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from engine.examples.gallery import Example
+from msgspec.structs import replace
+from PySide6.QtCore import QMimeData, QObject, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from engine.errors import InputError
+from engine.examples.generator import study_for
+from engine.jobs import Job
+from engine.pipeline.choices import deployment_source
+from engine.pipeline.store import Store, Task
+from engine.settings import changed
+from engine.sources import load_table
+from engine.study import Recipe, Source, Study
+from engine.study_file import (
+    SUFFIX,
+    SavedStudy,
+    fingerprints_of,
+    is_study,
+    open_study,
+    paths_of,
+    save_study,
+    with_paths,
+)
+from engine.tables.load import SUFFIXES
+from engine.tables.table import Table
+from gui import prompts
+from gui.memory import Memory
+from gui.notices import Notices
+from gui.panels.data import source_name
+from gui.runner import Errand
+from gui.workspace import Workspace
+
+OPENING = "opening"  # The topic of its notices.
+
+
+def local_files(data: QMimeData | None) -> list[str]:
+    return [url.toLocalFile() for url in (data.urls() if data else ()) if url.isLocalFile()]
+
+
+def read_afresh(store: Store, *sources: Source | None) -> Job[tuple[Table | None, ...]]:
+    tables: list[Table | None] = []
+    for source in sources:
+        tables.append(source and (yield from load_table(source)))
+        if source:
+            store.write(Task.of(load_table, source), tables[-1])
+    return tuple(tables)
+
+
+class Studies(QObject):
+    changed = Signal()  # The name, or whether there is anything to save.
+    said = Signal(str)
+    correction_asked = Signal()
+
+    def __init__(
+        self, window: QWidget, workspace: Workspace, notices: Notices, memory: Memory
+    ) -> None:
+        super().__init__(window)
+        self._window, self._workspace = window, workspace
+        self._notices, self._memory = notices, memory
+        self.path: Path | None = None
+        self._safe: Study | None = workspace.study  # What can be had again without saving.
+        self._reading: Errand | None = None
+        workspace.edited.connect(self.changed)
+
+    @property
+    def name(self) -> str:
+        study = self._workspace.study
+        if self.path:
+            return self.path.name
+        outside = "A model trained elsewhere" if study.outside else ""
+        return study.title or source_name(study.data) or outside
+
+    @property
+    def stem(self) -> Path:
+        """Where files made from this study go, and how their names begin."""
+        own = self.path or next(map(Path, paths_of(self._workspace.study)), None)
+        name = "".join(each for each in self.name if each.isalnum() or each in " -_")
+        return own.with_suffix("") if own else Path(self._memory.folder, name or "study")
+
+    @property
+    def unsaved(self) -> bool:
+        """Playing with an example is not work, until a file of the user's joins it."""
+        study = self._workspace.study
+        example = study.data is not None and bool(study.data.recipe or study.data.bundled)
+        if example and self.path is None and not paths_of(study):
+            return False
+        return self._safe is None or replace(study, shown=self._safe.shown) != self._safe
+
+    def choose(
+        self, title: str, suffixes: Sequence[str] = SUFFIXES, several: bool = False
+    ) -> list[str]:
+        return prompts.files_to_open(self._window, title, self._memory.folder, suffixes, several)
+
+    def choose_and_open(self) -> None:
+        for path in self.choose("Open a table or a study", (*SUFFIXES, SUFFIX)):
+            self.open_path(path)
+
+    def open_path(self, name: str) -> None:
+        path = Path(name).absolute()
+        remember = partial(self._memory.add_recent, str(path))
+        if is_study(path):
+            self.open_saved(path, path, remember)
+        else:
+            study = Study(data=Source(path=str(path)))
+            self.open(study, safe=study, then=remember)
+
+    def open_first(self, paths: Sequence[str]) -> None:
+        for path in paths[:1]:
+            self.open_path(path)
+        if len(paths) > 1:
+            text = f"Only {Path(paths[0]).name} is opened. A second table can be deployment data."
+            use = partial(self.add_deployment, paths[1])
+            self._notices.say(text, "note", {f"Deploy on {Path(paths[1]).name}": use})
+
+    def open_example(self, example: Example) -> None:
+        self.open_saved(Path(example.path))
+
+    def generate(self) -> None:
+        self.open(study_for(Recipe()))
+
+    def paste(self) -> None:
+        """Copied cells, or a copied file."""
+        clipboard = QGuiApplication.clipboard()
+        if paths := local_files(clipboard.mimeData()):
+            self.open_first(paths)
+        elif (text := clipboard.text()).strip():
+            self.open(Study(data=Source(pasted=text)))
+        else:
+            error = InputError("There is nothing to paste. Copy the cells with their header first.")
+            self._notices.report(error, OPENING)
+
+    def open_saved(
+        self, file: Path, path: Path | None = None, then: Callable[[], object] | None = None
+    ) -> None:
+        """Without a `path` to save it to, it is an example or a recovered study."""
+        try:
+            saved = open_study(file)
+        except InputError as error:
+            self._notices.report(error, OPENING)
+            return
+        if study := self._located(saved.study):
+            self.open(study, saved.study if path else None, path, saved, then)
+
+    def open(
+        self,
+        study: Study,
+        safe: Study | None = None,
+        path: Path | None = None,
+        saved: SavedStudy | None = None,
+        then: Callable[[], object] | None = None,
+    ) -> None:
+        store = Store()
+
+        def enter(tables: Sequence[Table | None]) -> bool:
+            if not self.may_leave():
+                return False
+            self._notices.clear(OPENING)
+            self.path, self._safe = path, safe
+            if then:
+                then()
+            self._workspace.open(study, store)
+            if changes := saved and saved.changes(*tables):
+                self._notices.say(" ".join(changes), "warning", topic=OPENING)
+            return True
+
+        def correct() -> None:
+            if enter((None, None)):
+                self.correction_asked.emit()
+
+        def fail(error: Exception) -> None:
+            there = all(Path(each).is_file() for each in paths_of(study))
+            actions = {"Correct how it is read": correct} if there else {}
+            self._notices.report(error, OPENING, actions)
+
+        job = read_afresh(store, study.data, deployment_source(study))
+        self._read(job, enter, fail, source_name(study.data))
+
+    def close(self) -> None:
+        self.open(Study(), Study())
+
+    def add_deployment(self, path: str) -> None:
+        source, study = Source(path=str(Path(path).absolute())), self._workspace.study
+        use = partial(self._workspace.change, {"deploy": source})
+
+        def enter(_: object) -> None:
+            self._notices.clear(OPENING)
+            use()
+            self._workspace.resume()  # The settings may be the same, and only the file new.
+
+        def correct() -> None:
+            use()
+            self.correction_asked.emit()
+
+        def fail(error: Exception) -> None:
+            self._notices.report(error, OPENING, {"Correct how it is read": correct})
+
+        read = deployment_source(changed(study, {"deploy": source}))
+        self._read(read_afresh(self._workspace.store, read), enter, fail, source_name(source))
+
+    def _read(
+        self,
+        job: Job[tuple[Table | None, ...]],
+        done: Callable[[Sequence[Table | None]], object],
+        failed: Callable[[Exception], object],
+        name: str,
+    ) -> None:
+        if self._reading:
+            self._reading.cancelled = True
+        self._reading = self._workspace.runner.start(job, done, failed, f"Reading {name}")
+
+    def _located(self, study: Study) -> Study | None:
+        """The study with its moved files found, or None if the user gives up."""
+        places: dict[str, str] = {}
+        for path in paths_of(study):
+            if path in places or Path(path).exists():
+                continue
+            name = Path(path).name
+            beside = (Path(place).with_name(name) for place in places.values())
+            found = [str(each) for each in beside if each.is_file()]
+            question = f"The study's table {name} is no longer in {Path(path).parent}."
+            if not found and prompts.ask(self._window, question, ["Find it…"]):
+                found = self.choose(f"Find {name}")
+            if not found:
+                return None
+            places[path] = found[0]
+        return with_paths(study, lambda path: places.get(path, path))
+
+    def may_leave(self) -> bool:
+        if not self.unsaved:
+            return True
+        question = f"Save the study of “{self.name}” first? Otherwise its changes are lost."
+        answer = prompts.ask(self._window, question, ["Save", "Don’t save"])
+        return self.save() if answer == "Save" else answer is not None
+
+    def save(self) -> bool:
+        return self._save_to(self.path) if self.path else self.save_as()
+
+    def save_as(self) -> bool:
+        path = prompts.file_to_save(self._window, "Save the study", self.stem, {SUFFIX: "Study"})
+        return path is not None and self._save_to(path)
+
+    def _save_to(self, path: Path) -> bool:
+        results = self._workspace.results
+        fingerprints = fingerprints_of(results.table, results.deploy_table)
+        try:
+            save_study(path, results.study, fingerprints, results.reveals)
+        except InputError as error:
+            self._notices.report(error, "saving")
+            return False
+        self._notices.clear("saving")
+        self.path, self._safe = path, results.study
+        self._memory.add_recent(str(path))
+        self.changed.emit()
+        self.said.emit(f"Saved {path}")
+        return True

@@ -1,0 +1,65 @@
+"""How the window looks, in light and dark."""
+
+from pathlib import Path
+from string import Template
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QColor, QGuiApplication, QIcon
+from PySide6.QtWidgets import QApplication
+
+from gui.theme import DARK, LIGHT, Theme, current_theme
+
+RESOURCES = Path(__file__).parent.parent / "resources"
+APPEARANCES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
+# Sizes of type, against the system's.
+SCALES = {"small": 0.92, "large": 1.12, "headline": 1.4, "display": 2.2}
+
+
+def icon() -> QIcon:
+    return QIcon(str(RESOURCES / "icon.svg"))
+
+
+def theme_in_use() -> Theme:
+    return DARK if QGuiApplication.palette().window().color().lightnessF() < 0.5 else LIGHT
+
+
+def style_sheet(theme: Theme) -> str:
+    values = {name: value for name, value in vars(theme).items() if isinstance(value, str)}
+    for ink in ("accent", "good", "warning", "bad", "muted"):
+        red, green, blue = (theme.colour(ink).toTuple())[:3]  # type: ignore[index]
+        values[f"{ink}_wash"] = f"rgba({red}, {green}, {blue}, 11%)"
+        values[f"{ink}_edge"] = f"rgba({red}, {green}, {blue}, 38%)"
+    values["faint"] = theme.colour("muted", 0.6).name(QColor.NameFormat.HexArgb)
+    size = QGuiApplication.font().pointSizeF()
+    values |= {name: f"{size * scale:.1f}pt" for name, scale in SCALES.items()}
+    values["images"] = (RESOURCES / "theme").as_posix()
+    values["tick"] = "tick-dark" if theme.dark else "tick-light"
+    return Template((RESOURCES / "theme" / "window.qss").read_text("utf-8")).substitute(values)
+
+
+class Appearance(QObject):
+    """Keeps the application in the chosen theme, or in the system's."""
+
+    changed = Signal(Theme)
+
+    def __init__(self, choice: str, parent: QObject) -> None:
+        super().__init__(parent)
+        # Asked now, since the palette that may tell is about to be replaced.
+        self._system = current_theme()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow)
+        self.choose(choice if choice in APPEARANCES else "system")
+
+    def choose(self, choice: str) -> None:
+        self.choice = choice
+        self.theme = {"light": LIGHT, "dark": DARK}.get(choice, self._system)
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        sheet = style_sheet(self.theme)
+        if sheet != application.styleSheet():
+            application.setPalette(self.theme.palette())
+            application.setStyleSheet(sheet)
+        self.changed.emit(self.theme)
+
+    def _follow(self) -> None:
+        self._system = current_theme()
+        self.choose(self.choice)

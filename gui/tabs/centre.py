@@ -1,0 +1,116 @@
+"""The middle of the window: the tabs, under an example's note and the generator's controls."""
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QStackedWidget, QTabBar
+
+from engine.pipeline.results import Results
+from engine.settings import Changes
+from gui.panels.generator import GeneratorBar
+from gui.plots.pages import PAGES, PlotPage
+from gui.tabs.compare import Ranking
+from gui.tabs.table import TablePage
+from gui.theme import Theme
+from gui.widgets.controls import Button
+from gui.widgets.layout import Box, column, row
+from gui.widgets.text import Paragraph, literal
+from gui.workspace import Workspace
+
+TITLES = {page.key: page.title for page in PAGES} | {"table": "Table"}
+KEYS = tuple(TITLES)
+RELEASE_POLL_MILLISECONDS = 20
+
+
+def _button_is_down() -> bool:
+    return bool(QGuiApplication.mouseButtons() & Qt.MouseButton.LeftButton)
+
+
+class Centre(Box):
+    export_asked = Signal(str)
+
+    def __init__(self, workspace: Workspace) -> None:
+        whole = column(spacing=0)
+        super().__init__(whole, "page")
+        self._workspace = workspace
+        self._hidden_note = ""
+        self.plots = {page.key: PlotPage(page) for page in PAGES}
+        self.ranking, self.table = Ranking(workspace), TablePage(workspace)
+        self.tabs = QTabBar(drawBase=False, expanding=False)
+        self.tabs.setAccessibleName("Views")
+        self._stack = QStackedWidget()
+        compare = column(self.ranking, self.plots["compare"], spacing=0)
+        compare.setStretch(1, 1)
+        pages = {**self.plots, "compare": Box(compare), "table": self.table}
+        for key, title in TITLES.items():
+            self.tabs.addTab(literal(title))
+            self._stack.addWidget(pages[key])
+        for page in self.plots.values():
+            page.changes_asked.connect(self._change)
+            page.export_asked.connect(self.export_asked)
+        self.note = Paragraph()
+        words = row(self.note, Button("Hide", self._hide_note, "link"))
+        words.setStretch(0, 1)
+        self._note = Box(words, "card-note", (10, 6))
+        self.generator = GeneratorBar(workspace)
+        self._above = Box(column(self._note, self.generator), margins=(10, 6))
+        for part in (Box(row(self.tabs), "top", (6, 0)), self._above, self._stack):
+            whole.addWidget(part, stretch=part is self._stack)
+        self.tabs.currentChanged.connect(self._turn)
+        self._release = QTimer(self, interval=RELEASE_POLL_MILLISECONDS)
+        self._release.timeout.connect(self._await_release)
+
+    @property
+    def key(self) -> str:
+        return KEYS[self.tabs.currentIndex()]
+
+    def go_to(self, key: str) -> None:
+        if self.tabs.isTabVisible(KEYS.index(key)):
+            self.tabs.setCurrentIndex(KEYS.index(key))
+
+    def set_theme(self, theme: Theme) -> None:
+        for page in self.plots.values():
+            page.set_theme(theme)
+
+    def show_results(self, results: Results) -> None:
+        study = results.study
+        applies = [*(page.applies(results) for page in PAGES), study.data is not None]
+        for at, (key, visible) in enumerate(zip(KEYS, applies, strict=True)):
+            # A tab that shows a part stays as it is while that part is worked out again.
+            if key not in results.pending and visible != self.tabs.isTabVisible(at):
+                self.tabs.setTabVisible(at, visible)
+        noted = study.note not in ("", self._hidden_note)
+        self.note.say(study.note)
+        self._note.setVisible(noted)
+        self.generator.show_results(results)
+        self._above.setVisible((noted and self.key != "table") or not self.generator.isHidden())
+        for page in self.plots.values():
+            page.show_results(results)
+        if self.key == "table":
+            self.table.show_results(results)
+        elif self.key == "compare":
+            self.ranking.show_results(results)
+
+    def begin(self) -> None:
+        """For a study that has just been opened."""
+        self._hidden_note = ""
+        self.table.view.show_table(None, {})
+        self.tabs.setTabVisible(0, True)
+        self.tabs.setCurrentIndex(0)
+
+    def _turn(self, at: int) -> None:
+        self._stack.setCurrentIndex(at)
+        self.show_results(self._workspace.results)
+
+    def _hide_note(self) -> None:
+        self._hidden_note = self._workspace.study.note
+        self.show_results(self._workspace.results)
+
+    def _change(self, changes: Changes) -> None:
+        """Dragging a marker is one step to undo, like dragging a slider."""
+        self._workspace.change(changes, dragging=_button_is_down())
+        self._release.start()
+
+    def _await_release(self) -> None:
+        if not _button_is_down():
+            self._release.stop()
+            self._workspace.end_drag()

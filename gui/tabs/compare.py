@@ -1,0 +1,92 @@
+"""The Compare tab: the selected model beside pinned ones, on the same fits."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from engine.analyses.comparison import Entry, pin_of, try_all_families, with_pins
+from engine.pipeline.results import Results
+from engine.settings import Changes
+from engine.wording import number
+from gui.panels.ladder import spell_interval
+from gui.style import theme_in_use
+from gui.widgets.controls import Button
+from gui.widgets.layout import Box, column, row
+from gui.widgets.text import help_on, tooltip
+from gui.workspace import Workspace
+
+HEADINGS = ("Model", "Training", "Validation", "Against the selected", "")
+INKS = {"better": "good", "worse": "bad"}
+MOST_LINES = 10
+
+
+def pinning(results: Results) -> Changes:
+    if not (results.family and results.axes and results.point and results.fitting):
+        return {}
+    pin = pin_of(results.family, results.axes, results.point, results.fitting)
+    return with_pins(results.study, pin)
+
+
+class Ranking(Box):
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._shown: object = None
+        self.pin = Button("Pin this model", lambda: workspace.change(pinning(workspace.results)))
+        self.try_all = Button(
+            "Try all families",
+            lambda: workspace.change(try_all_families(workspace.study)),
+            "primary",
+        )
+        self._clear = Button("Unpin all", lambda: workspace.change({"pins": ()}), "link")
+        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.list.setAccessibleName("Models, the best first")
+        self.list.setHeaderLabels(HEADINGS)
+        self.list.headerItem().setToolTip(3, help_on("interval"))
+        self.list.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        header = self.list.header()
+        header.setStretchLastSection(False)
+        header.setSectionsMovable(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        buttons = row(self.try_all, self.pin, None, self._clear)
+        super().__init__(column(buttons, self.list, spacing=8), margins=(12, 8))
+
+    def show_results(self, results: Results) -> None:
+        self.pin.setEnabled(bool(pinning(results)))
+        self.try_all.setEnabled(bool(try_all_families(results.study)))
+        self._clear.setVisible(bool(results.study.pins))
+        comparison = results.comparison
+        stale = comparison is None and "comparison" in results.pending
+        self.list.setEnabled(not stale)
+        entries = (*comparison.entries, comparison.baseline) if comparison else ()
+        content = (tuple(map(vars, entries)), theme_in_use())
+        if stale or content == self._shown:
+            return
+        self._shown = content
+        self.list.clear()
+        for entry in entries:
+            self._add(entry)
+        lines = min(max(len(entries), 2), MOST_LINES)
+        pitch = max(self.list.sizeHintForRow(0), self.fontMetrics().height())
+        self.list.setFixedHeight(self.list.header().sizeHint().height() + lines * pitch + 4)
+
+    def _add(self, entry: Entry) -> None:
+        cells = [entry.name, number(entry.train_error), number(entry.error), entry.remark]
+        item = QTreeWidgetItem(self.list, [*cells[:3], entry.remark.partition(":")[0]])
+        item.setToolTip(0, tooltip(entry.name))
+        apart = entry.difference
+        size = f": {spell_interval(apart.value, apart.low, apart.high)}" if apart else ""
+        item.setToolTip(3, tooltip(entry.remark + size))
+        item.setForeground(3, theme_in_use().colour(INKS.get(entry.standing, "muted")))
+        for at in (1, 2):
+            item.setTextAlignment(at, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        if entry.selected:
+            for at in range(len(HEADINGS)):
+                item.setBackground(at, theme_in_use().colour("accent", 0.11))
+        actions = (("Use", entry.select), ("Unpin", entry.unpin))
+        buttons = [self._button(label, entry, changes) for label, changes in actions if changes]
+        self.list.setItemWidget(item, 4, Box(row(None, *buttons), margins=(4, 0)))
+
+    def _button(self, label: str, entry: Entry, changes: Changes) -> QWidget:
+        button = Button(label, lambda: self._workspace.change(changes), "link")
+        button.setAccessibleDescription(entry.name)
+        return button

@@ -1,0 +1,204 @@
+"""The Table tab: every row, and the corrections to how the file was read."""
+
+from typing import Any, get_args
+
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QWidget
+
+from engine.errors import InputError
+from engine.pipeline.results import Results
+from engine.settings import SETTINGS, Changes
+from engine.study import Source
+from engine.tables.reading import Kind, Reading
+from engine.tables.table import Column, Table
+from gui.edits import reading_changes, role_changes
+from gui.panels.columns import REASONS, unused_columns
+from gui.panels.panel import spelled, typed_number, typed_words
+from gui.tabs.table_view import TableView
+from gui.widgets.controls import Choice, Field, Option, Segments
+from gui.widgets.layout import Box, Scroll, column, row
+from gui.widgets.text import Label, Line, Paragraph, help_on
+from gui.workspace import Workspace
+
+SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Spaces"}
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western",
+    "gb18030": "GBK 简体",
+    "big5": "Big5 繁體",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp932": "Shift JIS",
+    "cp949": "Korean",
+}
+ROLES = {
+    "feature": "Feature",
+    "target": "Target",
+    "left out": "Left out",
+    "time": "Time",
+    "group": "Group",
+    "split": "Own split",
+}
+NOTE_LINES = 4
+
+
+def _titled(name: str, control: QWidget, title: str = "") -> Box:
+    title = title or SETTINGS[name].title
+    control.setAccessibleName(title)
+    control.setToolTip(help_on(name))
+    return Box(column(Label(title, "small"), control, spacing=2))
+
+
+def _known(labels: dict[str, str], found: str | None, given: str | None) -> list[Option]:
+    """What was found shows on the first option, which leaves the choice to Fitlens."""
+    automatic = f"{labels.get(found, found)} (found)" if found and not given else "Automatic"
+    others = {given: given} if given and given not in labels else {}
+    return [(automatic, None), *((label, value) for value, label in (labels | others).items())]
+
+
+class TablePage(Box):
+    def __init__(self, workspace: Workspace) -> None:
+        page = column(spacing=8)
+        super().__init__(page, margins=(12, 10))
+        self._workspace = workspace
+        self._role = "data"
+        self._which = Segments((("Main table", "data"), ("Deployment data", "deploy")))
+        self._which.chosen.connect(self._switch)
+        self.choices = {name: self._choice(name) for name in ("sheet", "separator", "encoding")}
+        self.header_row, self.codes = Field(), Field(placeholder="Such as -200")
+        self.header_row.entered.connect(
+            lambda text: self._correct({"header_row": typed_number(text) if text else None})
+        )
+        self.codes.entered.connect(lambda text: self._correct({"missing_codes": typed_words(text)}))
+        controls = {**self.choices, "header_row": self.header_row, "missing_codes": self.codes}
+        self._boxes = {name: _titled(name, control) for name, control in controls.items()}
+        reading = row(*self._boxes.values())
+        self.notes = Paragraph(tone="muted")
+        self._notes = Scroll(Box(column(self.notes, None), "page"))
+        self.view = TableView()
+        self.view.selectionModel().currentColumnChanged.connect(self._mark)
+
+        self._name = Line(tone="strong")
+        self.kind, self.use, self.own_codes = Choice(), Choice(), Field(placeholder="None")
+        self.kind.chosen.connect(lambda kind: self._pair("kinds", [kind]))
+        self.use.chosen.connect(self._assign)
+        self.own_codes.entered.connect(lambda text: self._pair("column_codes", typed_words(text)))
+        chosen = row(
+            _titled("", self._name, "Column (click a heading)"),
+            _titled("", self.kind, "Type"),
+            _titled("", self.use, "Role"),
+            _titled("", self.own_codes, "Its missing codes"),
+        )
+        self._name.setMinimumHeight(self.kind.sizeHint().height())
+        for line in (reading, chosen):
+            for at in range(line.count()):
+                line.setStretch(at, 1)
+        self._column = Box(chosen)
+        for widget in (self._which, Box(reading), self._notes, self.view, self._column):
+            page.addWidget(widget)
+
+    def _choice(self, name: str) -> Choice:
+        choice = Choice()
+        choice.chosen.connect(lambda value: self._correct({name: value}))
+        return choice
+
+    def _shown(self) -> tuple[Source | None, Table | None]:
+        results = self._workspace.results
+        if self._role == "data":
+            return results.study.data, results.table
+        return results.study.deploy, results.deploy_table
+
+    def show_results(self, results: Results) -> None:
+        self._role = self._role if results.study.deploy else "data"
+        self._which.setVisible(results.study.deploy is not None)
+        self._which.mark(self._role)
+        source, table = self._shown()
+        part = "table" if self._role == "data" else "deploy_table"
+        for widget in (self.view, self._column):
+            widget.setEnabled(table is not None)
+        if source is None or part in results.pending:
+            return
+        self._show_reading(source, table)
+        failure = results.failures.get(part)
+        notes = table.notes if table else (str(failure or ""),)
+        self.notes.say("\n".join(notes))
+        self._notes.setVisible(any(notes))
+        height = self.notes.heightForWidth(self.width() - 36)
+        self._notes.setFixedHeight(min(height, NOTE_LINES * self.fontMetrics().lineSpacing()) + 2)
+        roles = self.view.summaries.roles
+        if "selection" not in results.pending or table is not self.view.table:
+            unused = unused_columns(results)
+            columns = results.table.columns if results.table else ()
+            roles = {each.name: unused.get(each.name, "feature") for each in columns}
+        self.view.show_table(table, roles)
+        self._show_column()
+
+    def _show_reading(self, source: Source, table: Table | None) -> None:
+        given, found = source.reading, table.reading if table else Reading()
+        is_file, is_text = (
+            bool(source.path or source.pasted),
+            table is None or bool(found.separator),
+        )
+        sheets = {name: name for name in (table.sheets if table else ())}
+        for name, labels in (("sheet", sheets), ("separator", SEPARATORS), ("encoding", ENCODINGS)):
+            options = _known(labels, getattr(found, name), getattr(given, name))
+            self.choices[name].offer(options, getattr(given, name))
+        self._boxes["sheet"].setVisible(bool(sheets or given.sheet))
+        self._boxes["separator"].setVisible(is_file and is_text)
+        self._boxes["encoding"].setVisible(bool(source.path) and is_text)
+        for name in ("header_row", "missing_codes"):
+            self._boxes[name].setVisible(is_file)
+        row_found = "None" if found.header_row == 0 else found.header_row
+        self.header_row.setPlaceholderText(f"{row_found} (found)" if row_found else "Automatic")
+        self.header_row.display(spelled(given.header_row))
+        self.codes.display(spelled(given.missing_codes))
+        for control in (self.kind, self.own_codes):
+            control.setEnabled(is_file)
+
+    def _marked(self) -> Column | None:
+        columns, at = self.view.cells.columns, self.view.summaries.marked
+        return columns[at] if at < len(columns) else None
+
+    def _mark(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self.view.summaries.marked = index.column()
+            self.view.summaries.viewport().update()
+            self._show_column()
+
+    def _show_column(self) -> None:
+        source, marked = self._shown()[0], self._marked()
+        if source is None or marked is None:
+            return
+        self._name.say(marked.name)
+        self.kind.offer(((kind.capitalize(), kind) for kind in get_args(Kind)), marked.kind)
+        role = self.view.summaries.roles.get(marked.name, "left out")
+        roles = ROLES if role in ROLES else {role: f"Unused: {REASONS.get(role, role)}", **ROLES}
+        self.use.offer(((label, value) for value, label in roles.items()), role)
+        self.use.setEnabled(self._role == "data")
+        codes = source.reading.column_codes
+        self.own_codes.display(" ".join(code for name, code in codes if name == marked.name))
+
+    def _switch(self, role: str) -> None:
+        self._role = role
+        self.show_results(self._workspace.results)
+
+    def _correct(self, changes: Changes) -> None:
+        try:
+            self._workspace.change(reading_changes(self._workspace.study, self._role, changes))
+        except InputError as error:
+            self._workspace.refuse(error)
+
+    def _pair(self, setting: str, values: list[Any]) -> None:
+        """Give the marked column these values in a setting of (column, value) pairs."""
+        source, marked = self._shown()[0], self._marked()
+        if source is not None and marked is not None:
+            kept = [pair for pair in getattr(source.reading, setting) if pair[0] != marked.name]
+            self._correct({setting: kept + [(marked.name, value) for value in values]})
+
+    def _assign(self, role: str) -> None:
+        if role in ROLES and (marked := self._marked()):
+            changes = role_changes(
+                self._workspace.study, self.view.summaries.roles, marked.name, role
+            )
+            self._workspace.change(changes)

@@ -1,0 +1,118 @@
+"""Rows, columns, forms and cards, with the window's spacing."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from gui.widgets.text import Label, help_on
+
+SPACING = 6
+LABEL_CHARACTERS = 10
+
+Item = QWidget | QLayout | None  # None takes up the spare room.
+
+
+def _filled(box: QBoxLayout, items: Iterable[Item], spacing: int) -> QBoxLayout:
+    box.setContentsMargins(0, 0, 0, 0)
+    box.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item)
+        else:
+            box.addWidget(item)
+    return box
+
+
+def row(*items: Item, spacing: int = SPACING) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, spacing)
+
+
+def column(*items: Item, spacing: int = SPACING) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, spacing)
+
+
+class Box(QFrame):
+    """A layout as a widget. A tone gives it one of the style sheet's looks."""
+
+    def __init__(self, layout: QLayout, tone: str = "", margins: tuple[int, int] = (0, 0)) -> None:
+        super().__init__()
+        self.setProperty("tone", tone)
+        layout.setContentsMargins(*margins, *margins)
+        self.setLayout(layout)
+
+
+def card(*items: Item, tone: str = "card") -> Box:
+    return Box(column(*items), tone, (10, 8))
+
+
+class Form(QWidget):
+    """Labelled controls, whose labels line up from one form to the next."""
+
+    def __init__(self, label_characters: int = LABEL_CHARACTERS) -> None:
+        super().__init__()
+        self._label_width = label_characters * self.fontMetrics().horizontalAdvance("0")
+        self._rows = QFormLayout(self)
+        self._rows.setContentsMargins(0, 0, 0, 0)
+        self._rows.setSpacing(SPACING - 1)
+        self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+
+    def add(self, title: str, control: QWidget, term: str = "") -> Label:
+        label = Label(title, "muted", term)
+        label.setMinimumWidth(self._label_width)
+        control.setAccessibleName(title)
+        control.setToolTip(help_on(term))
+        self._rows.addRow(label, control)
+        return label
+
+    def reveal(self, control: QWidget, visible: bool) -> None:
+        if self._rows.isRowVisible(control) != visible:
+            self._rows.setRowVisible(control, visible)
+
+
+class Stack(QWidget):
+    """A column of widgets that is built anew only when what it shows has changed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: Any = None
+        self._column = column()
+        self.setLayout(self._column)
+        self.hide()
+
+    def fill(self, content: Any, build: Callable[[], Iterable[QWidget]]) -> None:
+        if content == self._shown:
+            return
+        self._shown = content
+        while item := self._column.takeAt(0):
+            if widget := item.widget():
+                widget.hide()
+                widget.deleteLater()
+        for widget in build():
+            self._column.addWidget(widget)
+        self.setVisible(self._column.count() > 0)
+
+
+class Scroll(QScrollArea):
+    """Scrolls up and down only, so its content always fits across."""
+
+    def __init__(self, content: QWidget) -> None:
+        super().__init__()
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        content.setMinimumWidth(1)
+        self.setWidget(content)

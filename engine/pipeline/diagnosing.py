@@ -36,6 +36,7 @@ from engine.pipeline.checking import shift, truth, unanswered
 from engine.pipeline.comparing import better_family
 from engine.pipeline.core import Core, optional, together
 from engine.pipeline.store import Pending
+from engine.splits.plan import Plan
 
 
 def learning(core: Core) -> Learning:
@@ -59,8 +60,12 @@ def references(core: Core) -> References:
     return core.run(score_references, core.data, trial, smooth(), trees(), core.metric)
 
 
+def _bootstrap_of(plan: Plan) -> Bootstrap:
+    return bootstrap(plan.units, plan.seed)
+
+
 def draws(core: Core) -> Bootstrap:
-    return core.call(bootstrap, core.plan.units, core.plan.seed)
+    return core.call(_bootstrap_of, core.plan)
 
 
 def _rivals(core: Core) -> Rivals:

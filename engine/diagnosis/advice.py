@@ -26,7 +26,7 @@ UNTRIED: dict[str, tuple[Advice, ...]] = {
 
 
 def advise(evidence: Evidence, findings: Sequence[Gap], verdict: Verdict) -> tuple[Advice, ...]:
-    # A gain that may be chance is worth a try against a fault, but it is what over-tuning is made of.
+    # A gain that may be chance is worth a try against a fault, but over-tuning is made of them.
     hopeful = bool(findings) and verdict != "val_overfit"
     advice = [remedy.advice for remedy in evidence.remedies if remedy.sure or hopeful]
     for gap in findings:

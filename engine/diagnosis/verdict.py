@@ -123,8 +123,8 @@ def _open_questions(evidence: Evidence, ladder: Ladder) -> list[str]:
             )
     if reference and lead and lead.least > 0 and lead.value > room / 2:
         questions.append(
-            f"{reference[0]} does {percent(lead.value / evidence.held.value)} better, though no one "
-            "gap explains it. More rows would settle it."
+            f"{reference[0]} does {percent(lead.value / evidence.held.value)} better, though no "
+            "one gap explains it. More rows would settle it."
         )
     if ladder.guess is not None and evidence.held.value >= ladder.guess:
         questions.append(

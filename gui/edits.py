@@ -9,8 +9,8 @@ from engine.tables.table import name_key
 
 ROLES = ("time", "group", "sets")
 # Errors of another kind, or in other units, make these meaningless.
-OF_THE_TASK: Changes = {"metric": None, "bayes_error": None, "point": (), "stop_at": None}
-NEW_TARGET: Changes = {**OF_THE_TASK, "task": None, "features": None, "answered": ()}
+OF_THE_TASK: dict[str, Any] = {"metric": None, "bayes_error": None, "point": (), "stop_at": None}
+NEW_TARGET = OF_THE_TASK | {"task": None, "features": None, "answered": ()}
 DEFINE_VALIDATION = ("deploy", "deploy_where", "sets")  # Only one of these can.
 GIVING_UP: Mapping[str, Changes] = {
     "target": {"target": None},
@@ -40,6 +40,8 @@ def edited(study: Study, changes: Changes, target: str | None) -> Study:
     if "target" in changes and (new.target or "") != target:
         implied |= _forgetting(study, _is(new.target), None) | NEW_TARGET
     if new.task != study.columns.task or _kind(asked, target) != _kind(study, target):
+        implied |= {**OF_THE_TASK, "task": None}
+    if type(asked.outside) is not type(study.outside):
         implied |= {**OF_THE_TASK, "task": None}
     if asked.metric != study.metric:
         implied["bayes_error"] = None
@@ -82,7 +84,7 @@ def role_changes(study: Study, roles: Mapping[str, str], name: str, role: str) -
         used = (each for each, its in roles.items() if its == "feature")
         named = column_changes(study, used, [name], role == "feature")
         # A column that gives up its job is usable again without being named.
-        return changes | (named if role == "left out" or not changes else {})
+        return {**changes, **named} if role == "left out" or not changes else changes
     return changes | {"sets" if role == "split" else role: name}
 
 

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QWidget
 from engine.errors import InputError
 from engine.files import write_all
 from engine.jobs import BUSY, Job
-from engine.pipeline.results import PARTS, Results
+from engine.pipeline.parts import PARTS
+from engine.pipeline.results import Results
 from engine.sources import load_table
 from engine.study_file import paths_of
 from engine.tables.aside import aside

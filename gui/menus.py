@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.examples.gallery import EXAMPLES
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from engine.examples.gallery import EXAMPLES
 from engine.figures.catalogue import figures_of
 from engine.pipeline.results import Results
 from gui.dialogs.about import show_about
@@ -74,9 +74,9 @@ class Menus:
         deploy = partial(window.ask_for_deployment, "file")
         self._add(menu, "Add &deployment data…", deploy, when=self._trained_here)
         outside = menu.addMenu("A model &trained elsewhere")
-        self._add(outside, "From its &predictions…", window.outside.open_predictions)
-        self._add(outside, "From its training &history…", window.outside.open_logs)
-        self._add(outside, "From its &errors…", window.outside.type_errors)
+        self._add(outside, "From its &predictions…", studies.open_predictions)
+        self._add(outside, "From its training &history…", studies.open_logs)
+        self._add(outside, "From its &errors…", studies.type_errors)
         menu.addSeparator()
         self._add(menu, "&Save study", studies.save, Key.Save, self._is_open)
         self._add(menu, "Save study &as…", studies.save_as, "Ctrl+Shift+S", self._is_open)

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QProgressBar
 
 from engine.jobs import Progress
-from engine.pipeline.results import PARTS
+from engine.pipeline.parts import PARTS
 from gui.widgets.controls import Button
 from gui.widgets.layout import Box, row
 from gui.widgets.text import Line

@@ -4,20 +4,21 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from engine.examples.gallery import Example
 from msgspec.structs import replace
 from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from engine.errors import InputError
+from engine.examples.gallery import Example
 from engine.examples.generator import study_for
 from engine.jobs import Job
+from engine.outside.recognition import offer, recognise
 from engine.pipeline.choices import deployment_source
 from engine.pipeline.store import Store, Task
 from engine.settings import changed
 from engine.sources import load_table
-from engine.study import Recipe, Source, Study
+from engine.study import Logged, Predicted, Recipe, Source, Study
 from engine.study_file import (
     SUFFIX,
     SavedStudy,
@@ -31,6 +32,7 @@ from engine.study_file import (
 from engine.tables.load import SUFFIXES
 from engine.tables.table import Table
 from gui import prompts
+from gui.dialogs.errors import ErrorsDialog
 from gui.memory import Memory
 from gui.notices import Notices
 from gui.panels.data import source_name
@@ -47,7 +49,7 @@ def local_files(data: QMimeData | None) -> list[str]:
 def read_afresh(store: Store, *sources: Source | None) -> Job[tuple[Table | None, ...]]:
     tables: list[Table | None] = []
     for source in sources:
-        tables.append(source and (yield from load_table(source)))
+        tables.append((yield from load_table(source)) if source else None)
         if source:
             store.write(Task.of(load_table, source), tables[-1])
     return tuple(tables)
@@ -125,6 +127,19 @@ class Studies(QObject):
     def generate(self) -> None:
         self.open(study_for(Recipe()))
 
+    def open_predictions(self) -> None:
+        for path in self.choose("Choose a table of set, actual and predicted values"):
+            study = Study(data=Source(path=path), outside=Predicted())
+            self.open(study, safe=study)
+
+    def open_logs(self) -> None:
+        if paths := self.choose("Choose a training log, or one for each fold", several=True):
+            study = Study(outside=Logged(tuple(Source(path=path) for path in paths)))
+            self.open(study, safe=study)
+
+    def type_errors(self) -> None:
+        ErrorsDialog(self._window, self.open).open()
+
     def paste(self) -> None:
         """Copied cells, or a copied file."""
         clipboard = QGuiApplication.clipboard()
@@ -166,8 +181,10 @@ class Studies(QObject):
             if then:
                 then()
             self._workspace.open(study, store)
-            if changes := saved and saved.changes(*tables):
+            if changes := saved and saved.changes(*tables[:2]):
                 self._notices.say(" ".join(changes), "warning", topic=OPENING)
+            if saved is None and study.outside is None and tables[0] is not None:
+                self._offer_outside(tables[0])
             return True
 
         def correct() -> None:
@@ -175,12 +192,18 @@ class Studies(QObject):
                 self.correction_asked.emit()
 
         def fail(error: Exception) -> None:
-            there = all(Path(each).is_file() for each in paths_of(study))
+            there = study.data and all(Path(each).is_file() for each in paths_of(study))
             actions = {"Correct how it is read": correct} if there else {}
             self._notices.report(error, OPENING, actions)
 
-        job = read_afresh(store, study.data, deployment_source(study))
-        self._read(job, enter, fail, source_name(study.data))
+        logs = study.outside.logs if isinstance(study.outside, Logged) else ()
+        job = read_afresh(store, study.data, deployment_source(study), *logs)
+        self._read(job, enter, fail, source_name(study.data) or "the study")
+
+    def _offer_outside(self, table: Table) -> None:
+        if (found := recognise(table)) is not None:
+            accept = partial(self._workspace.change, {"outside": found})
+            self._notices.say(offer(found), "note", {"Yes": accept}, OPENING)
 
     def close(self) -> None:
         self.open(Study(), Study())

@@ -14,7 +14,7 @@ from gui.exports import Exports
 from gui.memory import Memory
 from gui.menus import Menus
 from gui.notices import Notices
-from gui.panels.data import DataPanel
+from gui.panels.data import DataPanel, SourcePanel
 from gui.panels.diagnosis import DiagnosisPanel
 from gui.panels.model import ModelPanel
 from gui.panels.outside import OutsidePanel
@@ -47,10 +47,18 @@ class Window(QMainWindow):
         self.exports = Exports(self, workspace, self.notices, self.studies)
         self.recovery = Recovery(workspace)
         self.welcome = Welcome(self.studies)
-        self.outside = OutsidePanel(workspace, self.studies)
+        self.outside = OutsidePanel(workspace)
         self.data, self.split = DataPanel(workspace), SplitPanel(workspace)
         self.validation, self.model = ValidationPanel(workspace), ModelPanel(workspace)
-        self._own_panels = (self.data, self.split, self.validation, self.model)
+        self._source = SourcePanel(workspace)
+        self._panels = (
+            self._source,
+            self.outside,
+            self.data,
+            self.split,
+            self.validation,
+            self.model,
+        )
         self.centre, self.diagnosis = Centre(workspace), DiagnosisPanel(workspace)
         self._export = Button("Export", lambda: None, "menu")
         self.report = Button("Report…", self.exports.report, "primary")
@@ -68,7 +76,7 @@ class Window(QMainWindow):
             self._offer(copy)
 
     def _arrange(self) -> None:
-        self._settings = Scroll(Box(column(self.outside, *self._own_panels, None, spacing=0)))
+        self._settings = Scroll(Box(column(*self._panels, None, spacing=0)))
         self._findings = Scroll(self.diagnosis)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         for part in (self._settings, self.centre, self._findings):
@@ -106,7 +114,11 @@ class Window(QMainWindow):
         self.centre.export_asked.connect(self.exports.plot)
         self.diagnosis.checks_asked.connect(self._scroll_to)
         self.data.deployment_asked.connect(self.ask_for_deployment)
-        for asked in (self.studies.correction_asked, self.data.table_asked):
+        for asked in (
+            self.studies.correction_asked,
+            self.data.table_asked,
+            self._source.table_asked,
+        ):
             asked.connect(partial(self.centre.go_to, "table"))
 
     def _begin(self) -> None:
@@ -122,8 +134,9 @@ class Window(QMainWindow):
 
     def _show_results(self, results: Results) -> None:
         outside = results.study.outside is not None
-        for panel in (self.outside, *self._own_panels):
-            panel.setVisible(outside == (panel is self.outside))
+        shown = {self.outside: outside, self._source: outside and results.study.data is not None}
+        for panel in self._panels:
+            panel.setVisible(shown.get(panel, not outside))
             if not panel.isHidden():
                 panel.show_results(results)
         for part in (self.centre, self.diagnosis, self.menus):

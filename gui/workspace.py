@@ -128,7 +128,8 @@ class Workspace(QObject):
             self._become(source.pop())
 
     def _become(self, study: Study) -> None:
-        if self._revealed and self._revealed != settings_digest(study):
+        other_rows = (study.data, study.deploy) != (self.study.data, self.study.deploy)
+        if self._revealed and (other_rows or self._revealed != settings_digest(study)):
             self._revealed, self.resealed = "", True
         self.study, self.paused = study, False
         self._look()

@@ -46,7 +46,7 @@ class ErrorsDialog(Dialog):
         texts = {rung: field.text().strip() for rung, field in self.fields.items()}
         if len({text.endswith("%") for text in texts.values() if text}) > 1:
             raise InputError("Some errors have a % sign and some have none. Give them all one way.")
-        errors = {rung: typed_error(rung, text) for rung, text in texts.items()}
+        errors = {str(rung): typed_error(rung, text) for rung, text in texts.items()}
         bayes = errors.pop("bayes")
         outside = {"type": Typed.__struct_config__.tag, **errors}
         self._use(changed(Study(), {"outside": outside, "bayes_error": bayes}))

@@ -32,7 +32,8 @@ class GlossaryDialog(QDialog):
         entries = sorted(set(GLOSSARY.values()), key=lambda entry: entry.term.casefold())
         paragraphs = (
             f"<p><b>{entry.term}</b>&nbsp; <span style='color: {muted}'>{entry.chinese}</span><br>"
-            f"{escape(entry.plain)}{'.' * entry.plain[-1].isalnum()} {escape(entry.explanation)}</p>"
+            f"{escape(entry.plain)}{'.' * entry.plain[-1].isalnum()} "
+            f"{escape(entry.explanation)}</p>"
             for entry in entries
             if wanted.strip().casefold() in " ".join(vars(entry).values()).casefold()
         )

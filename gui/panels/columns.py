@@ -5,7 +5,6 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QLineEdit,
     QMenu,
-    QTreeWidget,
     QTreeWidgetItem,
     QWidgetAction,
 )
@@ -13,7 +12,7 @@ from PySide6.QtWidgets import (
 from engine.pipeline.results import Results
 from engine.tables.table import Table, name_key
 from gui.edits import column_changes
-from gui.widgets.controls import Button
+from gui.widgets.controls import Button, Listing
 from gui.widgets.layout import Box, column, row
 from gui.widgets.text import tooltip
 from gui.workspace import Workspace
@@ -54,12 +53,10 @@ class ColumnPicker(Button):
         super().__init__("", lambda: None, "picker")
         self._workspace = workspace
         self._table: Table | None = None
-        self.list = QTreeWidget(columnCount=2, rootIsDecorated=False, uniformRowHeights=True)
-        self.list.setAccessibleName("Columns")
+        self.list = Listing("Columns", 2)
         self.list.setMinimumSize(400, 280)
         header = self.list.header()
         header.hide()
-        header.setStretchLastSection(False)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         header.resizeSection(1, self.fontMetrics().horizontalAdvance(REASONS["deployment"]) + 20)
         self.list.itemChanged.connect(self._ticked)
@@ -106,7 +103,7 @@ class ColumnPicker(Button):
 
     def _items(self) -> list[QTreeWidgetItem]:
         root = self.list.invisibleRootItem()
-        return [root.child(at) for at in range(root.childCount())]
+        return [item for at in range(root.childCount()) if (item := root.child(at)) is not None]
 
     def _narrow(self) -> None:
         wanted = name_key(self._filter.text())

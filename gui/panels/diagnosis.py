@@ -114,7 +114,7 @@ class DiagnosisPanel(Panel):
         settled = results.diagnosis.ladder if results.diagnosis else None
         ladder = settled or results.ladder
         stale = ladder is None and "ladder" in results.pending
-        sealed = results.plan is not None and len(results.plan.test) and not results.revealed
+        sealed = _has_test_rows(results) and not results.revealed
         shown = self.ladder.ladder if stale else ladder
         self.ladder.show_ladder(shown, stale, "sealed" if sealed else "not measured")
         self.ladder.setVisible(shown is not None)
@@ -124,31 +124,33 @@ class DiagnosisPanel(Panel):
         self._scores.setEnabled("evaluation" not in results.pending)
         if "evaluation" not in results.pending:
             self._show_scores(results)
-        task = results.target.task if results.target else None
-        if "target" not in results.pending:
+        task = known.task if (known := results.target or results.metric) else None
+        if results.pending.isdisjoint(("target", "outside")):
             metrics = [(each.label, name) for name, each in METRICS.items() if each.task == task]
             chosen = results.metric.name if results.metric else None
             self._metric.offer(metrics, chosen, explained=True)
             self._form.reveal(self._metric, task is not None)
 
     def _show_scores(self, results: Results) -> None:
-        lines, terms = [], {}
-        for evaluation, name in ((results.evaluation, "val"), (results.test, "test")):
-            if scores := evaluation and evaluation.scores.get(name):
+        lines: list[str] = []
+        terms: Iterable[str] = ()
+        for name, label in SET_LABELS.items():
+            evaluation = {"val": results.evaluation, "test": results.test}.get(name)
+            if evaluation and (scores := evaluation.scores.get(name)):
                 terms = scores
-                spelled = " · ".join(f"{label} {number(at)}" for label, at in scores.items())
-                lines.append(f"{SET_LABELS[name]}: {spelled}")
+                spelled = " · ".join(f"{term} {number(at)}" for term, at in scores.items())
+                lines.append(f"{label}: {spelled}")
         self._scores.say("\n".join(lines))
         self._scores.setToolTip("".join(f"<p>{help_on(term)}</p>" for term in terms))
 
     def _show_test(self, results: Results) -> None:
-        if "plan" in results.pending:
+        if not results.pending.isdisjoint(("plan", "outside")):
             self.reveal.setEnabled(False)
             return
-        plan, reveals = results.plan, results.reveals
-        offered = plan is not None and len(plan.test) > 0 and reveals is not None
+        reveals = results.reveals
+        offered = _has_test_rows(results) and reveals is not None
         self._form.reveal(self.reveal, offered)
-        self.reveal.setEnabled(not results.revealed and results.evaluation is not None)
+        self.reveal.setEnabled(not results.revealed and bool(results.evaluation or results.outside))
         self.reveal.say("Revealed" if results.revealed else "Reveal")
         sentences = []
         if offered and reveals and reveals.count:
@@ -172,6 +174,12 @@ class DiagnosisPanel(Panel):
             count = len(standing(checks or (), answered))
             self._warnings.say(counted(count, "warning"))
             self._warnings.setVisible(count > 0)
+
+
+def _has_test_rows(results: Results) -> bool:
+    if results.outside is not None:
+        return results.outside.test_rows > 0
+    return results.plan is not None and len(results.plan.test) > 0
 
 
 def _words_of(diagnosis: Diagnosis) -> tuple[object, ...]:

@@ -50,7 +50,7 @@ class GeneratorBar(Box):
         self._row.addWidget(control)
 
     def show_results(self, results: Results) -> None:
-        recipe = results.study.data and results.study.data.recipe
+        recipe = results.study.data.recipe if results.study.data else None
         self.setVisible(recipe is not None)
         if recipe is not None:
             functions = ((each.label, name) for name, each in FUNCTIONS.items())

@@ -45,5 +45,5 @@ class ValidationPanel(Panel):
         self._repeats.setVisible(scheme in ("iterated", None))
         if plan is not self._plan:
             self._plan = plan
-            self.diagram.show_diagram(plan and diagram_of(plan, bool(sampling.sets)))
+            self.diagram.show_diagram(diagram_of(plan, bool(sampling.sets)) if plan else None)
             self._notes.say(" ".join(plan.notes) if plan else "")

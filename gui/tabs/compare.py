@@ -1,15 +1,16 @@
 """The Compare tab: the selected model beside pinned ones, on the same fits."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
-from engine.analyses.comparison import Entry, pin_of, try_all_families, with_pins
+from engine.analyses.comparison import Entry, try_all_families
+from engine.pipeline.comparing import pin_selected
 from engine.pipeline.results import Results
 from engine.settings import Changes
 from engine.wording import number
 from gui.panels.ladder import spell_interval
 from gui.style import theme_in_use
-from gui.widgets.controls import Button
+from gui.widgets.controls import Button, Listing
 from gui.widgets.layout import Box, column, row
 from gui.widgets.text import help_on, tooltip
 from gui.workspace import Workspace
@@ -19,39 +20,31 @@ INKS = {"better": "good", "worse": "bad"}
 MOST_LINES = 10
 
 
-def pinning(results: Results) -> Changes:
-    if not (results.family and results.axes and results.point and results.fitting):
-        return {}
-    pin = pin_of(results.family, results.axes, results.point, results.fitting)
-    return with_pins(results.study, pin)
-
-
 class Ranking(Box):
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._shown: object = None
-        self.pin = Button("Pin this model", lambda: workspace.change(pinning(workspace.results)))
+        self.pin = Button(
+            "Pin this model", lambda: workspace.change(pin_selected(workspace.results))
+        )
         self.try_all = Button(
             "Try all families",
             lambda: workspace.change(try_all_families(workspace.study)),
             "primary",
         )
         self._clear = Button("Unpin all", lambda: workspace.change({"pins": ()}), "link")
-        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
-        self.list.setAccessibleName("Models, the best first")
+        self.list = Listing("Models, the best first", len(HEADINGS))
         self.list.setHeaderLabels(HEADINGS)
         self.list.headerItem().setToolTip(3, help_on("interval"))
-        self.list.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.list.setSelectionMode(Listing.SelectionMode.NoSelection)
         header = self.list.header()
-        header.setStretchLastSection(False)
-        header.setSectionsMovable(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         buttons = row(self.try_all, self.pin, None, self._clear)
         super().__init__(column(buttons, self.list, spacing=8), margins=(12, 8))
 
     def show_results(self, results: Results) -> None:
-        self.pin.setEnabled(bool(pinning(results)))
+        self.pin.setEnabled(bool(pin_selected(results)))
         self.try_all.setEnabled(bool(try_all_families(results.study)))
         self._clear.setVisible(bool(results.study.pins))
         comparison = results.comparison

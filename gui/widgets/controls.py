@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSlider,
     QStyledItemDelegate,
+    QTreeWidget,
     QWidget,
 )
 
@@ -153,6 +154,19 @@ class Spin(QDoubleSpinBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+
+class Listing(QTreeWidget):
+    """Lines in columns, with no branches."""
+
+    def __init__(self, name: str, columns: int) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setColumnCount(columns)
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionsMovable(False)
 
 
 class Slider(QSlider):

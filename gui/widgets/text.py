@@ -1,4 +1,4 @@
-"""Text that stays text, whatever a file or a user put in it. Every label and tooltip starts here."""
+"""Text that stays text, whatever a file or a user put in it. All labels and tooltips use it."""
 
 import re
 from html import escape

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Index
 from engine.checks.check import Check
 from engine.checks.evidence import Evidence
-from engine.checks.measures import codes_of, explained, is_whole, level_means, ranks
+from engine.checks.measures import codes_of, correlation, explained, is_whole, level_means, ranks
 from engine.checks.names import says_cluster, says_quantity, says_subject
 from engine.jobs import BUSY, Progress
 from engine.tables.table import Column
@@ -28,7 +28,8 @@ def on_table(evidence: Evidence) -> Iterator[Check | Progress]:
     y = _scores(evidence)
     suspects = []
     for column in (*evidence.used, *evidence.unused("text", "left out", "identifier")):
-        if column.kind != "date" and is_whole(column.values[evidence.rows[:100]]):
+        parts = (evidence.rows[:100], evidence.rows)  # The first rows rule out most columns.
+        if column.kind != "date" and all(is_whole(column.values[part]) for part in parts):
             codes = codes_of(column.values[evidence.rows])
             if _looks_like_subject(column, codes, y, evidence) and _straddles(column, evidence):
                 suspects.append((says_subject(column.name), int(codes.max()) + 1, column.name))
@@ -88,8 +89,16 @@ def _has_witness(column: Column, codes: Index, evidence: Evidence) -> bool:
     if np.count_nonzero(np.diff(codes)) == codes.max() >= 2 * FEWEST_UNNAMED:
         return True
     others = [each for each in evidence.used if each is not column][:MOST_WITNESSES]
-    shares = [explained(ranks(each.values[evidence.rows]), codes) for each in others]
-    return sum(share > MOST for share in shares) >= max(1, min(2, len(others) / 2))
+    ranked = (ranks(each.values[evidence.rows]) for each in others)
+    witnesses = [values for values in ranked if explained(values, codes) > MOST]
+    # Weight rises with horsepower, and nothing rises with an id.
+    if column.kind == "number" and any(_rises_with(values, codes) for values in witnesses):
+        return False
+    return len(witnesses) >= max(1, min(2, len(others) / 2))
+
+
+def _rises_with(values: Floats, codes: Index) -> bool:
+    return correlation(values, codes.astype(float)) ** 2 > MOST * explained(values, codes)
 
 
 def _straddles(column: Column, evidence: Evidence) -> bool:

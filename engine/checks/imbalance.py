@@ -16,9 +16,10 @@ def on_table(evidence: Evidence) -> Iterator[Check]:
     shares = class_shares(target.y[evidence.plan.final], len(target.classes))
     present = [(share, name) for share, name in zip(shares, target.classes, strict=True) if share]
     (most, commonest), (least, rarest) = max(present), min(present)
+    few = percent(least) if least >= 0.001 else "under 0.1%"
     message = (
         f"The classes are unequal: “{commonest}” has {percent(most)} of the rows and “{rarest}” "
-        f"{percent(least)}. "
+        f"{few}. "
     )
     columns = (target.name,)
     if evidence.metric in (None, "balanced_error"):

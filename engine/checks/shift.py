@@ -11,6 +11,7 @@ def shift_checks(shift: Shift, selection: Selection, named: bool) -> tuple[Check
     if not moved:
         return ()
     message = f"{shift.sentence} More training rows like those are the best remedy."
-    changes = leaving_out(shift.moved[:1], selection, named) if shift.moved else {}
-    remedy = "Try without the column that moved most" if changes else ""
+    # Where the target moved too, it moved with these columns, and the model needs them.
+    changes = leaving_out(moved, selection, named) if len(moved) == len(shift.moved) else {}
+    remedy = f"Try without {'it' if len(moved) == 1 else 'them'}" if changes else ""
     return (Check("shift", moved, message, remedy, changes),)

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
 from engine.checks.check import Check
 from engine.checks.evidence import Evidence
+from engine.errors import InputError
 from engine.settings import Changes
 from engine.splits.plan import SET_LABELS, Plan, SetName
+from engine.splits.planning import make_plan
 from engine.wording import counted
 
 FEWEST_SCORED = 30
@@ -16,20 +19,27 @@ FEWEST_TEST = 10
 
 
 def on_table(evidence: Evidence) -> Iterator[Check]:
-    plan = evidence.plan
+    if not (message := _complaint(evidence.plan)):
+        return
+    for remedy, changes in _remedies(evidence):
+        if _cures(evidence, changes):
+            # The split column is no column to predict from.
+            kept = {"features": evidence.selection.used} if "sets" in changes else {}
+            yield Check("small_set", (), message, remedy, {**changes, **kept})
+            return
+    yield Check("small_set", (), f"{message} Only more rows would help.")
+
+
+def _complaint(plan: Plan) -> str:
     for name in reversed(plan.sets[1:]):
         if (size := _too_few(plan, name)) and (name == "val" or plan.deployed):
-            message = (
+            return (
                 f"The {SET_LABELS[name].lower()} error rests on only {size}, so it is largely "
                 "luck, and so is a setting that is chosen by it."
             )
-            remedy, changes = _more_rows(evidence, name)
-            message += "" if changes else " Only more rows would help."
-            yield Check("small_set", (), message, remedy, changes)
-            return
     if 0 < len(plan.test) < FEWEST_TEST:
-        message = f"The test set has only {counted(len(plan.test), 'row')}, too few to judge by."
-        yield Check("small_set", (), message, *_without_test(evidence))
+        return f"The test set has only {counted(len(plan.test), 'row')}, too few to judge by."
+    return ""
 
 
 def _too_few(plan: Plan, name: SetName) -> str:
@@ -42,17 +52,26 @@ def _too_few(plan: Plan, name: SetName) -> str:
     return counted(int(scored.sum()), "row") if scored.sum() < FEWEST_SCORED else ""
 
 
-def _more_rows(evidence: Evidence, name: SetName) -> tuple[str, Changes]:
+def _remedies(evidence: Evidence) -> Iterator[tuple[str, Changes]]:
+    """From the mildest on."""
     plan = evidence.plan
-    if evidence.own_validation:
-        return "Let Fitlens split the rows", {"sets": None, "features": evidence.selection.used}
-    if plan.scheme == "holdout" and not (plan.deployed and name == "val"):
-        return "Use K-fold", {"scheme": "iterated" if plan.times is None else "kfold"}
-    return _without_test(evidence)
+    train, val, test = plan.split
+    no_test = {"split": (train, val + test, 0)}
+    folds = {"scheme": "iterated" if plan.times is None else "kfold"}
+    if evidence.sampling.sets:
+        yield "Let Fitlens split the rows", {"sets": None, **folds}
+        yield "Let Fitlens split the rows, with no test set", {"sets": None, **folds, **no_test}
+        return
+    if plan.scheme == "holdout":
+        yield "Use K-fold", folds
+    yield "Validate on the test rows too", no_test
+    if plan.scheme == "holdout":
+        yield "Use K-fold, on the test rows too", {**folds, **no_test}
 
 
-def _without_test(evidence: Evidence) -> tuple[str, Changes]:
-    train, val, test = evidence.plan.split
-    if not test or evidence.sampling.sets:
-        return "", {}
-    return "Validate on the test rows too", {"split": (train, val + test, 0)}
+def _cures(evidence: Evidence, changes: Changes) -> bool:
+    try:
+        plan = make_plan(evidence.sample, evidence.target, replace(evidence.sampling, **changes))
+    except InputError:
+        return False
+    return not _complaint(plan)

@@ -10,6 +10,7 @@ MOST_TERMS = 40
 SEARCH_ROWS = 300
 SPARE_ROWS = 5  # Beyond the terms, or any columns would fit.
 EXACT = 1e-9
+CLEAR = 4  # Standard errors.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +35,13 @@ def propose_sum(x: Floats, y: Floats) -> Sum | None:
     if most < 2 or not np.ptp(y):
         return None
     x, y = x - x.mean(axis=0), y - y.mean()
-    chosen = _forward(x, y, most)
+    chosen = _backward(x, y, _forward(x, y, most))
     weights = np.linalg.lstsq(x[:, chosen], y)[0]
-    matters = np.abs(weights) * x[:, chosen].std(axis=0) > 0.01 * y.std()
+    # A few typos lend small weights to columns outside the sum, so those are ignored.
     whole = np.abs(np.abs(weights) - 1) < 0.1
-    if (whole | ~matters).all() and whole.sum() > 1:
+    if whole.sum() > 1:
         return Sum(columns[chosen[whole]], np.sign(weights[whole]))
+    matters = np.abs(weights) * x[:, chosen].std(axis=0) > 0.01 * y.std()
     count = np.count_nonzero(matters)
     if count > 1 and (np.abs(weights[matters] * count - 1) < 0.1).all():
         return Sum(columns[chosen[matters]], np.full(count, 1 / count))
@@ -72,6 +74,22 @@ def _forward(x: Floats, y: Floats, most: int) -> Index:
         unexplained -= np.square(direction @ x)
         chosen.append(best)
     return np.sort(np.array(chosen, dtype=np.intp))
+
+
+def _backward(x: Floats, y: Floats, chosen: Index) -> Index:
+    """Without the terms that only fit rounding errors. Where columns are much alike, they take
+    weight from the true ones."""
+    while len(chosen) > 1:
+        terms = x[:, chosen] / np.linalg.norm(x[:, chosen], axis=0)
+        inverse = np.linalg.pinv(terms)
+        weights = inverse @ y
+        noise = max(np.linalg.norm(y - terms @ weights), EXACT * np.linalg.norm(y))
+        errors = np.linalg.norm(inverse, axis=1) * noise / np.sqrt(len(y) - len(chosen) - 1)
+        clarity = np.abs(weights) / errors
+        if clarity.min() > CLEAR:
+            break
+        chosen = np.delete(chosen, clarity.argmin())
+    return chosen
 
 
 def rounding(values: Floats) -> float:

@@ -125,17 +125,29 @@ def _numeric_leaks(names: list[str], x: Floats, y: Floats, target: str) -> Itera
             free[at] = False
             reason = f"“{names[at]}” is the target “{target}” again, at most in other units."
             yield Suspect((names[at],), reason, True)
+    near_sums = []
     for _ in range(MOST_SUMS):
         left = np.flatnonzero(free)
         suspect = _sum_leak([names[at] for at in left], x[:, left], y, usual, target)
         if suspect is None:
             break
         free &= ~np.isin(names, suspect.columns)
-        yield suspect
-    if len(names) > 1 and usual.sum() >= FEWEST_FOR_DOUBT:
-        left = np.flatnonzero(free)
-        kept = [names[at] for at in left]
-        yield from _near_leaks(kept, x[np.ix_(usual, left)], y[usual], unexplained[left], target)
+        if suspect.certain:
+            yield suspect
+        else:
+            near_sums.append(suspect)
+    enough = len(names) > 1 and usual.sum() >= FEWEST_FOR_DOUBT
+    x, y = x[usual], y[usual]
+    # Beside the months of a yearly mean come its seasons. One warning names them all.
+    doubted = free | np.isin(names, [name for each in near_sums for name in each.columns])
+    alike = _averaging_to(x, y, enough & doubted & ~np.isnan(unexplained))
+    if group := tuple(names[at] for at in np.flatnonzero(alike)):
+        reason = f"The target “{target}” is very nearly the mean of {listed(group)}."
+        yield Suspect(group, reason, False)
+    yield from (each for each in near_sums if not set(each.columns) <= set(group))
+    if enough:
+        left = np.flatnonzero(free & ~alike)
+        yield from _near_leaks([names[at] for at in left], x[:, left], y, unexplained[left], target)
 
 
 def _usual(y: Floats) -> Mask:
@@ -179,27 +191,35 @@ def _sum_leak(names: list[str], x: Floats, y: Floats, usual: Mask, target: str) 
     if max(rounded) < 0.5 or abs(total.weights[0]) < 1:
         allowed += rounding(y) + np.abs(total.weights) @ rounded
     close = misses <= allowed
+    if np.count_nonzero(close & usual) < max(1, 0.9 * np.count_nonzero(known & usual)):
+        return None
     left = np.square(misses[close]).mean() / y.var()
-    if not (close[known & usual].mean() >= 0.9 and left < TINY):
+    if left >= TINY:
         return None
     certain = bool(close[known].all() and left < ROUNDED)
     reason = f"The target “{target}” is {'' if certain else 'nearly '}{total.spelled(names)}."
     return Suspect(tuple(names[at] for at in total.terms), reason, certain)
 
 
+def _apart(x: Floats, y: Floats) -> Floats:
+    """Each column's mean squared distance from the target, against the target's variance."""
+    known = ~np.isnan(x)
+    squares = np.square(x - y[:, None]).sum(axis=0, where=known)
+    return np.asarray(squares / known.sum(axis=0) / y.var())
+
+
+def _averaging_to(x: Floats, y: Floats, candidates: Mask) -> Mask:
+    """The columns that are each like the target, if their mean all but equals it."""
+    alike: Mask = candidates & (_apart(x, y) < ALIKE)
+    known = ~np.isnan(x[:, alike])
+    mean = x[:, alike].sum(axis=1, where=known) / known.sum(axis=1)
+    return alike & bool(alike.sum() > 2 and _apart(mean[:, None], y)[0] < SMALL / 4)
+
+
 def _near_leaks(
     names: list[str], x: Floats, y: Floats, unexplained: Floats, target: str
 ) -> Iterator[Suspect]:
-    known = ~np.isnan(x)
-    apart = np.square(x - y[:, None]).sum(axis=0, where=known) / known.sum(axis=0) / y.var()
-    alike = (apart < ALIKE) & ~np.isnan(unexplained)
-    mean = x[:, alike].sum(axis=1, where=known[:, alike]) / known[:, alike].sum(axis=1)
-    # The months of a yearly mean: each is like the target, and their mean all but equals it.
-    if alike.sum() > 2 and np.nanmean(np.square(mean - y)) < SMALL / 4 * y.var():
-        group = tuple(names[at] for at in np.flatnonzero(alike))
-        reason = f"The target “{target}” is very nearly the mean of {listed(group)}."
-        yield Suspect(group, reason, False)
-        unexplained = np.where(alike, np.nan, unexplained)
+    known, apart = ~np.isnan(x), _apart(x, y)
     for at in np.flatnonzero(unexplained < 0.7):
         values, actual = x[known[:, at], at], y[known[:, at]]
         named = derives_from(names[at], target)

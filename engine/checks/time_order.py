@@ -12,6 +12,7 @@ from engine.checks.evidence import Evidence
 from engine.checks.measures import correlation, is_sorted, ranks
 from engine.checks.names import says_birth, says_time
 from engine.splits.timeline import FEWEST_TIMES, ROW_ORDER
+from engine.tables.table import Column
 
 FEWEST_PAIRS = 30
 FURTHEST_NEXT = 3  # Rows; held-out rows are seldom direct neighbours.
@@ -55,12 +56,16 @@ def on_model(evidence: Evidence, evaluation: Evaluation) -> Iterator[Check]:
     # A model that misses the shape of a column also errs alike on rows sorted by that column.
     sorted_by = [each for each in evidence.used if _orders(each.values[evidence.rows])]
     clocks = [each for each in sorted_by if says_time(each.name)]
-    if not clocks and (sorted_by or _among_lookalikes(evidence, rows, residuals) > following - 0.1):
+    if sorted_by and not clocks:
+        return
+    # So it does where like rows are listed together, as each year's cars may be.
+    others = [each for each in evidence.used if each not in clocks]
+    if others and _among_lookalikes(others, rows, residuals) > following - 0.1:
         return
     message = (
         f"Each row's error resembles that of the row before it (correlation {following:.2f}), "
-        "as in a time series. A shuffled split lets a model lean on a row's neighbours, so its "
-        "errors may look too low."
+        "as in a time series or among neighbouring places. A shuffled split lets a model lean on "
+        "a row's neighbours, so its errors may look too low."
     )
     fine = (each.name for each in clocks if len(np.unique(each.values[rows])) > FEWEST_TIMES)
     yield _split_by(next(fine, ROW_ORDER), message, evidence)
@@ -86,11 +91,11 @@ def _orders(values: Floats) -> bool:
     return is_sorted(values) or runs == len(np.unique(values)) < len(values) / 2
 
 
-def _among_lookalikes(evidence: Evidence, rows: Index, residuals: Floats) -> float:
+def _among_lookalikes(columns: list[Column], rows: Index, residuals: Floats) -> float:
     """How alike the residuals are of rows with like columns that lie apart in the table."""
     picked = spaced(np.arange(len(rows)), MOST_COMPARED)
     rows, residuals = rows[picked], residuals[picked]
-    x = np.column_stack([ranks(each.values[rows]) for each in evidence.used[:MOST_COLUMNS]])
+    x = np.column_stack([ranks(each.values[rows]) for each in columns[:MOST_COLUMNS]])
     distances = np.square(x).sum(axis=1) - 2 * x @ x.T
     distances[np.abs(rows[:, None] - rows) <= NEARBY] = np.inf
     return correlation(residuals, residuals[distances.argmin(axis=1)])

@@ -1,4 +1,4 @@
-"""Tables that need no file: two that scikit-learn ships, and two that are simulated."""
+"""Tables that need no file: two that scikit-learn ships, and three that are simulated."""
 
 from collections.abc import Callable
 from functools import partial
@@ -59,6 +59,16 @@ def _patient_visits() -> Table:
     return table_of("Patient visits, simulated", columns, ["Simulated: no real patients."])
 
 
+def _many_signals() -> Table:
+    """Of so many columns of noise, some will suit any small validation set."""
+    random = np.random.default_rng(0)
+    signals = random.normal(size=(200, 500)).round(2)
+    outcome = signals[0] - signals[1] + random.normal(size=signals.shape[1])
+    columns: dict[str, ArrayLike] = {f"s{at + 1}": each for at, each in enumerate(signals)}
+    note = "Simulated: the outcome is s1 − s2, plus normal noise of variance 1."
+    return table_of("Many signals, simulated", {**columns, "outcome": outcome.round(2)}, [note])
+
+
 BUNDLED: dict[str, Callable[[], Table]] = {
     "diabetes": partial(
         _shipped,
@@ -79,6 +89,7 @@ BUNDLED: dict[str, Callable[[], Table]] = {
     ),
     "daily_sales": _daily_sales,
     "patient_visits": _patient_visits,
+    "many_signals": _many_signals,
 }
 
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from engine.study_file import SUFFIX
-
 FOLDER = Path(__file__).parent.parent.parent / "resources" / "examples"
 
 
@@ -17,7 +15,7 @@ class Example:
 
     @property
     def path(self) -> Path:
-        return FOLDER / f"{self.name}{SUFFIX}"
+        return FOLDER / f"{self.name}.fitlens"
 
     @cached_property
     def title(self) -> str:

@@ -18,9 +18,9 @@ def no_workers(monkeypatch):
     monkeypatch.setenv("FITLENS_WORKERS", "0")
 
 
-def with_copies():
+def with_copies(first=0):
     columns, _ = plain()
-    return {name: np.append(values, values[:100]) for name, values in columns.items()}
+    return {name: np.append(values, values[first:][:100]) for name, values in columns.items()}
 
 
 def with_subjects(name="patient", spell=int, effect=3.0):
@@ -66,7 +66,7 @@ def with_shift():
 SOME = slice(0, None, 25)
 WARNINGS = [
     ("duplicates", (), with_copies(), {"copies_together": False}),
-    ("duplicates", (), with_own_split(with_copies()), {"sets": "set", "seed": 1}),
+    ("duplicates", (), with_own_split(with_copies(first=1)), {"sets": "set"}),
     ("groups", ("patient",), with_subjects(effect=0), {}),
     ("groups", ("patient",), with_subjects(), {"features": ("patient", "a")}),
     ("groups", ("patient",), with_own_split(with_subjects()), {"sets": "set"}),
@@ -105,6 +105,38 @@ def test_what_the_defaults_did_is_reported_and_reversible(kind, columns):
     (done,) = checks_of(columns)
     (undone,) = checks_of(columns, **done.changes)
     assert (done.kind, done.handled, undone.kind, undone.handled) == (kind, True, kind, False)
+
+
+def test_copies_that_an_own_split_keeps_in_one_set_raise_nothing():
+    assert checks_of(with_own_split(with_copies()), sets="set") == ()
+
+
+@pytest.mark.parametrize("rows", [12, 25, 33, 45, 60, 120])
+@pytest.mark.parametrize("scheme", ["holdout", "kfold"])
+@pytest.mark.parametrize("kind", ["shuffled", "by time", "own", "deployed"])
+def test_a_small_set_has_a_button_only_if_that_cures_it(rows, scheme, kind):
+    columns, settings = plain(rows)[0], {"scheme": scheme}
+    if kind == "by time":
+        settings["time"] = "(row order)"
+    elif kind == "own":
+        columns, settings["sets"] = with_own_split(columns), "set"
+    elif kind == "deployed":
+        columns = {"where": np.resize(["lab", "live"], rows), **columns}
+        settings["deploy_where"] = ("where", "live")
+    checks = [each for each in checks_of(columns, **settings) if each.kind == "small_set"]
+    assert checks or rows > 45
+    for check in checks:
+        assert check.changes or rows < 33 or kind in ("by time", "deployed")
+        if check.changes:
+            after = checks_of(columns, **settings | check.changes)
+            assert "small_set" not in [each.kind for each in after]
+
+
+def test_a_column_that_moved_along_with_the_target_is_not_offered_for_leaving_out():
+    columns = with_shift()
+    columns["y"] += 3 * columns["c"]
+    (check,) = checks_of(columns, deploy_where=("where", "live"))
+    assert (check.kind, set(check.columns), check.changes) == ("shift", {"c", "y"}, {})
 
 
 def test_a_code_is_pointed_out_but_not_blanked():
@@ -157,6 +189,8 @@ def test_no_check_reads_a_test_row():
         ("mammography.csv", "column 7", [("imbalance", ("column 7",), True)]),
         ("penguins.csv", "species", []),
         ("islr_auto.csv", "mpg", []),
+        ("islr_auto.csv", "origin", []),
+        ("GLB.Ts+dSST.csv", "SON", [("target_leak", ("Sep", "Oct", "Nov"), False)]),
         ("ENB2012_data.xlsx", "Y1", []),
         ("nist_filip.csv", "y", []),
         (

@@ -14,6 +14,10 @@ def number(value: float | None) -> str:
     return (f"{digits}e{int(exponent)}" if exponent else digits).replace("-", "−")
 
 
+def signed(value: float | None) -> str:
+    return ("+" if value and value > 0 else "") + number(value)
+
+
 def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < abs(share) < 0.01 else f"{share:,.0%}"
 

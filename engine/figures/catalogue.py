@@ -3,13 +3,13 @@
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 
 from engine.errors import InputError
 from engine.figures import plots
 from engine.figures.figure import Figure
-from engine.figures.plot import Plot
+from engine.figures.plot import DIAGNOSIS, Plot, has_axis, trained_here
 from engine.pipeline.results import Results
 
 
@@ -24,31 +24,22 @@ class Page:
         return plots_on(self.key, results) if self.applies(results) else []
 
 
-def _trained_here(results: Results) -> bool:
-    return results.study.outside is None
-
-
 def _has_curves(results: Results) -> bool:
     return True
 
 
-def _has_grid(results: Results) -> bool:
-    return _trained_here(results) and (results.axes is None or len(results.axes) > 1)
-
-
 def _has_shift(results: Results) -> bool:
-    return getattr(results, "shift", None) is not None
+    return results.shift is not None
 
 
 PAGES = (
     Page("curves", "Curves", _has_curves),
-    Page("grid", "Heat map", _has_grid),
-    Page("fit", "Fit", _trained_here, follows_columns=True),
-    Page("decomposition", "Bias & variance", _trained_here, follows_columns=True),
+    Page("grid", "Heat map", partial(has_axis, 1)),
+    Page("fit", "Fit", trained_here, follows_columns=True),
+    Page("decomposition", "Bias & variance", trained_here, follows_columns=True),
     Page("shift", "Shift", _has_shift),
-    Page("compare", "Compare", _trained_here),
+    Page("compare", "Compare", trained_here),
 )
-DIAGNOSIS = "diagnosis"  # The place of plots that the window shows in its own way.
 
 
 @cache

@@ -36,6 +36,7 @@ class Line:
     style: Literal["own", "solid", "dashed", "dotted"] = "own"
     width: float = 2.0
     guide: bool = False  # Only helps the eye, so it has no numbers and sets no limits.
+    listed: bool = True  # Otherwise only hovering names it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class Bars:
     at: Floats
     value: Floats
     thickness: Floats | float = 0.6
-    start: Floats | float = 0.0
+    start: float = 0.0  # The value and the whiskers are measured from here.
     across: bool = False  # Lying down, with `at` on the y scale.
     low: Floats | None = None
     high: Floats | None = None
@@ -80,6 +81,7 @@ class Cells:
     values: Floats
     depth: Floats  # From 0, blank, to 1, full ink.
     ends: tuple[str, str]  # What depths 0 and 1 stand for.
+    whole: bool = False  # The values are counts, so no digit is rounded away.
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,8 @@ from engine.errors import InputError
 from engine.figures.figure import Figure
 from engine.pipeline.results import Results
 
+DIAGNOSIS = "diagnosis"  # The page of plots that the window shows in its own way.
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -41,12 +43,12 @@ class Plot:
     def inputs(self, results: Results) -> tuple[object, ...]:
         """While these stay equal, so does the outcome."""
         return tuple(
-            (getattr(results, name, None), name in results.pending, results.failures.get(name))
+            (getattr(results, name), name in results.pending, results.failures.get(name))
             for name in self._needs
         )
 
     def outcome(self, results: Results) -> Outcome:
-        parts = {name: getattr(results, name, None) for name in self._needs}
+        parts = {name: getattr(results, name) for name in self._needs}
         needed = [name for name, required in self._needs.items() if required]
         pending = any(name in results.pending for name in needed)
         for name in needed:
@@ -61,6 +63,14 @@ class Plot:
         except InputError as error:
             return Outcome(pending=pending, message="" if pending else str(error))
         return Outcome(made if isinstance(made, tuple) else (made,), pending)
+
+
+def trained_here(results: Results) -> bool:
+    return results.study.outside is None
+
+
+def has_axis(at: int, results: Results) -> bool:
+    return trained_here(results) and (results.axes is None or at < len(results.axes))
 
 
 def is_regression(results: Results) -> bool:

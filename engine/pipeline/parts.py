@@ -8,7 +8,7 @@ from engine.analyses.grid import Grid
 from engine.analyses.iterations import Iterations
 from engine.analyses.learning import Learning
 from engine.diagnosis.result import Ladder
-from engine.pipeline import checking, comparing, diagnosing, elsewhere
+from engine.pipeline import checking, comparing, diagnosing, elsewhere, viewing
 from engine.pipeline.core import Core
 
 Steps = dict[str, Callable[[Core], object]]
@@ -32,6 +32,8 @@ PARTS: Steps = {
     "diagnosis": diagnosing.diagnosis,
     "checks": checking.checks,
     **_of_core("final", "final_test_error", "bands"),
+    "shown": viewing.shown,
+    "profile": viewing.profile,
     "decomposition": diagnosing.decomposition,
     "comparison": comparing.comparison,
 }

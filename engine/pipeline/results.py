@@ -12,6 +12,7 @@ from engine.analyses.grid import Grid
 from engine.analyses.iterations import Iterations
 from engine.analyses.learning import Learning
 from engine.analyses.losses import Baseline
+from engine.analyses.profiles import Profile
 from engine.analyses.shift import Shift
 from engine.checks.check import Check
 from engine.dataset import Dataset
@@ -69,6 +70,8 @@ class Results:
     test: Evaluation | None = None
     final: Final | None = None
     final_test_error: float | None = None
+    shown: tuple[str, ...] | None = None  # The columns that the Fit plots follow.
+    profile: Profile | None = None
     truth: Truth | None = None
     shift: Shift | None = None
     table_checks: tuple[Check, ...] | None = None

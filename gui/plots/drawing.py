@@ -14,6 +14,7 @@ from gui.plots.legend import draw_legend, entries
 from gui.plots.style import Style
 
 MARGIN = 10
+MOST_LINES = 12
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,16 @@ class Room:
     sentence_lines: int = 0  # At most.
     keeps_lines: bool = False  # Unused lines stay empty, so that neighbours line up.
     corner: float = 0  # Kept free for buttons, to the right of the title.
+    whole: bool = False  # Long names take more lines, where otherwise they are shortened.
+
+
+def whole_room(style: Style, figure: Figure, width: int, height: int, captioned: bool) -> Room:
+    """Room for every word of the figure, round a plot that is about this high."""
+    across = width - 2 * MARGIN
+    title = style.title.wrap(figure.title, across, MOST_LINES)
+    sentence = style.plain.wrap(figure.sentence, across, MOST_LINES * captioned)
+    words = (len(title) - 1) * style.title.height + len(sentence) * style.plain.height
+    return Room(width, height + words, len(sentence), whole=True)
 
 
 def draw(canvas: Canvas, style: Style, figure: Figure, given: Room) -> Frame:
@@ -70,9 +81,11 @@ def draw_message(canvas: Canvas, style: Style, title: str, message: str, given: 
 def _draw_title(canvas: Canvas, style: Style, title: str, given: Room) -> QRectF:
     """Returns the room below it."""
     room = QRectF(0, 0, given.width, given.height).adjusted(MARGIN, 7, -MARGIN, -7)
-    words = style.title.elide(title, room.width() - given.corner)
-    canvas.text(words, room.left(), room.top(), style.title.font, style.colour("text"))
-    room.setTop(room.top() + style.title.height + 4)
+    letters = style.title
+    for line in letters.wrap(title, room.width() - given.corner, MOST_LINES if given.whole else 1):
+        canvas.text(line, room.left(), room.top(), letters.font, style.colour("text"))
+        room.setTop(room.top() + letters.height)
+    room.setTop(room.top() + 4)
     return room
 
 

@@ -50,7 +50,7 @@ def measure(figure: Figure) -> Frame:
         elif isinstance(layer, Bars):
             at, value = (ys, xs) if layer.across else (xs, ys)
             at += [layer.at - layer.thickness / 2, layer.at + layer.thickness / 2]
-            value += [layer.value, np.atleast_1d(layer.start)]
+            value += [layer.start + layer.value, np.atleast_1d(layer.start)]
         elif isinstance(layer, Marker):
             xs.append(np.array([layer.x]))
         elif isinstance(layer, Rule):

@@ -16,8 +16,10 @@ from engine.figures.figure import (
     Marker,
     Patches,
     Rule,
+    Scale,
     Span,
 )
+from engine.figures.numbers import spell
 from engine.wording import number
 from gui.plots.canvas import Canvas
 from gui.plots.frame import Frame
@@ -28,6 +30,8 @@ CELL_SHADES = 32
 
 
 def off_scale(layer: Layer, frame: Frame) -> bool:
+    if isinstance(layer, Bars):
+        return layer.across and bool(frame.beyond(layer.start + layer.value, layer.at).any())
     marked = isinstance(layer, Dots) or (isinstance(layer, Line) and layer.dots)
     return marked and isinstance(layer, Dots | Line) and bool(frame.beyond(layer.x, layer.y).any())
 
@@ -49,7 +53,7 @@ def span_rect(span: Span, frame: Frame) -> QRectF:
 def bar_rects(bars: Bars, frame: Frame) -> list[QRectF]:
     at, value = (frame.y, frame.x) if bars.across else (frame.x, frame.y)
     sides = [at.pixels(bars.at + sign * bars.thickness / 2) for sign in (-1, 1)]
-    ends = [value.pixels(np.broadcast_to(end, bars.at.shape)) for end in (bars.start, bars.value)]
+    ends = [value.pixels(bars.start + share * bars.value) for share in (0, 1)]
     xs, ys = (ends, sides) if bars.across else (sides, ends)
     return [
         QRectF(QPointF(x0, y0), QPointF(x1, y1)).normalized()
@@ -149,10 +153,12 @@ class Layers:
             path.addRect(rect)
         self.canvas.shape(path, self.style.colour(bars.ink, bars.opacity))
         if bars.low is not None and bars.high is not None:
-            ends = self.frame.x.pixels([bars.low, bars.high]).T
+            ends = self.frame.x.pixels(bars.start + np.array([bars.low, bars.high])).T
             for rect, (low, high) in zip(rects, ends, strict=True):
                 if np.isfinite(low + high):
                     self._whisker(round(low), round(high), round(rect.center().y()))
+        if bars.across:
+            self._points(Dots("", bars.ink, bars.start + bars.value, bars.at, size=0), 1)
         self.canvas.clipped = False
         letters, right = self.style.plain, self.frame.rect.right()
         for rect, text in zip(rects, bars.texts, strict=False):
@@ -182,8 +188,8 @@ class Layers:
         if height < letters.height or width < letters.width("000"):
             return
         for row, column in known:
-            text = number(cells.values[row, column])
-            if (length := letters.width(text)) > width - 4:
+            text = spell(Scale(whole=cells.whole), cells.values[row, column])
+            if (length := letters.width(text)) > width - 4 and not cells.whole:
                 text = number(float(f"{cells.values[row, column]:.2g}"))
                 length = letters.width(text)
             if length <= width - 2:
@@ -198,9 +204,10 @@ class Layers:
 
     def _patches(self, patches: Patches) -> None:
         rows, columns = patches.chosen.shape
-        rect = self.frame.rect
-        xs = np.round(np.linspace(rect.left(), rect.right(), columns + 1)).tolist()
-        ys = np.round(np.linspace(rect.bottom(), rect.top(), rows + 1)).tolist()
+        xs, ys = (
+            np.round(np.linspace(ruler.start, ruler.stop, count + 1)).tolist()
+            for ruler, count in ((self.frame.x, columns), (self.frame.y, rows))
+        )
         starts = np.argwhere(np.diff(patches.chosen, axis=1, prepend=-1)).tolist()
         paths: dict[int, QPainterPath] = {}
         for (row, start), (_, stop) in zip(starts, [*starts[1:], (0, 0)], strict=True):

@@ -27,6 +27,8 @@ class Entry:
 def entries(figure: Figure, off_scale: bool) -> list[Entry]:
     found: dict[str, Keyed] = {}
     for layer in figure.layers:
+        if isinstance(layer, Line) and not layer.listed:
+            continue
         if isinstance(layer, Line | Fan | Dots | Bars | Rule):
             found.setdefault(layer.label, layer)
         elif isinstance(layer, Marker) and layer.y is not None:

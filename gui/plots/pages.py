@@ -34,7 +34,7 @@ class PlotPage(QWidget):
         self._views: dict[Plot, list[PlotView]] = {}
         self._inputs: dict[Plot, tuple[object, ...]] = {}
         self._board = _Board(self._theme)
-        self._picker = ColumnPicker() if page.follows_columns else None
+        self._picker = ColumnPicker(page.key) if page.follows_columns else None
         self._equation = EquationBar() if page.key == "fit" else None
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from engine.figures.figure import Bars, Cells, Choice, Dots, Failures, Figure, Line, Marker
+from engine.figures.figure import Bars, Cells, Choice, Dots, Failures, Figure, Line, Marker, Scale
 from engine.figures.numbers import quantity, spell
 from engine.wording import number
 from gui.plots.frame import Frame
@@ -81,7 +81,7 @@ def _cell(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
         rows, columns = cells.values.shape
         column = int(np.abs(frame.x.pixels(np.arange(columns)) - at.x()).argmin())
         row = int(np.abs(frame.y.pixels(np.arange(rows)) - at.y()).argmin())
-        value = f"{cells.label}: {number(cells.values[row, column])}"
+        value = f"{cells.label}: {spell(Scale(whole=cells.whole), cells.values[row, column])}"
         return Readout((*_place(figure, column, row), value))
     return None
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from engine.analyses.grid import Curve, Grid, start_of
 from engine.dataset import Dataset
-from engine.errors import InputError
 from engine.figures.errors import (
     axis_scale,
     choices_along,
@@ -17,10 +16,9 @@ from engine.figures.errors import (
     setting,
 )
 from engine.figures.figure import Failures, Figure, Span
-from engine.figures.plot import Plot
+from engine.figures.plot import Plot, has_axis
 from engine.metrics import Metric
 from engine.models.family import Axis, Point
-from engine.pipeline.results import Results
 from engine.wording import counted, number
 
 CLEARLY_WORSE = 1.05  # Against the curve's lowest validation error.
@@ -34,12 +32,11 @@ def _figure(
     data: Dataset,
     point: Point | None = None,
     recommended: Point | None = None,
+    bands: Grid | None = None,
 ) -> Figure:
     axes = curves.axes
-    if along >= len(axes):
-        raise InputError(f"This model has one control only: {in_sentence(axes[0].label)}.")
     through = point or curves.best() or start_of(axes)
-    curve = curves.curve(along, through)
+    curve = (bands or curves).curve(along, through)
     x = np.array(curve.axis.values)
     lines = set_lines(x, curve.errors)
     under, over = _regions(curve)
@@ -114,11 +111,14 @@ def _sentence(curve: Curve, under: Edge, over: Edge) -> str:
     return lowest + failed
 
 
-def _trained_here(results: Results) -> bool:
-    return results.study.outside is None
-
-
 PLOTS = tuple(
-    Plot(key, f"Error against {key}", "curves", (0, at), partial(_figure, key, at), _trained_here)
+    Plot(
+        key,
+        f"Error against {key}",
+        "curves",
+        (0, at),
+        partial(_figure, key, at),
+        partial(has_axis, at),
+    )
     for at, key in enumerate(("complexity", "regularisation"))
 )

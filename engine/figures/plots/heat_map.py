@@ -25,13 +25,13 @@ def _figure(
     curves: Grid | None = None,
 ) -> Figure:
     axes = grid.axes
-    if len(axes) < 2:
-        raise InputError("This model has one control only, so its curve says it all.")
     # A selected point off the grid gets its own row or column.
     through = point or start_of(axes)
     xs, ys = (sorted(each[at] for each in line(axes, at, through)) for at in (0, 1))
     ys.reverse()
-    places = {(x, y): (column, row) for row, y in enumerate(ys) for column, x in enumerate(xs)}
+    places: dict[Point, tuple[int, int]] = {
+        (x, y): (column, row) for row, y in enumerate(ys) for column, x in enumerate(xs)
+    }
     values = np.full((len(ys), len(xs)), np.nan)
     for source in filter(None, (curves, grid)):
         for each in source.known.keys() & places.keys():
@@ -48,7 +48,8 @@ def _figure(
     ends = (f"≥ {number(highest)}", number(lowest))
     layers: list[Layer] = [Cells(label, "val", values, 1 - np.sqrt(excess), ends)]
     if failed := [places[each] for each in grid.failures if each in places]:
-        layers.append(Dots("Failed", "bad", *np.array(failed, float).T, symbol="cross", size=9))
+        x, y = np.array(failed, float).T
+        layers.append(Dots("Failed", "bad", x, y, "cross", 9))
     if recommended in places:
         layers.append(Marker("Recommended", "good", *places[recommended]))
     if point in places:

@@ -1,0 +1,154 @@
+"""What the final model predicts as one or two columns vary and the others stay typical."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.analyses.final import Final
+from engine.arrays import Floats, Index
+from engine.dataset import Dataset
+from engine.jobs import Job, Progress
+from engine.metrics import Metric
+from engine.splits.plan import SET_LABELS, Plan, SetName
+
+MOST_ROWS = 5000  # For ranges, typical values and rankings.
+MOST_DRAWN = 2000
+MOST_LEVELS = 12
+CURVE_STEPS, MAP_STEPS = 240, 96
+TAIL = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """The rows of one set that are drawn. Test rows are never among them."""
+
+    name: SetName
+    label: str
+    rows: Index
+    total: int
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    column: int
+    values: Floats  # For a category, the codes of its commonest levels.
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Along one column, or, for a classifier with several, over two."""
+
+    sweeps: tuple[Sweep, ...]
+    probes: Floats  # The typical row at each value of the first.
+    predicted: Floats  # For those; (values, classes) probabilities for a classifier.
+    chosen: Index | None  # (second, first): the class at each place.
+    clouds: tuple[Cloud, ...]
+    at_rows: Floats  # The predictions for the clouds' own rows, in order.
+
+
+def some_of(rows: Index, most: int) -> Index:
+    """Always the same sample, and at random, since every n-th row can follow a season."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
+
+
+def leading_columns(data: Dataset, plan: Plan) -> list[int]:
+    """Every column, from the one that alone says most about the target."""
+    rows = some_of(plan.final, MOST_ROWS)
+    y = data.y[rows]
+    # Ranks, so that one wild target does not decide.
+    targets = np.eye(len(data.classes))[y.astype(np.intp)].T if data.classes else _ranks(y)[None]
+    targets = targets - targets.mean(axis=1, keepdims=True)
+    slices = int(np.clip(len(rows) // 15, 2, 10))
+
+    def explained(at: int) -> float:
+        values = data.x[rows, at]
+        if not data.features[at].is_category:
+            values = np.floor(_ranks(values) * slices)
+        _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
+        between = sum((np.bincount(groups, each) ** 2 / sizes).sum() for each in targets)
+        return float(between - (len(sizes) - 1) * targets.var(axis=1).sum())
+
+    return sorted(range(len(data.features)), key=lambda at: -explained(at))
+
+
+def _ranks(values: Floats) -> Floats:
+    return np.searchsorted(np.sort(values), values) / len(values)
+
+
+def typical_row(data: Dataset, rows: Index) -> Floats:
+    """Each number's median, and each category's commonest level."""
+    typical = np.full(len(data.features), np.nan)
+    for at, values in enumerate(data.x[some_of(rows, MOST_ROWS)].T):
+        if len(known := values[~np.isnan(values)]):
+            by_level = data.features[at].is_category
+            typical[at] = _commonest(known)[0] if by_level else np.sort(known)[len(known) // 2]
+    return typical
+
+
+def _commonest(codes: Floats) -> Floats:
+    levels, counts = np.unique(codes, return_counts=True)
+    return np.asarray(levels[np.argsort(-counts, kind="stable")])
+
+
+def usual_range(values: Floats) -> tuple[float, float]:
+    """From the least to the greatest, less any few so far out that they would flatten the rest."""
+    values = np.sort(values[np.isfinite(values)])
+    if not len(values):
+        return 0.0, 1.0
+    tail = max(int(TAIL * len(values)), int(len(values) >= 12))
+    low, high = values[tail], values[-1 - tail]
+    if reach := high - low:
+        values = values[(values >= low - reach) & (values <= high + reach)]
+    return float(values[0]), float(values[-1])
+
+
+def sweep_of(data: Dataset, rows: Index, column: int, steps: int, margin: float = 0) -> Sweep:
+    values = data.x[rows, column]
+    if data.features[column].is_category:
+        levels = np.sort(_commonest(values[~np.isnan(values)])[:MOST_LEVELS])
+        return Sweep(column, levels if len(levels) else np.zeros(1))
+    low, high = usual_range(values)
+    spare = margin * (high - low) if high > low else abs(high) / 10 or 1.0
+    return Sweep(column, np.linspace(low - spare, high + spare, steps))
+
+
+def varied(typical: Floats, *sweeps: Sweep) -> Floats:
+    """The typical row at every combination of these values. The first sweep varies fastest."""
+    grids = np.meshgrid(*(sweep.values for sweep in sweeps))
+    rows = np.tile(typical, (grids[0].size, 1))
+    for sweep, grid in zip(sweeps, grids, strict=True):
+        rows[:, sweep.column] = grid.ravel()
+    return rows
+
+
+def clouds_of(plan: Plan) -> tuple[Cloud, ...]:
+    sets = {name: rows for name, rows in plan.members.items() if name != "test" and len(rows)}
+    total = sum(map(len, sets.values()))
+    labels = dict(SET_LABELS)
+    if len(plan.fits) > 1:
+        labels["train"] = "Training" if plan.deployed else "Training and validation"
+    if plan.deployed:
+        labels["val"] = "Validation (deployment)"
+    return tuple(
+        Cloud(name, labels[name], some_of(rows, max(100, MOST_DRAWN * size // total)), size)
+        for name, rows in sets.items()
+        for size in [len(rows)]
+    )
+
+
+def profile_of(
+    final: Final, data: Dataset, plan: Plan, metric: Metric, columns: tuple[int, ...]
+) -> Job[Profile]:
+    yield Progress(text="Tracing the fitted model")
+    clouds, typical = clouds_of(plan), typical_row(data, plan.final)
+    rows = np.concatenate([cloud.rows for cloud in clouds])
+    steps, margin = (MAP_STEPS, 0.04) if len(columns) > 1 else (CURVE_STEPS, 0.0)
+    sweeps = tuple(sweep_of(data, rows, column, steps, margin) for column in columns)
+    along = varied(typical, sweeps[0])
+    mapped = varied(typical, *sweeps) if len(sweeps) > 1 else along[:0]
+    predicted = yield from final.model.predict(np.vstack([along, data.x[rows], mapped]))
+    curve, at_rows, on_map = np.split(predicted, [len(along), len(along) + len(rows)])
+    chosen = metric.decide(on_map, final.shares).reshape(-1, len(along)) if len(mapped) else None
+    return Profile(sweeps, along, curve, chosen, clouds, at_rows)

@@ -1,0 +1,41 @@
+"""Which classes the validation rows are taken for."""
+
+import numpy as np
+
+from engine.analyses.evaluation import Evaluation
+from engine.dataset import Dataset
+from engine.figures.figure import Cells, Figure, Scale
+from engine.figures.plot import Plot, is_classification
+from engine.figures.rows import held_out_note
+from engine.splits.plan import Plan
+from engine.wording import counted, number
+
+TITLE = "Confusion matrix"
+
+
+def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
+    held, names = evaluation.held_out["val"], data.classes
+    assert held.decided is not None
+    cells = held.actual.astype(np.intp) * len(names) + held.decided
+    counts = np.bincount(cells, minlength=len(names) ** 2).reshape(len(names), -1).astype(float)
+    totals = counts.sum(axis=1, keepdims=True)
+    shares, wrong = counts / np.maximum(totals, 1), 1 - np.eye(len(names))
+    sentence = f"Validation accuracy is {number(evaluation.scores['val']['Accuracy'])}."
+    if (counts * wrong).any():
+        actual, chosen = divmod(int((shares * wrong).argmax()), len(names))
+        sentence += (
+            f" The likeliest mistake: “{names[actual]}” is taken for “{names[chosen]}” in "
+            f"{counts[actual, chosen]:,.0f} of its {counted(int(totals[actual, 0]), 'row')}."
+        )
+    return Figure(
+        "confusion",
+        TITLE,
+        sentence,
+        Scale(f"Predicted {data.target}", "names", names=names),
+        Scale(f"Actual {data.target}", "names", names=names),
+        (Cells("Rows", "val", counts, shares, ("none", "all of the class"), whole=True),),
+        sampled=held_out_note(plan, [held], [held]),
+    )
+
+
+PLOTS = (Plot("confusion", TITLE, "fit", (0, 1), _figure, is_classification),)

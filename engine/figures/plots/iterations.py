@@ -1,0 +1,65 @@
+"""Error as training goes on, and where to stop."""
+
+import numpy as np
+
+from engine.analyses.iterations import Iterations
+from engine.dataset import Dataset
+from engine.figures.errors import error_scale, in_sentence, set_lines
+from engine.figures.figure import Figure, Layer, Marker, Scale, Span
+from engine.figures.plot import Plot
+from engine.metrics import Metric
+from engine.outside.diagnosed import Outside
+from engine.pipeline.results import Results
+from engine.settings import Changes
+from engine.study import Fitting, Logged
+
+FEW_STEPS, MANY_STEPS = 30, 150
+
+
+def _figure(
+    iterations: Iterations,
+    metric: Metric | None = None,
+    data: Dataset | None = None,
+    fitting: Fitting | None = None,
+    outside: Outside | None = None,
+) -> Figure:
+    steps, best = iterations.steps.astype(float), iterations.best_step
+    lines = set_lines(steps, iterations.errors, dots=len(steps) <= FEW_STEPS)
+    label = metric.axis_label(data.target) if metric and data else outside.label if outside else ""
+    kept = fitting.stop_at if fitting else None
+    layers: list[Layer] = []
+    if iterations.diverged_at is not None:
+        layers.append(Span("Diverges", "bad", iterations.diverged_at, None))
+    elif iterations.stopped_at is not None:
+        layers.append(Span("Out of patience", "muted", iterations.stopped_at, None))
+    layers += lines
+    early = best is not None and best < steps[-1]
+    if best is not None and early and best != kept:
+        layers.append(Marker(f"Early stop: {best:,}", "good", best))
+    action: tuple[str, Changes] | None = None
+    if kept is not None:
+        layers.append(Marker(f"Stopped at {kept:,}", "accent", kept))
+        action = ("Do not stop", {"stop_at": None})
+    elif early and iterations.changes:
+        action = ("Stop early", iterations.changes)
+    # Most of a long training's change comes in its first steps.
+    long = steps[-1] > MANY_STEPS and (outside is None or np.ptp(np.diff(steps)) > 0)
+    return Figure(
+        "iterations",
+        f"Error against {in_sentence(iterations.label)}",
+        iterations.sentence,
+        Scale(iterations.label, "log" if long else "linear", whole=True),
+        error_scale(label, lines),
+        tuple(layers),
+        band=iterations.band,
+        action=action,
+    )
+
+
+def _applies(results: Results) -> bool:
+    if results.study.outside is not None:
+        return isinstance(results.study.outside, Logged)
+    return results.family is None or bool(results.family.iterations)
+
+
+PLOTS = (Plot("iterations", "Error against iterations", "curves", (1, 1), _figure, _applies),)

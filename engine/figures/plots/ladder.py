@@ -1,0 +1,113 @@
+"""The error ladder as a waterfall: each gap floats between the two errors that it parts."""
+
+import math
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.dataset import Dataset
+from engine.diagnosis.result import RUNG_LABELS, Gap, Ladder, Rung
+from engine.figures.figure import Bars, Figure, Scale
+from engine.figures.plot import DIAGNOSIS, Plot, trained_here
+from engine.metrics import Metric
+from engine.outside.diagnosed import Outside
+from engine.pipeline.results import Results
+from engine.wording import number, signed
+
+
+def leading_gap(ladder: Ladder) -> Gap | None:
+    findings = [gap for gap in ladder.gaps.values() if gap.finding]
+    return max(findings, key=lambda gap: gap.value or 0, default=None)
+
+
+def ladder_lines(ladder: Ladder) -> list[Rung | Gap]:
+    """Errors and gaps by turns. Without training-validation rows, mismatch comes last."""
+    bias, variance, mismatch, tuning = ladder.gaps.values()
+    if ladder.errors["train_val"] is None:
+        return ["bayes", bias, "train", variance, "val", tuning, "test", mismatch]
+    return ["bayes", bias, "train", variance, "train_val", mismatch, "val", tuning, "test"]
+
+
+def rung_text(ladder: Ladder, rung: Rung) -> str:
+    error = ladder.errors[rung]
+    if error is None:
+        return "not measured"
+    return "at most " * (rung == "bayes" and ladder.bayes_estimated) + number(error)
+
+
+def gap_text(ladder: Ladder, gap: Gap) -> str:
+    if gap.value is None:
+        return "not measured"
+    return "at least " * (gap.start == "bayes" and ladder.bayes_estimated) + signed(gap.value)
+
+
+def _one(value: float | None) -> Floats:
+    return np.full(1, np.nan if value is None else value, dtype=float)
+
+
+def _rung_bar(ladder: Ladder, rung: Rung, at: int) -> Bars:
+    value, texts = _one(ladder.errors[rung]), (rung_text(ladder, rung),)
+    return Bars("", rung, _one(at), value, across=True, texts=texts)
+
+
+def _gap_bar(ladder: Ladder, gap: Gap, at: int) -> Bars:
+    leading = gap is leading_gap(ladder)
+    return Bars(
+        "Largest finding" if leading else "Finding" if gap.finding else "Gap",
+        "bad" if leading else "warning" if gap.finding else "muted",
+        _one(at),
+        _one(gap.value),
+        start=ladder.errors[gap.start] or 0.0,
+        across=True,
+        low=_one(gap.low),
+        high=_one(gap.high),
+        texts=(gap_text(ladder, gap),),
+        opacity=0.75 if gap.finding else 0.3,
+    )
+
+
+def _sentence(ladder: Ladder) -> str:
+    if gap := leading_gap(ladder):
+        return f"The largest finding is {gap.label.lower()}. {gap.sentence}"
+    return "No measured gap is both large enough and sure enough to be a finding."
+
+
+def _figure(
+    ladder: Ladder,
+    metric: Metric | None = None,
+    data: Dataset | None = None,
+    outside: Outside | None = None,
+) -> Figure:
+    lines = ladder_lines(ladder)
+    bars = tuple(
+        _gap_bar(ladder, line, at) if isinstance(line, Gap) else _rung_bar(ladder, line, at)
+        for at, line in enumerate(lines)
+    )
+    top = max(each for each in ladder.errors.values() if each is not None and math.isfinite(each))
+    ends = [bar.start + bar.high[0] for bar in bars if bar.high is not None]
+    reach = min(np.nanmax([top, *ends]), 1.5 * top)
+    names = (
+        f"{line.label} gap" if isinstance(line, Gap) else f"{RUNG_LABELS[line]} error"
+        for line in lines
+    )
+    label = metric.axis_label(data.target) if metric and data else outside.label if outside else ""
+    return Figure(
+        "ladder",
+        "The error ladder",
+        _sentence(ladder),
+        Scale(label, limits=(min(0, *(each or 0 for each in ladder.errors.values())), reach)),
+        Scale(kind="names", names=tuple(names)),
+        bars,
+        band="95% interval" * any(gap.low is not None for gap in ladder.gaps.values()),
+    )
+
+
+def _stands_in(results: Results) -> bool:
+    """A model trained elsewhere has few other plots, or none."""
+    return not trained_here(results)
+
+
+PLOTS = (
+    Plot("ladder", "The error ladder", DIAGNOSIS, (0, 0), _figure, trained_here),
+    Plot("ladder", "The error ladder", "curves", (0, 0), _figure, _stands_in, "No training error."),
+)

@@ -1,0 +1,75 @@
+"""Where the final classifier chooses each class: over two columns, or along its only one."""
+
+import numpy as np
+
+from engine.analyses.profiles import Profile
+from engine.arrays import Index
+from engine.dataset import Dataset
+from engine.figures.classes import unit_scale
+from engine.figures.figure import Dots, Figure, Layer, Line, Patches
+from engine.figures.plot import Plot, is_classification
+from engine.figures.rows import CLASS_SYMBOLS, clouds_note, column_scale, others_note, places
+from engine.wording import listed
+
+TITLE = "Decision regions"
+
+
+def _figure(profile: Profile, data: Dataset) -> Figure:
+    rows = np.concatenate([cloud.rows for cloud in profile.clouds])
+    if profile.chosen is None:
+        return _along_one(profile, data, rows)
+    x, y = (places(data, sweep, rows) for sweep in profile.sweeps)
+    across, up = (column_scale(data, sweep) for sweep in profile.sweeps)
+    xs, ys = (
+        np.arange(len(scale.names), dtype=float) if scale.names else sweep.values
+        for scale, sweep in zip((across, up), profile.sweeps, strict=True)
+    )
+    classes = data.y[rows].astype(np.intp)
+    # The rarest classes lie on top.
+    clouds = [
+        Dots(data.classes[at], at, x[own], y[own], CLASS_SYMBOLS[at % len(CLASS_SYMBOLS)])
+        for at in np.argsort(-np.bincount(classes), kind="stable").tolist()
+        if (own := classes == at).any()
+    ]
+    sentence = f"The shading is the class that the final model chooses{others_note(data, 2)}."
+    chosen = set(profile.chosen.ravel().tolist())
+    if never := [name for at, name in enumerate(data.classes) if at not in chosen]:
+        sentence += f" Nowhere here does it choose {listed(never, 3)}."
+    return Figure(
+        "regions",
+        TITLE,
+        sentence,
+        across,
+        up,
+        (Patches(xs, ys, profile.chosen, data.classes), *clouds),
+        sampled=clouds_note(profile.clouds, x, y),
+    )
+
+
+def _along_one(profile: Profile, data: Dataset, rows: Index) -> Figure:
+    sweep, scale = profile.sweeps[0], column_scale(data, profile.sweeps[0])
+    along = np.arange(len(scale.names), dtype=float) if scale.names else sweep.values
+    x = places(data, sweep, rows)
+    layers: list[Layer] = []
+    for at, name in enumerate(data.classes):
+        own, curve = x[data.y[rows] == at], profile.predicted[:, at]
+        symbol = CLASS_SYMBOLS[at % len(CLASS_SYMBOLS)]
+        if scale.names:
+            layers.append(Dots(name, at, along, curve, symbol, 10))
+        else:
+            on_curve = np.interp(own, along, curve)
+            layers += [Line(name, at, along, curve), Dots(name, at, own, on_curve, symbol)]
+    likeliest = dict.fromkeys(data.classes[at] for at in profile.predicted.argmax(axis=1))
+    return Figure(
+        "regions",
+        f"Probability of each class against {scale.label}",
+        f"Along “{scale.label}”, the final model finds {listed(likeliest)} the most likely."
+        + ("" if scale.names else " Each row sits on the curve of its own class."),
+        scale,
+        unit_scale("Probability"),
+        tuple(layers),
+        sampled="" if scale.names else clouds_note(profile.clouds, x),
+    )
+
+
+PLOTS = (Plot("regions", TITLE, "fit", (0, 0), _figure, is_classification),)

@@ -1,0 +1,33 @@
+"""The rows caught against the false alarms, over every threshold."""
+
+import numpy as np
+
+from engine.analyses.evaluation import Evaluation
+from engine.dataset import Dataset
+from engine.figures.classes import contests, diagonal, unit_scale
+from engine.figures.figure import Figure
+from engine.figures.plot import Plot, is_classification
+from engine.splits.plan import Plan
+from engine.wording import number
+
+
+def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
+    found, note = contests(evaluation, data, plan)
+    lines = []
+    for contest in found:
+        right, wrong = (np.append(0, each / each[-1]) for each in contest.counts())
+        lines.append(contest.line(wrong, right))
+    averaged = ", averaged over the classes" * (len(data.classes) > 2)
+    return Figure(
+        "roc",
+        "ROC curve",
+        f"Validation AUC is {number(evaluation.scores['val']['AUC'])}{averaged}. Guessing gives "
+        "0.5, and a perfect ranking 1.",
+        unit_scale("False positive rate"),
+        unit_scale("True positive rate"),
+        (*lines, diagonal("Guessing")),
+        sampled=note,
+    )
+
+
+PLOTS = (Plot("roc", "ROC curve", "fit", (1, 0), _figure, is_classification),)

@@ -1,0 +1,87 @@
+"""The strips above and below the plots of a fit: the columns to follow, and the equation."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QGuiApplication
+
+from engine.analyses.final import Final
+from engine.figures.plots.fan import fan_column
+from engine.pipeline.results import Results
+from gui.widgets.controls import Button, Choice
+from gui.widgets.layout import Box, row
+from gui.widgets.text import Label, Paragraph, tooltip
+
+TERMS_SHOWN = 6
+MOST_CHARACTERS = 220
+
+
+class ColumnPicker(Box):
+    changes_asked = Signal(dict)
+
+    def __init__(self, page: str) -> None:
+        self._for_fan = page == "decomposition"
+        self.choices = Choice("Column to follow"), Choice("Second column")
+        self._and = Label("and", "muted")
+        first, second = self.choices
+        super().__init__(row(Label("Column", "muted"), first, self._and, second, None), "", (10, 4))
+        self._shown: tuple[str, ...] = ()
+        for at, choice in enumerate(self.choices):
+            choice.setFixedWidth(190)
+            choice.chosen.connect(partial(self._choose, at))
+        self.hide()
+
+    def show_results(self, results: Results) -> None:
+        if results.data is None or results.shown is None:
+            return
+        names = [feature.name for feature in results.data.features]
+        self._shown = shown = results.shown
+        if self._for_fan:
+            if results.decomposition is None:
+                return
+            names = list(results.decomposition.fans)
+            shown = (fan_column(results.decomposition, shown),)
+        for choice, name in zip(self.choices, shown, strict=False):
+            choice.offer(((each, each) for each in names), name)
+        for widget in (self._and, self.choices[1]):
+            widget.setVisible(len(shown) > 1)
+        self.setVisible(len(names) > 1)
+
+    def _choose(self, at: int, name: str) -> None:
+        """Choosing the other box's column swaps the two."""
+        shown = [self._shown[at] if each == name else each for each in self._shown]
+        shown[at] = name
+        self.changes_asked.emit({"shown": tuple(shown)})
+
+
+class EquationBar(Box):
+    def __init__(self) -> None:
+        self.text = Paragraph()
+        self.copy = Button("Copy", self._copy, "link")
+        self.copy.setToolTip("Copy the whole equation, at full precision")
+        layout = row(Label("Equation", "muted"), self.text, self.copy, spacing=10)
+        layout.setStretch(1, 1)
+        super().__init__(layout, "", (10, 6))
+        self._results: Results | None = None
+        self._final: Final | None = None
+        self.hide()
+
+    def show_results(self, results: Results) -> None:
+        from engine.outputs.equation import equation_text
+
+        self.setEnabled(results.final is not None)
+        if "final" in results.pending or results.final is self._final:
+            return
+        self._results, self._final = results, results.final
+        whole = equation_text(results, TERMS_SHOWN)
+        first, *rest = whole.split("\n")
+        cut = len(rest) > 1 or len(first) > MOST_CHARACTERS
+        self.text.say(first[:MOST_CHARACTERS] + "  …" * cut)
+        self.text.setToolTip(tooltip(whole))
+        self.setVisible(bool(whole))
+
+    def _copy(self) -> None:
+        from engine.outputs.equation import equation_text
+
+        if self._results is not None:
+            QGuiApplication.clipboard().setText(equation_text(self._results))

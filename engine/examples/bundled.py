@@ -40,7 +40,7 @@ def _daily_sales() -> Table:
 def _patient_visits() -> Table:
     """Each patient has a level of their own, and their build gives away who they are."""
     random = np.random.default_rng(0)
-    patients, visits = 60, 10
+    patients, visits = 40, 20
     who = np.repeat(np.arange(patients), visits)
     age = random.integers(30, 80, patients)[who]
     height = random.normal(170, 9, patients)[who]

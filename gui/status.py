@@ -51,6 +51,7 @@ class StatusBar(Box):
         fraction = progress.fraction
         if fraction is None:
             fraction = 1 - len(results.pending) / len(PARTS) if results.pending else 0
+        self.setVisible(working or not self._workspace.is_empty)
         self.bar.setVisible(working or paused)
         self.cancel.setVisible(working or paused)
         self.cancel.say("Resume" if paused else "Cancel")

@@ -13,6 +13,7 @@ from engine.errors import InputError
 from engine.examples.gallery import Example
 from engine.examples.generator import study_for
 from engine.jobs import Job
+from engine.outside.logs import read_logs
 from engine.outside.recognition import offer, recognise
 from engine.pipeline.choices import deployment_source
 from engine.pipeline.store import Store, Task
@@ -53,6 +54,14 @@ def read_afresh(store: Store, *sources: Source | None) -> Job[tuple[Table | None
         if source:
             store.write(Task.of(load_table, source), tables[-1])
     return tuple(tables)
+
+
+def _read_study(store: Store, study: Study) -> Job[tuple[Table | None, ...]]:
+    """Its main and deployment tables. Logs cannot be corrected later, so they must make sense."""
+    if isinstance(study.outside, Logged) and study.outside.logs:
+        logs = yield from read_afresh(store, *study.outside.logs)
+        read_logs([log for log in logs if log], None)
+    return (yield from read_afresh(store, study.data, deployment_source(study)))
 
 
 class Studies(QObject):
@@ -181,7 +190,7 @@ class Studies(QObject):
             if then:
                 then()
             self._workspace.open(study, store)
-            if changes := saved and saved.changes(*tables[:2]):
+            if changes := saved and saved.changes(*tables):
                 self._notices.say(" ".join(changes), "warning", topic=OPENING)
             if saved is None and study.outside is None and tables[0] is not None:
                 self._offer_outside(tables[0])
@@ -196,9 +205,7 @@ class Studies(QObject):
             actions = {"Correct how it is read": correct} if there else {}
             self._notices.report(error, OPENING, actions)
 
-        logs = study.outside.logs if isinstance(study.outside, Logged) else ()
-        job = read_afresh(store, study.data, deployment_source(study), *logs)
-        self._read(job, enter, fail, source_name(study.data) or "the study")
+        self._read(_read_study(store, study), enter, fail, source_name(study.data) or "the study")
 
     def _offer_outside(self, table: Table) -> None:
         if (found := recognise(table)) is not None:

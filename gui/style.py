@@ -13,6 +13,7 @@ RESOURCES = Path(__file__).parent.parent / "resources"
 APPEARANCES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
 # Sizes of type, against the system's.
 SCALES = {"small": 0.92, "large": 1.12, "headline": 1.4, "display": 2.2}
+OPACITIES = {"wash": 0.11, "line": 0.2, "edge": 0.38}
 
 
 def icon() -> QIcon:
@@ -23,12 +24,19 @@ def theme_in_use() -> Theme:
     return DARK if QGuiApplication.palette().window().color().lightnessF() < 0.5 else LIGHT
 
 
+def _tint(theme: Theme, ink: str) -> QColor:
+    """A card's ground. It is opaque, since a wash over grey looks muddy."""
+    return QColor.fromHslF(
+        theme.colour(ink).hslHueF(), *(0.25, 0.18) if theme.dark else (0.9, 0.955)
+    )
+
+
 def style_sheet(theme: Theme) -> str:
     values = {name: value for name, value in vars(theme).items() if isinstance(value, str)}
     for ink in ("accent", "good", "warning", "bad", "muted"):
-        red, green, blue = (theme.colour(ink).toTuple())[:3]  # type: ignore[index]
-        values[f"{ink}_wash"] = f"rgba({red}, {green}, {blue}, 11%)"
-        values[f"{ink}_edge"] = f"rgba({red}, {green}, {blue}, 38%)"
+        for name, opacity in OPACITIES.items():
+            values[f"{ink}_{name}"] = theme.colour(ink, opacity).name(QColor.NameFormat.HexArgb)
+        values[f"{ink}_tint"] = _tint(theme, ink).name()
     values["faint"] = theme.colour("muted", 0.6).name(QColor.NameFormat.HexArgb)
     size = QGuiApplication.font().pointSizeF()
     values |= {name: f"{size * scale:.1f}pt" for name, scale in SCALES.items()}

@@ -27,6 +27,7 @@ from gui.style import Appearance, icon
 from gui.tabs.centre import Centre
 from gui.tabs.welcome import Welcome
 from gui.widgets.controls import Button
+from gui.widgets.focus import order_tabs
 from gui.widgets.layout import Box, Scroll, column
 from gui.workspace import Workspace
 
@@ -78,17 +79,17 @@ class Window(QMainWindow):
     def _arrange(self) -> None:
         self._settings = Scroll(Box(column(*self._panels, None, spacing=0)))
         self._findings = Scroll(self.diagnosis)
-        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         for part in (self._settings, self.centre, self._findings):
-            self._splitter.addWidget(part)
-        self._splitter.setStretchFactor(1, 1)
+            self.splitter.addWidget(part)
+        self.splitter.setStretchFactor(1, 1)
         character = self.fontMetrics().horizontalAdvance("0")
         self._settings.setMinimumWidth(SETTINGS_WIDTH * character)
         self._findings.setMinimumWidth(DIAGNOSIS_WIDTH * character)
-        self._splitter.setSizes([1, SIZE[0], 1])
+        self.splitter.setSizes([1, SIZE[0], 1])
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(self._splitter)
+        self._pages.addWidget(self.splitter)
         whole = column(self.notices, self._pages, self.status, spacing=0)
         whole.setStretch(1, 1)
         self.setCentralWidget(Box(whole))
@@ -97,7 +98,7 @@ class Window(QMainWindow):
             self.resize(min(SIZE[0], room.width()), min(SIZE[1], room.height()))
             if room.width() < SIZE[0] or room.height() < SIZE[1]:
                 self.setWindowState(Qt.WindowState.WindowMaximized)
-        self._splitter.restoreState(self.memory.layout("splitter"))
+        self.splitter.restoreState(self.memory.layout("splitter"))
 
     def _connect(self) -> None:
         workspace = self.workspace
@@ -125,12 +126,13 @@ class Window(QMainWindow):
         empty = self.workspace.is_empty
         self.centre.begin()
         self.welcome.show_recent(self.memory.recent if empty else [])
-        self._pages.setCurrentWidget(self.welcome if empty else self._splitter)
+        self._pages.setCurrentWidget(self.welcome if empty else self.splitter)
         for button in (self._export, self.report):
             button.setVisible(not empty)
         for side in (self._settings, self._findings):
             side.verticalScrollBar().setValue(0)
         self._name()
+        self._pages.setFocus()
 
     def _show_results(self, results: Results) -> None:
         outside = results.study.outside is not None
@@ -181,6 +183,10 @@ class Window(QMainWindow):
     def _warn_of_no_recovery(self, error: Exception) -> None:
         self.notices.say(f"No recovery copy can be kept, so save your study. {error}", "warning")
 
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tabs(self.centralWidget())
+        return super().focusNextPrevChild(forward)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if local_files(event.mimeData()):
             event.setDropAction(Qt.DropAction.CopyAction)
@@ -207,6 +213,6 @@ class Window(QMainWindow):
         self.workspace.runner.stop()
         self.recovery.close()
         self.memory.keep("geometry", self.saveGeometry())
-        self.memory.keep("splitter", self._splitter.saveState())
+        self.memory.keep("splitter", self.splitter.saveState())
         self.memory.keep("appearance", self.appearance.choice)
         event.accept()

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 from engine.pipeline.results import Results
 from engine.tables.table import Table, name_key
 from gui.edits import column_changes
-from gui.widgets.controls import Button, Listing
+from gui.widgets.controls import Button, Choice, Listing
 from gui.widgets.layout import Box, column, row
 from gui.widgets.text import tooltip
 from gui.workspace import Workspace
@@ -48,9 +48,11 @@ def unused_columns(results: Results) -> dict[str, str]:
     return unused | ({results.target.name: "target"} if results.target else {})
 
 
-class ColumnPicker(Button):
+class ColumnPicker(Choice):
+    """Looks like any other choice, and opens a list to tick."""
+
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__("", lambda: None, "picker")
+        super().__init__()
         self._workspace = workspace
         self._table: Table | None = None
         self.list = Listing("Columns", 2)
@@ -68,18 +70,21 @@ class ColumnPicker(Button):
             Button("All usable", lambda: workspace.change({"features": None, "exclude": ()})),
             Button("None", self._clear),
         )
-        menu = QMenu(self)
+        self.menu = menu = QMenu(self)
         action = QWidgetAction(menu)
         action.setDefaultWidget(Box(column(buttons, self.list), margins=(4, 4)))
         menu.addAction(action)
-        menu.aboutToShow.connect(self.fill)
-        self.setMenu(menu)
+
+    def showPopup(self) -> None:
+        self.fill()
+        self.menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
+        self._filter.setFocus()
 
     def show_results(self, results: Results) -> None:
         if results.table is None or "selection" in results.pending:
             return
         total, unused = len(results.table.columns), unused_columns(results)
-        self.setText(f"{total - len(unused):,} of {total - 1:,}")
+        self.offer([(f"{total - len(unused):,} of {total - 1:,}", None)], None)
         if self.list.isVisible():
             self.fill()
 

@@ -82,8 +82,8 @@ class DataPanel(SourcePanel):
         self._form, self._rare = form, rare = Form(), Form()
         self._target = self.controls.add_choice(form, "target")
         self._task = self.controls.add_choice(form, "task")
-        self._columns = ColumnPicker(workspace)
-        form.add("Columns", self._columns, "features")
+        self.columns = ColumnPicker(workspace)
+        form.add("Columns", self.columns, "features")
         self._deployment = Choice()
         self._deployment.chosen.connect(self._deploy)
         form.add("Deployment", self._deployment, "deploy")
@@ -101,7 +101,7 @@ class DataPanel(SourcePanel):
         study, table, target = results.study, results.table, results.target
         for form in (self._form, self._rare):
             form.setEnabled(table is not None)
-        self._columns.show_results(results)
+        self.columns.show_results(results)
         self._show_deployment(results)
         self._copies.offer(COPIES, study.sampling.copies_together)
         if table is None:

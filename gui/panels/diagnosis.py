@@ -42,7 +42,7 @@ class DiagnosisPanel(Panel):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Diagnosis")
-        self.setProperty("tone", "last")
+        self.setProperty("tone", "")
         self._warnings = Button("", lambda: self.checks_asked.emit(self.checks), "warning")
         self.heading.addWidget(self._warnings)
         self.problem = Paragraph()
@@ -60,11 +60,12 @@ class DiagnosisPanel(Panel):
         self._form.add("Test set", self.reveal, "test")
         self.ledger = Paragraph(tone="small", term="reveal")
         self.advice, self.checks = Section("What to try"), Section("Checks")
-        self._gaps = Section("The gaps in words")
+        self._checks_beyond_table = False
+        self._gaps, self._notes = Section("The gaps in words"), Section("Notes")
         self._verdict = Box(column(self.headline, self._term, spacing=0))
         self._words = Box(column(self.sentence, self._confidence))
         self.add(self._problem, self._verdict, self.ladder, self._scores, self._words)
-        self.add(self._form, self.ledger, self.advice, self.checks, self._gaps, None)
+        self.add(self._form, self.ledger, self.advice, self.checks, self._notes, self._gaps, None)
         self.body.setStretch(self.body.count() - 1, 1)
         workspace.replaced.connect(self._forget)
 
@@ -92,6 +93,8 @@ class DiagnosisPanel(Panel):
         for part in (self._verdict, self._words):
             part.setEnabled(not stale)
         self.advice.fill(diagnosis and _words_of(diagnosis), stale, lambda: self._advise(diagnosis))
+        notes = diagnosis.notes if diagnosis else results.outside.notes if results.outside else ()
+        self._notes.fill(notes, stale, lambda: (Paragraph(note, "muted") for note in notes))
         if stale:
             if not self._term.text():
                 self.headline.say("Paused" if self.workspace.paused else "Working it out…")
@@ -99,9 +102,7 @@ class DiagnosisPanel(Panel):
         self.headline.say(diagnosis.headline if diagnosis else "")
         self._term.say(diagnosis.term[:1].upper() + diagnosis.term[1:] if diagnosis else "")
         self.sentence.say(diagnosis.sentence if diagnosis else "")
-        self._confidence.say(
-            " ".join((diagnosis.confidence, *diagnosis.notes)) if diagnosis else ""
-        )
+        self._confidence.say(diagnosis.confidence if diagnosis else "")
         if diagnosis:
             set_tone(self.headline, f"headline-{TONES.get(diagnosis.verdict, 'bad')}")
             self._verdict.setToolTip(help_on(diagnosis.verdict))
@@ -165,8 +166,11 @@ class DiagnosisPanel(Panel):
         checks = results.checks if results.checks is not None else results.table_checks
         answered = results.study.answered
         content = None if checks is None else (tuple(map(vars, checks)), answered)
-        # Checks on the model come a moment after the table's. Without this they would blink.
-        stale = "checks" in results.pending and (checks is None or not self.checks.isHidden())
+        # Checks on the model come after the table's. They stay meanwhile, or they would blink.
+        early = results.checks is None and "checks" in results.pending
+        stale = early and (checks is None or self._checks_beyond_table)
+        if not early:
+            self._checks_beyond_table = len(checks or ()) != len(results.table_checks or ())
         self.checks.fill(
             content, stale, lambda: check_cards(self.workspace, checks or (), answered)
         )

@@ -6,24 +6,22 @@ from PySide6.QtWidgets import QWidget
 
 from engine.checks.check import Check
 from engine.diagnosis.result import Advice, Gap
-from engine.wording import percent
 from gui.panels.ladder import spell_interval
 from gui.widgets.controls import Button
 from gui.widgets.layout import Box, card, column, row
-from gui.widgets.text import Label, Paragraph
+from gui.widgets.text import Paragraph
 from gui.workspace import Workspace
 
 
 def advice_card(workspace: Workspace, advice: Advice, first: bool) -> QWidget:
-    footer = row(None)
-    if advice.gain:
-        footer.insertWidget(0, Label(f"{percent(advice.gain)} less error", "gain"))
+    line = row(Paragraph(advice.text))
+    line.setStretch(0, 1)
     if advice.changes:
         tone = "primary" if first else ""
         button = Button("Apply", lambda: workspace.change(advice.changes), tone)
         button.setAccessibleDescription(advice.text)
-        footer.addWidget(button)
-    return card(Paragraph(advice.text), *[footer] * (footer.count() > 1))
+        line.addWidget(button)
+    return card(line)
 
 
 def standing(checks: Sequence[Check], answered: Sequence[str]) -> list[Check]:

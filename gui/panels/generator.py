@@ -33,9 +33,7 @@ class GeneratorBar(Box):
 
     def _spin(self, name: str) -> Spin:
         spin = spin_for(RECIPE_SETTINGS[name])
-        spin.setFixedWidth(
-            self.fontMetrics().horizontalAdvance(spin.textFromValue(spin.maximum())) + 26
-        )
+        spin.fit_digits(len(spin.textFromValue(spin.maximum())) - 1)
         spin.entered.connect(lambda value: self._change(**{name: value}))
         self._add(name, spin)
         return spin

@@ -39,7 +39,7 @@ def _columns_found(table: Table, given: Predicted) -> tuple[str | None, ...]:
 class OutsidePanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Model trained elsewhere")
-        self.setProperty("tone", "last")
+        self.setProperty("tone", "")
         self._way, self._files = Paragraph(tone="muted"), Paragraph(tone="strong")
         self._forms = {way: Form() for way in WAYS}
         self._ask_for_predictions(self._forms[Predicted])

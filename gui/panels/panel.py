@@ -55,6 +55,12 @@ class Controls:
             self._displays[name] = lambda value: field.display(spelled(value))
         return self._named(name, control)
 
+    def narrow(self, name: str, digits: int) -> QWidget:
+        spin = self.make(name)
+        assert isinstance(spin, Spin)
+        spin.fit_digits(digits)
+        return spin
+
     def choice(self, name: str) -> Choice:
         """Its options depend on the table, so its owner offers them."""
         choice = Choice()
@@ -111,6 +117,7 @@ def typed_number(text: str) -> float | str:
 class Panel(QFrame):
     def __init__(self, workspace: Workspace, title: str, term: str = "") -> None:
         super().__init__()
+        self.setProperty("tone", "panel")
         self.workspace = workspace
         self.controls = Controls(workspace)
         self.heading = row(Label(title, "title", term), None)

@@ -98,9 +98,7 @@ class SplitPanel(Panel):
         self.add(self.presets, self._form, self.bar)
         self._form.hide()
         self.heading.addWidget(Label("Seed", "muted", "seed"))
-        seed = self.controls.make("seed")
-        seed.setFixedWidth(72)
-        self.heading.addWidget(seed)
+        self.heading.addWidget(self.controls.narrow("seed", 4))
 
     def show_results(self, results: Results) -> None:
         super().show_results(results)

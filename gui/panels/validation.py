@@ -28,8 +28,7 @@ class ValidationPanel(Panel):
         self.add(row(self._scheme, self._folds, self._repeats), self.diagram, self._notes)
 
     def _count(self, letter: str, name: str) -> Box:
-        control = self.controls.make(name)
-        control.setFixedWidth(46)
+        control = self.controls.narrow(name, 2)
         return Box(row(Label(letter, "muted", name), control, spacing=3))
 
     def show_results(self, results: Results) -> None:

@@ -47,7 +47,7 @@ def _titled(name: str, control: QWidget, title: str = "") -> Box:
     title = title or SETTINGS[name].title
     control.setAccessibleName(title)
     control.setToolTip(help_on(name))
-    return Box(column(Label(title, "small"), control, spacing=2))
+    return Box(column(Label(title, "small"), control, None, spacing=2))
 
 
 def _known(labels: dict[str, str], found: str | None, given: str | None) -> list[Option]:
@@ -96,7 +96,7 @@ class TablePage(Box):
                 line.setStretch(at, 1)
         self._column = Box(chosen)
         for widget in (self._which, Box(reading), self._notes, self.view, self._column):
-            page.addWidget(widget)
+            page.addWidget(widget, stretch=widget is self.view)
 
     def _choice(self, name: str) -> Choice:
         choice = Choice()

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from engine.examples.gallery import EXAMPLES, Example
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
+from engine.examples.gallery import EXAMPLES, Example
 from gui.studies import Studies
 from gui.style import icon
 from gui.widgets.controls import Button
@@ -57,6 +57,7 @@ class Welcome(Scroll):
                 row(picture, Label("Fitlens", "display"), None, spacing=12),
                 Paragraph(purpose, "muted"),
                 self._target,
+                self._elsewhere(),
                 self._recent,
                 None,
                 spacing=16,
@@ -79,6 +80,15 @@ class Welcome(Scroll):
         middle = row(None, both, None, spacing=0)
         middle.setStretch(1, 100)
         super().__init__(Box(column(None, middle, None), margins=(40, 20)))
+
+    def _elsewhere(self) -> QWidget:
+        ways = (
+            Button("Predictions…", self._studies.open_predictions, "link"),
+            Button("Training history…", self._studies.open_logs, "link"),
+            Button("Errors…", self._studies.type_errors, "link"),
+        )
+        lead = Paragraph("Trained a model elsewhere? Diagnose it from its:", "muted")
+        return Box(column(lead, row(*ways, None, spacing=10), spacing=4))
 
     def await_drop(self, waiting: bool) -> None:
         set_tone(self._target, "drop-ready" if waiting else "drop")

@@ -143,9 +143,11 @@ class Spin(QDoubleSpinBox):
         self.setRange(low, high)
         self.setKeyboardTracking(False)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setMinimumWidth(52)
         self.valueChanged.connect(lambda value: self.entered.emit(int(value) if whole else value))
+
+    def fit_digits(self, digits: int) -> None:
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * digits) + 30)
 
     def display(self, value: float) -> None:
         if value != self.value():

@@ -1,0 +1,173 @@
+"""Opening, saving and recovering. Whatever goes wrong, nothing is lost."""
+
+import errno
+import json
+import os
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+
+from engine.examples.gallery import EXAMPLES
+from tests.gui.driver import buttons, load, notices, press, settle, wait_until
+from tests.studies import noisy_cubic, write_table
+
+
+def save(window, user, path):
+    user.will(path)
+    window.menus.actions["Save study as"].trigger()
+    return path
+
+
+def test_two_dropped_files_become_training_and_deployment_data(window, cubic, tmp_path):
+    other = write_table(tmp_path / "live.csv", noisy_cubic(80, seed=1))
+    files = QMimeData()
+    files.setUrls([QUrl.fromLocalFile(path) for path in (cubic, other)])
+    keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, files, *keys))
+    assert settle(window).table.rows == 120
+    press(window, "Deploy on live.csv")
+    assert settle(window).deploy_table.rows == 80
+    assert window.diagnosis.ladder.ladder.errors["train_val"] is not None
+
+
+def test_pasted_cells_are_saved_inside_the_study(window, cubic, qapp, user, tmp_path):
+    qapp.clipboard().setText(cubic.read_text().replace(",", "\t"))
+    press(window, "Paste cells")
+    errors = settle(window).ladder.errors
+    path = save(window, user, tmp_path / "pasted.fitlens")
+    window.studies.close()
+    assert settle(window).table is None
+    assert load(window, path).ladder.errors == errors
+
+
+def test_a_tile_opens_its_example_which_needs_no_saving(window, user):
+    press(window, EXAMPLES[0].title)
+    assert settle(window).study.title == EXAMPLES[0].title
+    window.workspace.change({"seed": 5})
+    assert window.close()
+    assert not user.questions
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("empty.csv", b""),
+        ("binary.csv", bytes(range(256)) * 20),
+        ("cut.xlsx", b"PK\x03\x04\x14\x00"),
+        ("cut.fitlens", b'{"format": "fitlens-study", "vers'),
+        ("newer.fitlens", b'{"format": "fitlens-study", "version": 99}'),
+        ("absent.csv", None),
+    ],
+)
+def test_a_bad_file_is_named_and_the_study_stays(working, tmp_path, name, content):
+    before = working.workspace.results
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    after = load(working, tmp_path / name)
+    assert name in notices(working)
+    assert (after.study, after.diagnosis) == (before.study, before.diagnosis)
+    assert len(working.memory.recent) == 1
+
+
+@pytest.mark.parametrize(
+    ("call", "code"), [("os.fsync", errno.ENOSPC), ("pathlib.Path.open", errno.EROFS)]
+)
+@pytest.mark.parametrize(
+    ("action", "name"),
+    [("Save study as", "a.fitlens"), ("Report", "a.html"), ("Split as CSV", "a.csv")],
+)
+def test_a_full_disk_or_read_only_folder_changes_no_file(
+    working, user, tmp_path, monkeypatch, call, code, action, name
+):
+    (folder := tmp_path / "out").mkdir()
+    (folder / name).write_text("earlier work")
+    working.workspace.change({"seed": 3})
+    study = settle(working).study
+    real = Path.open
+
+    def refuse(file, *arguments, **options):
+        if isinstance(file, Path) and file.parent != folder:
+            return real(file, *arguments, **options)
+        raise OSError(code, os.strerror(code))
+
+    with monkeypatch.context() as disk:
+        disk.setattr(call, refuse)
+        user.will(folder / name)
+        working.menus.actions[action].trigger()
+        settle(working)
+    assert f"{name} could not be written: {os.strerror(code)}" in notices(working)
+    assert {each.name: each.read_text() for each in folder.iterdir()} == {name: "earlier work"}
+    assert working.workspace.study == study
+    assert working.isWindowModified()
+
+
+def test_an_export_never_replaces_the_table(working, user, cubic):
+    content = cubic.read_bytes()
+    user.will(cubic)
+    working.exports.split()
+    settle(working)
+    assert cubic.read_bytes() == content
+    assert "Choose another name" in notices(working)
+
+
+def test_unsaved_changes_are_asked_about(working, user, tmp_path):
+    working.workspace.change({"seed": 3})
+    user.will(None)
+    assert not working.close()
+    user.will("Save", tmp_path / "no folder" / "a.fitlens")
+    assert not working.close()
+    user.will("Save", tmp_path / "a.fitlens")
+    assert working.close()
+    assert json.loads((tmp_path / "a.fitlens").read_bytes())["study"]["sampling"]["seed"] == 3
+
+
+def test_moved_data_is_asked_for(working, user, cubic, tmp_path):
+    errors = working.workspace.results.ladder.errors
+    path = save(working, user, tmp_path / "a.fitlens")
+    moved = cubic.rename(tmp_path / "elsewhere.csv")
+    user.will("Find it…", [moved])
+    results = load(working, path)
+    assert "cubic.csv is no longer in" in user.questions[0]
+    assert (results.study.data.path, results.ladder.errors) == (str(moved), errors)
+    assert not notices(working)
+    assert working.isWindowModified()
+
+
+def test_changed_data_is_reported(working, user, cubic, tmp_path):
+    path = save(working, user, tmp_path / "a.fitlens")
+    write_table(cubic, noisy_cubic(90))
+    assert load(working, path).table.rows == 90
+    assert "cubic.csv has changed" in notices(working)
+
+
+def test_the_study_is_recovered_after_a_crash(launch, cubic):
+    crashing = launch()
+    load(crashing, cubic)
+    crashing.workspace.change({"folds": 7})
+    copy = crashing.recovery.own
+    wait_until(lambda: copy.path.exists() and '"folds": 7' in copy.path.read_text("utf-8"))
+    assert not notices(launch()), "A window that is still open has not crashed."
+    copy.release()  # As the death of its process would.
+    window = launch()
+    press(window, "Restore")
+    assert settle(window).study == crashing.workspace.study
+    assert window.isWindowModified()
+    window.close()
+    assert not notices(launch())
+
+
+def test_recent_files_layout_and_appearance_are_remembered(launch, cubic):
+    first = launch()
+    load(first, cubic)
+    first.menus.actions["Dark"].trigger()
+    first.splitter.setSizes([400, 500, 378])
+    sizes = first.splitter.sizes()
+    first.close()
+    second = launch()
+    assert second.appearance.theme.dark
+    assert not buttons(second, "Restore")
+    press(second, "cubic.csv")
+    assert settle(second).table.rows == 120
+    assert second.splitter.sizes() == sizes

@@ -29,6 +29,7 @@ class Fit:
 
     blocks: Mapping[SetName, tuple[Index, ...]]
     repeat: int = 0
+    rough: bool = False  # One of many random refits, whose scatter dwarfs any rounding.
 
     def rows(self, name: SetName) -> Index:
         """The set's blocks, joined in order. Predictions come in this order."""

@@ -22,7 +22,8 @@ from engine.splits.plan import SetName
 
 ROUNDING = 1e-15  # Of one sum, against the sizes of its two terms, with a margin.
 DRIFT = 3e-7  # How far rounding may move predictions, against their residuals.
-ROUGHNESS = 3e-8  # How far it may move a quadratic form before rows are scored instead.
+ROUGH_DRIFT = 1e-3  # The same for rough fits.
+FORM_DRIFT = 3e-8  # How far it may move a quadratic form before rows are scored instead.
 LINEAR = 1e-3  # The estimates are first-order, and hold while weights move less than this share.
 # For each training row, an error against y's variance that counts as none. Over many rows the
 # drift averages out of the error, and factoring them would be slow.
@@ -40,6 +41,7 @@ class Batch:
     means: Mapping[SetName, Floats]
     # Where training sums came by subtraction, the diagonal that they were taken from.
     summed: Floats | None = None
+    rough: bool = False
 
     def size(self, name: SetName) -> Floats:
         """(fits, width): the root mean square of what was summed, which rounding scales with."""
@@ -171,7 +173,8 @@ def _scored(
     spare = np.square(both)
     roundings = ROUNDING * np.square(sizes) @ spare.mT
     of_y = normal.size[:, TARGET, None]
-    push = np.square(ROUNDING / DRIFT * (reach[:, :count] + of_y))
+    drift = ROUGH_DRIFT if batch.rough else DRIFT
+    push = np.square(ROUNDING / drift * (reach[:, :count] + of_y))
     good = probed(reach) < LINEAR / ROUNDING
     noiseless = NOISELESS * batch.rows[:, None] * of_y**2
     squares, floor = {}, np.zeros(())
@@ -184,7 +187,7 @@ def _scored(
         if name == "train":
             floor, diverged = scale, np.isfinite(wanted.steps) & ~(error <= 2 * of_y**2)
         good &= push * probed(forms) <= np.maximum(scale, noiseless)
-        squares[name] = np.where(rounding <= ROUGHNESS * scale, np.maximum(error, 0), np.nan)
+        squares[name] = np.where(rounding <= FORM_DRIFT * scale, np.maximum(error, 0), np.nan)
     # A descent that diverges has no digits to keep.
     good |= diverged | diverged[:, wanted.freest[wanted.degree_places]]
     return both[:, :count], squares, normal.sound & good.all(axis=1)

@@ -168,7 +168,6 @@ def _batch(sums: Sums, fits: Sequence[Fit], places: Index, sets: Sequence[SetNam
         gap = sums.basis.standardised(medians[place])
         for name, each in packed.items():
             each[place] = yield from sums.packed(blocks.get(name, ()), gap)
-    rows = _training_sizes([fits[at] for at in places.tolist()])
-    return Batch(
-        places, rows, medians, {name: sums.packing.means(each) for name, each in packed.items()}
-    )
+    own = [fits[at] for at in places.tolist()]
+    means = {name: sums.packing.means(each) for name, each in packed.items()}
+    return Batch(places, _training_sizes(own), medians, means, rough=all(f.rough for f in own))

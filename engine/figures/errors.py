@@ -13,8 +13,10 @@ from engine.splits.plan import SET_LABELS, SetName
 from engine.wording import number
 
 HEADROOM = 2.5  # How far above its natural size an error may go and still be on the scale.
-WIDE = 25  # A ratio of errors at which a linear scale would flatten the lower ones.
-WIDEST = 1e6
+WIDE = 6  # A ratio of errors at which a linear scale would flatten the lower ones.
+TALLEST = 100  # Against its natural size, even where most of a curve has exploded.
+DEEPEST = 25  # How far below the best held-out error a log scale follows the training error.
+WIDEST = 1e18
 
 
 def finite(values: Floats) -> Floats:
@@ -29,7 +31,7 @@ def set_lines(x: Floats, errors: Mapping[SetName, Series], dots: bool = True) ->
     ]
 
 
-def error_scale(label: str, lines: Iterable[Line], ceiling: float | None = None) -> Scale:
+def error_scale(label: str, lines: Iterable[Line], wide: float = WIDE) -> Scale:
     """A scale on which no exploding point flattens the rest. The lines run from the simplest
     model or the first step, and the first of them is the one that stays tame: training error."""
     drawn = [line for line in lines if len(finite(line.y))]
@@ -37,19 +39,20 @@ def error_scale(label: str, lines: Iterable[Line], ceiling: float | None = None)
         return Scale(label)
     means = [finite(line.y) for line in drawn]
     best = min(each.min() for each in means[1:] or means)
-    if ceiling is None:
-        natural = max(means[0][0], np.median(means[0]), *(each.min() for each in means))
-        typical = max(np.median(each) for each in means)
-        ceiling = max(HEADROOM * natural, min(HEADROOM * typical, WIDE**2 * natural))
-    values = np.concatenate(means)
-    values = values[values <= max(ceiling, values.min())]
+    natural = max(means[0][0], np.median(means[0]), *(each.min() for each in means))
+    typical = max(np.median(each) for each in means)
+    ceiling = max(HEADROOM * natural, min(HEADROOM * typical, TALLEST * natural))
+    every = np.concatenate(means)
+    values = every[every <= max(ceiling, every.min())]
     low, high = values.min(), values.max()
+    if best > 0 and high > max(wide, DEEPEST * (low == 0)) * best:
+        high, least = every[every <= 5 * high].max(), values[values > 0].min()
+        floor = max(least, best / DEEPEST, high / WIDEST)
+        limits = float(floor), float(high)
+        return Scale(f"{label}, log scale", "log", limits, zero=low == 0 and floor == least)
     bands = [edge for line in drawn for edge in (line.low, line.high) if edge is not None]
-    edges = finite(np.concatenate([values, *bands]))
-    if best > 0 and high > WIDE * best:
-        floor = max(values[values > 0].min(), best / WIDE, high / WIDEST**3)
-        return Scale(f"{label}, log scale", "log", (float(floor), float(high)))
-    reach = 0.35 * (high - low) or 0.1 * abs(high)
+    edges = finite(np.concatenate([every, *bands]))
+    reach = max(0.35 * (high - low), 0.3 * high * (len(values) < len(every))) or 0.1 * abs(high)
     low, high = max(edges.min(), low - reach), min(edges.max(), high + reach)
     if values.min() >= 0 and low < 0.3 * high:
         low = 0

@@ -9,7 +9,9 @@ from engine.settings import Changes
 # What the theme turns into a colour and a line style: a set's name, a part of the error such as
 # "bias", a role such as "muted", or the position of a class.
 Ink = str | int
-Symbol = Literal["circle", "square", "diamond", "triangle", "cross", "plus", "star"]
+Symbol = Literal[
+    "circle", "square", "diamond", "cross", "plus", "star", "up", "down", "left", "right"
+]
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Scale:
     # A log scale may hold 0. On a scale of names, 0 is the first name: leftmost, or topmost.
     kind: Literal["linear", "log", "date", "names", "hidden"] = "linear"
     limits: tuple[float, float] | None = None  # Default: all that is drawn.
+    zero: bool = False  # For a log scale with limits: whether 0 has a place below them.
     whole: bool = False
     names: tuple[str, ...] = ()
 

@@ -13,6 +13,7 @@ from engine.analyses.comparison import describe
 from engine.cli.options import OPTIONS
 from engine.cli.summary import SCHEMES
 from engine.figures.blocks import Block, Code, Listing, Text
+from engine.models.family import Axis
 from engine.pipeline.results import Results
 from engine.settings import SETTINGS
 from engine.splits.plan import SET_LABELS, Plan
@@ -104,18 +105,18 @@ def _sets(plan: Plan, study: Study) -> Iterator[Fact]:
     yield "Notes on the split", " ".join(plan.notes)
 
 
+def _range(axis: Axis) -> str:
+    low, high = number(min(axis.values)), number(max(axis.values))
+    return f"{axis.label}: {counted(len(axis.values), 'value')} from {low} to {high}"
+
+
 def _method(results: Results) -> Iterator[Fact]:
     if results.plan is not None:
         yield from _sets(results.plan, results.study)
     recommended = results.point == results.recommended
     if model := model_of(results):
         yield "Model", model + (" (recommended)" if recommended else " (chosen by the user)")
-    ranges = (
-        f"{axis.label}: {len(values)} from {number(values[0])} to {number(values[-1])}"
-        for axis in results.axes or ()
-        for values in [sorted(axis.values)]
-    )
-    yield "Grid", "; ".join(ranges)
+    yield "Grid", "; ".join(map(_range, results.axes or ()))
     yield "Metric", results.metric.label if results.metric else ""
     yield "Patience", str(results.study.patience or "")
     notes = (each.note for each in (results.learning, results.decomposition) if each)

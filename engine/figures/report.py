@@ -7,6 +7,7 @@ from engine import VERSION
 from engine.diagnosis.result import RUNG_LABELS, Diagnosis, Gap, Ladder
 from engine.figures.blocks import Block, Code, Heading, Listing, Report, Text, Verdict
 from engine.figures.catalogue import PAGES, plots_on
+from engine.figures.errors import in_sentence
 from engine.figures.plot import DIAGNOSIS, Plot
 from engine.figures.plots.ladder import gap_text, ladder_lines, rung_text
 from engine.figures.protocol import model_of, protocol
@@ -86,7 +87,12 @@ def _ladder(results: Results) -> Iterator[Block]:
     yield from _figures(next(plot for plot in plots if plot.key == "ladder"), results)
     lines = ladder_lines(ladder)
     rows = tuple(
-        (line.label, gap_text(ladder, line), _interval(line.low, line.high), line.sentence)
+        (
+            line.label,
+            gap_text(ladder, line),
+            _interval(line.low, line.high),
+            line.sentence.removeprefix("Not measured. "),
+        )
         if isinstance(line, Gap)
         else (
             f"{RUNG_LABELS[line]} error",
@@ -108,8 +114,10 @@ def _ladder(results: Results) -> Iterator[Block]:
 def _about_rung(results: Results, ladder: Ladder, rung: str) -> str:
     if rung == "bayes":
         if ladder.bayes_estimated:
-            return f"Estimated from {ladder.bayes_source}."
+            return f"Estimated from {in_sentence(ladder.bayes_source)}."
         return "As entered." if ladder.bayes_source else ""
+    if rung == "test" and results.plan and len(results.plan.test) and not results.revealed:
+        return "The test set is sealed."
     scores = {
         name: each
         for evaluation in filter(None, (results.evaluation, results.test))

@@ -46,8 +46,8 @@ def widened(data: Floats, model: Floats, reach: float = 0.3) -> tuple[float, flo
     )
 
 
-def drawn_of(drawn: int, total: int) -> str:
-    return f"{drawn:,} of {total:,} rows drawn" if drawn < total else ""
+def drawn_of(drawn: int, total: int, what: str = "rows") -> str:
+    return f"{drawn:,} of {total:,} {what} drawn" if drawn < total else ""
 
 
 def clouds_note(clouds: Sequence[Cloud], *coordinates: Floats) -> str:
@@ -79,7 +79,10 @@ def held_out_note(plan: Plan, some: Iterable[HeldOut], whole: Iterable[HeldOut])
     drawn, total = (sum(len(held.rows) for held in each) for each in (some, whole))
     repeats = plan.few_fits[-1].repeat + 1
     first = f"First of {repeats} shuffles" if repeats > 1 else ""
-    return ", ".join(filter(None, [first, drawn_of(drawn, total)]))
+    # Every fold's model predicts every deployment row.
+    folds = len(plan.fits) // repeats if plan.deployed else 1
+    pooled = f"{folds:,} fits pooled" if folds > 1 else ""
+    return ", ".join(filter(None, [first, pooled, drawn_of(drawn, total, "predictions")]))
 
 
 def sliced(x: Floats, most: int, fewest: int) -> list[Index]:

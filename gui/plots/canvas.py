@@ -32,10 +32,13 @@ _SYMBOLS: dict[Symbol, str] = {
     "circle": "o",
     "square": "s",
     "diamond": "d",
-    "triangle": "t1",
     "cross": "x",
     "plus": "+",
     "star": "star",
+    "up": "t1",
+    "down": "t",
+    "left": "t3",
+    "right": "t2",
 }
 
 

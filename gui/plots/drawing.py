@@ -8,13 +8,13 @@ from PySide6.QtCore import QRectF
 from engine.arrays import Floats
 from engine.figures.figure import Bars, Figure, Line, Marker, Span
 from gui.plots.canvas import Canvas
-from gui.plots.frame import Frame, draw_axes, measure
+from gui.plots.frame import LABEL_LINES, Frame, draw_axes, measure, pitch
 from gui.plots.layers import Layers, off_scale, span_rect
-from gui.plots.legend import draw_legend, entries
-from gui.plots.style import Style
+from gui.plots.legend import draw_legend, entries, legend_rows
+from gui.plots.style import MOST_LINES, Style
 
 MARGIN = 10
-MOST_LINES = 12
+TALLEST = 840  # It must fit on a page of the report.
 
 
 @dataclass(frozen=True)
@@ -34,31 +34,41 @@ def whole_room(style: Style, figure: Figure, width: int, height: int, captioned:
     across = width - 2 * MARGIN
     title = style.title.wrap(figure.title, across, MOST_LINES)
     sentence = style.plain.wrap(figure.sentence, across, MOST_LINES * captioned)
-    words = (len(title) - 1) * style.title.height + len(sentence) * style.plain.height
-    return Room(width, height + words, len(sentence), whole=True)
+    legend = legend_rows(style.plain, entries(figure, True), across, whole=True)
+    label = style.plain.name(figure.x.label, 0.7 * across, LABEL_LINES)
+    if figure.y.kind == "names":
+        # Bars that lie down need only so much; a heat map or a matrix may need more.
+        needed = round(pitch(style.plain, figure, across) * len(figure.y.names))
+        needed += 7 * style.plain.height
+        height = needed if figure.x.kind != "names" else max(height, needed)
+    lines = len(sentence) + max(0, len(legend) + len(label) - 2)
+    words = (len(title) - 1) * style.title.height + lines * (style.plain.height + 1)
+    return Room(width, min(height + words, TALLEST), len(sentence), whole=True)
 
 
 def draw(canvas: Canvas, style: Style, figure: Figure, given: Room) -> Frame:
     canvas.begin(style.colour("background"))
     room = _draw_title(canvas, style, figure.title, given)
     letters = style.plain
-    lines = letters.wrap(figure.sentence, room.width(), given.sentence_lines)
+    lines = letters.sentences(figure.sentence, room.width(), given.sentence_lines)
     if kept := given.sentence_lines if given.keeps_lines else len(lines):
         room.setBottom(room.bottom() - kept * letters.height - 5)
-    for at, line in enumerate(lines):
-        top = room.bottom() + 5 + at * letters.height
-        canvas.text(line, room.left(), top, letters.font, style.colour("muted"))
 
     frame = measure(figure)
     listed = entries(figure, any(off_scale(layer, frame) for layer in figure.layers))
-    room.setTop(room.top() + draw_legend(canvas, style, listed, room) + 6)
+    rows = legend_rows(letters, listed, room.width(), given.whole)
+    draw_legend(canvas, style, rows, room)
+    room.setTop(room.top() + len(rows) * (letters.height + 1) + 6)
     flags = [each for each in figure.layers if isinstance(each, Marker) and each.y is None]
     if (figure.choices and figure.choices[0].y is None) or any(each.label for each in flags):
         room.setTop(room.top() + letters.height)
     inner = QRectF(room)
     texts = [text for each in figure.layers if isinstance(each, Bars) for text in each.texts]
     inner.setRight(room.right() - max((letters.width(text) + 8 for text in texts), default=2))
-    frame = draw_axes(canvas, style, figure, frame, inner)
+    frame = draw_axes(canvas, style, figure, frame, inner, given.whole)
+    for at, line in enumerate(lines):
+        top = frame.foot + 5 + at * letters.height
+        canvas.text(line, room.left(), top, letters.font, style.colour("muted"))
     Layers(canvas, style, frame).draw(figure.layers)
     _draw_flags(canvas, style, flags, frame, room)
     _draw_span_names(canvas, style, figure, frame)

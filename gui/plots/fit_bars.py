@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QGuiApplication, QResizeEvent
 
 from engine.analyses.final import Final
 from engine.figures.plots.fan import fan_column
@@ -12,8 +12,8 @@ from gui.widgets.controls import Button, Choice
 from gui.widgets.layout import Box, row
 from gui.widgets.text import Label, Paragraph, tooltip
 
-TERMS_SHOWN = 6
-MOST_CHARACTERS = 220
+MOST_TERMS = 40
+LINES = 1.75  # Of the equation; the rest is in its tooltip.
 
 
 class ColumnPicker(Box):
@@ -64,6 +64,7 @@ class EquationBar(Box):
         super().__init__(layout, "", (10, 6))
         self._results: Results | None = None
         self._final: Final | None = None
+        self._equation = ""
         self.hide()
 
     def show_results(self, results: Results) -> None:
@@ -73,12 +74,18 @@ class EquationBar(Box):
         if "final" in results.pending or results.final is self._final:
             return
         self._results, self._final = results, results.final
-        whole = equation_text(results, TERMS_SHOWN)
-        first, *rest = whole.split("\n")
-        cut = len(rest) > 1 or len(first) > MOST_CHARACTERS
-        self.text.say(first[:MOST_CHARACTERS] + "  …" * cut)
-        self.text.setToolTip(tooltip(whole))
-        self.setVisible(bool(whole))
+        self._equation = equation_text(results, MOST_TERMS)
+        self.text.setToolTip(tooltip(self._equation))
+        self.setVisible(bool(self._equation))
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        room = int(LINES * (self.width() - 150))
+        words = self._equation.replace("\n", ";   ")
+        self.text.say(self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, room))
 
     def _copy(self) -> None:
         from engine.outputs.equation import equation_text

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor
 
 from engine.arrays import Floats, Mask
 from engine.figures.figure import Bars, Cells, Dots, Fan, Figure, Line, Marker, Patches, Rule, Span
@@ -14,12 +15,18 @@ from gui.plots.ruler import Ruler, Ticks
 from gui.plots.style import Lettering, Style
 
 GAP = 5
+LABEL_LINES = 5
+NAMES_SHARE = 0.38  # Of the width, at most, for the names on a y scale.
+WIDEST_PITCH = 3  # Lines of text for each bar that lies down.
+
+Worded = list[tuple[float, list[str]]]  # Ticks, each with its lines of text.
 
 
 @dataclass(frozen=True)
 class Frame:
     x: Ruler
     y: Ruler
+    foot: float = 0  # Where the words below it end.
 
     @cached_property
     def rect(self) -> QRectF:
@@ -69,51 +76,73 @@ def measure(figure: Figure) -> Frame:
     )
 
 
-def draw_axes(canvas: Canvas, style: Style, figure: Figure, frame: Frame, room: QRectF) -> Frame:
+def pitch(letters: Lettering, figure: Figure, width: float) -> float:
+    """The height that each name of the y scale needs, to be written in full."""
+    room = NAMES_SHARE * width
+    lines = max(len(letters.name(name, room, LABEL_LINES)) for name in figure.y.names)
+    return max(lines, 1.05 if figure.x.kind == "names" else 1.7) * letters.height + 2
+
+
+def draw_axes(
+    canvas: Canvas, style: Style, figure: Figure, frame: Frame, room: QRectF, whole: bool
+) -> Frame:
     """Fit the frame and its axes into the room. Returns the frame with its pixels."""
-    letters = style.plain
+    letters, most = style.plain, LABEL_LINES if whole else 1
     line = letters.height
-    below = 0 if figure.x.kind == "hidden" else line + 3 + (line + 1) * bool(figure.x.label)
+    x_label = letters.name(figure.x.label, room.width() * (0.7 if whole else 0.8), most)
+    each = 0.6 * room.width() / max(1, len(figure.x.names))
+    x_lines = max((len(letters.name(name, each, most)) for name in figure.x.names), default=1)
+    if isinstance(figure.layers[0], Cells) and figure.choices:
+        x_lines = 1  # Its names are numbers.
+    below = 0 if figure.x.kind == "hidden" else (x_lines + len(x_label)) * line + 4
     height = max(20.0, room.height() - below)
     if figure.square:
-        height = min(height, room.width() - (0 if figure.y.kind == "hidden" else 3.5 * line))
-    y_ticks = _thinned(frame.y.ticks(int(height / (2.1 * line))), frame.y, height, line)
-    y_ticks = [(value, letters.elide(text, 0.33 * room.width(), True)) for value, text in y_ticks]
-    widest = max((letters.width(text) + GAP for _, text in y_ticks), default=0)
-    if figure.y.kind in ("linear", "log") and not figure.square:
+        height = min(height, room.width())
+    elif figure.y.kind == "names" and figure.x.kind != "names" and not whole:
+        height = min(height, WIDEST_PITCH * line * len(figure.y.names))
+    y_label = letters.name(figure.y.label, height + below * (not whole), most)
+    y_ticks = _y_ticks(frame.y, letters, height, NAMES_SHARE * room.width())
+    widest = max((letters.width(text) + GAP for _, texts in y_ticks for text in texts), default=0)
+    if figure.y.kind in ("linear", "log"):
         # So that the frame stays put as the numbers change.
         widest = max(widest, letters.width("0.00") + GAP)
-    beside = widest + (line + 3) * bool(figure.y.label)
+    beside = widest + line * len(y_label) + 3 * bool(y_label)
     width = max(20.0, room.width() - beside)
     left, top = room.left() + beside, room.top()
     if figure.square:
-        side = min(width, height)
-        left, width, height = left + (width - side) / 2, side, side
+        left, width = left + (width - height) / 2, height
     left, right, top, bottom = map(round, (left, left + width, top, top + height))
     ends = (top, bottom) if figure.y.kind == "names" else (bottom, top)
     frame = Frame(
-        replace(frame.x, start=left, stop=right), replace(frame.y, start=ends[0], stop=ends[1])
+        replace(frame.x, start=left, stop=right),
+        replace(frame.y, start=ends[0], stop=ends[1]),
+        bottom + below,
     )
     canvas.clip_to(frame.rect)
 
     muted, text = style.colour("muted"), style.colour("text")
-    x_ticks = _x_ticks(frame.x, letters)
+    x_ticks = _x_ticks(frame.x, letters, x_lines)
     xs, ys = (
         ruler.pixels([value for value, _ in ticks])
         for ruler, ticks in ((frame.x, x_ticks), (frame.y, y_ticks))
     )
-    for x, (_, words) in zip(xs, x_ticks, strict=True):
-        start = min(x - letters.width(words) / 2, right + 8 - letters.width(words))
-        canvas.text(words, start, bottom + 3, letters.font, muted)
+
+    def centred(lines: list[str], x: float, y: float, ink: QColor) -> None:
+        for at, words in enumerate(lines):
+            start = min(x - letters.width(words) / 2, right + 8 - letters.width(words))
+            canvas.text(words, start, y + at * line, letters.font, ink)
+
+    for x, (_, lines) in zip(xs, x_ticks, strict=True):
+        centred(lines, x, bottom + 3, muted)
+    centred(x_label, left + width / 2, bottom + x_lines * line + 4, text)
     named = text if figure.y.kind == "names" and figure.x.kind != "names" else muted
-    for y, (_, words) in zip(ys, y_ticks, strict=True):
-        canvas.text(words, left - GAP - letters.width(words), y - line / 2, letters.font, named)
-    if words := letters.elide(figure.x.label, width + min(beside, 16), middle=True):
-        start = left + (width - letters.width(words)) / 2
-        canvas.text(words, start, bottom + line + 4, letters.font, text)
-    if words := letters.elide(figure.y.label, height + below, middle=True):
+    for y, (_, lines) in zip(ys, y_ticks, strict=True):
+        for at, words in enumerate(lines):
+            start = left - GAP - letters.width(words)
+            canvas.text(words, start, y + (at - len(lines) / 2) * line, letters.font, named)
+    for at, words in enumerate(y_label):
         start = top + max((height + letters.width(words)) / 2, letters.width(words))
-        canvas.text(words, left - beside, start, letters.font, text, upright=True)
+        canvas.text(words, left - beside + at * line, start, letters.font, text, upright=True)
     _draw_grid(canvas, style, figure, frame.rect, xs, ys)
     return frame
 
@@ -134,28 +163,34 @@ def _draw_grid(
     canvas.box(QRectF(rect.left() - 1, rect.top(), 1, rect.height() + 1), style.colour("border"))
 
 
-def _thinned(ticks: Ticks, ruler: Ruler, length: float, need: float) -> Ticks:
-    if ruler.scale.kind != "names":
-        return ticks
+def _thinned(ticks: Ticks, length: float, need: float) -> Ticks:
     return ticks[:: max(1, int(np.ceil(need * len(ticks) / length)))]
 
 
-def _x_ticks(ruler: Ruler, letters: Lettering) -> Ticks:
+def _y_ticks(ruler: Ruler, letters: Lettering, height: float, room: float) -> Worded:
+    ticks = ruler.ticks(int(height / (1.6 * letters.height)))
+    if ruler.scale.kind != "names":
+        return [(value, [text]) for value, text in ticks]
+    lines = min(int(height / len(ticks) / letters.height), LABEL_LINES)
+    kept = _thinned(ticks, height, 0.85 * letters.height)
+    return [(value, letters.name(text, room, lines)) for value, text in kept]
+
+
+def _x_ticks(ruler: Ruler, letters: Lettering, lines: int) -> Worded:
     """As many as fit without touching."""
     if ruler.scale.kind == "names":
         ticks = ruler.ticks(0)
         widest = max((letters.width(text) for _, text in ticks), default=0)
-        kept = _thinned(ticks, ruler, ruler.length, min(widest + GAP, 2.2 * letters.height))
+        kept = _thinned(ticks, ruler.length, min(widest + GAP, 2.6 * letters.height))
         room = ruler.length / max(1, len(kept)) - 3
-        return [(value, letters.elide(text, room)) for value, text in kept]
+        return [(value, letters.wrap(text, room, lines)) for value, text in kept]
     most = max(2, int(ruler.length / (1.8 * letters.height if ruler.scale.whole else 38)))
     while True:
         ticks = ruler.ticks(most)
         places = ruler.pixels([value for value, _ in ticks])
         halves = [letters.width(text) / 2 + GAP for _, text in ticks]
         pairs = pairwise(zip(places, halves, strict=True))
-        if all(b - a >= one + other for (a, one), (b, other) in pairs):
-            return ticks
-        if most == 2:
-            return ticks[::2]
+        apart = all(b - a >= one + other for (a, one), (b, other) in pairs)
+        if apart or most == 2:
+            return [(value, [text]) for value, text in ticks[:: 1 if apart else 2]]
         most = max(2, int(most * 0.8))

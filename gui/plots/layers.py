@@ -11,6 +11,7 @@ from engine.figures.figure import (
     Dots,
     Failures,
     Fan,
+    Ink,
     Layer,
     Line,
     Marker,
@@ -18,6 +19,7 @@ from engine.figures.figure import (
     Rule,
     Scale,
     Span,
+    Symbol,
 )
 from engine.figures.numbers import spell
 from engine.wording import number
@@ -27,6 +29,7 @@ from gui.plots.legend import BAND_OPACITY, DEEPEST_CELL
 from gui.plots.style import Style
 
 CELL_SHADES = 32
+EQUAL_INK = {"square": 0.85, "diamond": 1.35, "plus": 1.35, "star": 1.5}
 
 
 def off_scale(layer: Layer, frame: Frame) -> bool:
@@ -135,6 +138,7 @@ class Layers:
         if size is None:
             roomy = self.frame.y.length > 300
             size = (6 if len(dots.x) < 150 else 5 if len(dots.x) < 500 else 4) + roomy
+            size *= EQUAL_INK.get(dots.symbol, 1)
         x, y = self.frame.pinned(dots.x, dots.y)
         off = self.frame.beyond(dots.x, dots.y)
         self.canvas.clipped = False
@@ -142,9 +146,21 @@ class Layers:
             fill = self.style.colour(dots.ink, opacity)
             self.canvas.dots(x[~off], y[~off], dots.symbol, size, fill)
         if off.any():
-            # One mark for each stretch of the edge, however many points lie beyond it.
-            _, kept = np.unique(x[off] // 9 * 1e4 + y[off] // 9, return_index=True)
-            self.canvas.dots(x[off][kept], y[off][kept], "triangle", 9, self.style.colour(dots.ink))
+            self._arrows(x[off], y[off], dots.ink)
+
+    def _arrows(self, x: Floats, y: Floats, ink: Ink) -> None:
+        """One for each stretch of the edge, however many points lie beyond it."""
+        kept = np.unique(x // 9 * 1e4 + y // 9, return_index=True)[1]
+        x, y, rect = x[kept], y[kept], self.frame.rect
+        upright = (y <= rect.top()) | (y >= rect.bottom())
+        sides: dict[Symbol, Mask] = {
+            "up": y <= rect.top(),
+            "down": y >= rect.bottom(),
+            "left": ~upright & (x <= rect.left()),
+            "right": ~upright & (x >= rect.right()),
+        }
+        for symbol, there in sides.items():
+            self.canvas.dots(x[there], y[there], symbol, 9, self.style.colour(ink))
 
     def _bars(self, bars: Bars) -> None:
         rects = bar_rects(bars, self.frame)
@@ -193,7 +209,7 @@ class Layers:
                 text = number(float(f"{cells.values[row, column]:.2g}"))
                 length = letters.width(text)
             if length <= width - 2:
-                deep = cells.depth[row, column] > 0.7 and self.style.theme.dark
+                deep = cells.depth[row, column] > 0.88 and self.style.theme.dark
                 self.canvas.text(
                     text,
                     xs[column] + (width - length) / 2,
@@ -214,8 +230,9 @@ class Layers:
             path = paths.setdefault(int(patches.chosen[row, start]), QPainterPath())
             width = xs[stop or columns] - xs[start]
             path.addRect(xs[start], ys[row + 1], width, ys[row] - ys[row + 1])
+        opacity = 0.26 if self.style.theme.dark else 0.18
         for chosen, path in paths.items():
-            self.canvas.shape(path, self.style.colour(chosen, 0.18), smooth=False)
+            self.canvas.shape(path, self.style.colour(chosen, opacity), smooth=False)
 
     def _rule(self, rule: Rule) -> None:
         x: Floats = np.array([self.frame.x.start, self.frame.x.stop], dtype=float)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF
 
 from engine.figures.figure import Bars, Cells, Dots, Failures, Fan, Figure, Line, Marker, Rule
 from gui.plots.canvas import Canvas
-from gui.plots.style import Style
+from gui.plots.style import MOST_LINES, Lettering, Style
 
 MOST_ROWS = 3
 GAP = 10
@@ -21,7 +21,10 @@ Keyed = Line | Fan | Dots | Bars | Cells | Rule | Marker | Failures | str | None
 @dataclass(frozen=True)
 class Entry:
     text: str
-    keyed: Keyed  # What its sample looks like: a layer, "band", "whisker", "off" or nothing.
+    keyed: Keyed  # Its sample: a layer, "band", "whisker", "off", "note" or nothing.
+
+
+Row = list[tuple[float, Entry]]  # Each with its distance from the left.
 
 
 def entries(figure: Figure, off_scale: bool) -> list[Entry]:
@@ -42,40 +45,52 @@ def entries(figure: Figure, off_scale: bool) -> list[Entry]:
     found[figure.band[:1].upper() + figure.band[1:]] = "band" if shaded else "whisker"
     if off_scale:
         found["Off the scale"] = "off"
-    found[figure.sampled] = None
+    found[figure.sampled] = "note"
     return [Entry(text, keyed) for text, keyed in found.items() if text]
 
 
 def _sample_width(keyed: Keyed) -> float:
     if isinstance(keyed, Cells):
         return 5 * SHADES + 5
-    return 0 if keyed is None else 22 if isinstance(keyed, Line | Fan | Rule) else 14
+    return 0 if keyed in (None, "note") else 22 if isinstance(keyed, Line | Fan | Rule) else 14
 
 
-def draw_legend(canvas: Canvas, style: Style, listed: list[Entry], room: QRectF) -> float:
-    """Returns the height that it took."""
-    letters = style.plain
-    step = letters.height + 1
-    x, row = 0.0, 0
+def legend_rows(letters: Lettering, listed: list[Entry], room: float, whole: bool) -> list[Row]:
+    """Unless it must be `whole`, long names are shortened and the last entries are counted."""
+    rows: list[Row] = []
+    x = room
     for at, entry in enumerate(listed):
         sample = _sample_width(entry.keyed)
-        named = isinstance(entry.keyed, Line | Dots | Bars) and len(listed) > 4
-        widest = max(150, room.width() / 3) if named else room.width() - sample
-        text = letters.elide(entry.text, widest, middle=True)
+        if whole:
+            text, *rest = letters.wrap(entry.text, room - sample, MOST_LINES) or [""]
+        else:
+            named = isinstance(entry.keyed, Line | Dots | Bars) and len(listed) > 2
+            widest = max(150, room / 3) if named else room - sample
+            text, rest = letters.elide(entry.text, widest, middle=True), []
         width = sample + letters.width(text)
-        if x and x + width > room.width():
-            x, row = 0, row + 1
-        left, top = room.left() + x, room.top() + row * step
         more = f"and {len(listed) - at} more"
-        full = x + width + GAP + letters.width(more) > room.width() and at < len(listed) - 1
-        if row == MOST_ROWS and full:
-            canvas.text(more, left, top, letters.font, style.colour("muted"))
+        spare = 0 if at == len(listed) - 1 else GAP + letters.width(more)
+        if not whole and len(rows) == MOST_ROWS and x + width + spare > room:
+            rows[-1].append((x, Entry(more, "note")))
             break
-        _draw_sample(canvas, style, entry.keyed, left, round(top + letters.height / 2))
-        ink = "muted" if isinstance(entry.keyed, str) else "text"
-        canvas.text(text, left + sample, top, letters.font, style.colour(ink))
-        x += width + GAP
-    return (row + 1) * step if listed else 0
+        if x + width > room:
+            rows.append([])
+            x = 0
+        rows[-1].append((x, Entry(text, entry.keyed)))
+        rows += [[(sample, Entry(line, None))] for line in rest]
+        x = room if rest else x + width + GAP
+    return rows
+
+
+def draw_legend(canvas: Canvas, style: Style, rows: list[Row], room: QRectF) -> None:
+    letters = style.plain
+    for at, row in enumerate(rows):
+        top = room.top() + at * (letters.height + 1)
+        for x, entry in row:
+            left = room.left() + x
+            _draw_sample(canvas, style, entry.keyed, left, round(top + letters.height / 2))
+            ink = style.colour("muted" if isinstance(entry.keyed, str) else "text")
+            canvas.text(entry.text, left + _sample_width(entry.keyed), top, letters.font, ink)
 
 
 def _draw_sample(canvas: Canvas, style: Style, keyed: Keyed, left: float, y: float) -> None:
@@ -107,4 +122,4 @@ def _draw_sample(canvas: Canvas, style: Style, keyed: Keyed, left: float, y: flo
             for part in ((0, 4, 10, 1), (0, 1, 1, 7), (9, 1, 1, 7)):
                 canvas.box(QRectF(*part).translated(patch.topLeft()), style.colour("text"))
         case "off":
-            canvas.dots(*centre, "triangle", 9, style.colour("muted"))
+            canvas.dots(*centre, "up", 9, style.colour("muted"))

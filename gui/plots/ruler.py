@@ -39,7 +39,7 @@ class Ruler:
         if scale.kind == "names":
             return cls(scale, -0.5, max(1, len(scale.names)) - 0.5)
         values = values[np.isfinite(values)] if scale.limits is None else np.array(scale.limits)
-        holds_zero = bool((values == 0).any())
+        holds_zero = scale.zero or bool((values == 0).any())
         if scale.kind == "log":
             values = np.log10(values[values > 0])
         low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
@@ -88,6 +88,17 @@ class Ruler:
         return [(0.0, "0"), *_log_ticks(first, self.high, most - 1, self.scale.whole)]
 
 
+def _spelled(values: list[float]) -> Ticks:
+    """Where one tick has an exponent, so do its long neighbours: 5e5 goes with 1e6."""
+    texts = [number(value) for value in values]
+    if any("e" in text for text in texts):
+        for at, value in enumerate(values):
+            digits, exponent = f"{value:.3e}".split("e")
+            short = f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}".replace("-", "−")
+            texts[at] = short if abs(int(exponent)) > 3 else texts[at]
+    return list(zip(values, texts, strict=True))
+
+
 def _even_ticks(low: float, high: float, most: int, whole: bool) -> Ticks:
     least = max((high - low) / most, 1 if whole else 1e-300)
     power = math.floor(math.log10(least))
@@ -96,7 +107,7 @@ def _even_ticks(low: float, high: float, most: int, whole: bool) -> Ticks:
     if len(values) < 2 and most < 6:
         return _even_ticks(low, high, most + 1, whole)
     if max(abs(low), abs(high)) < 1000 * step or not -9 < power < 15:
-        return [(value, number(value)) for value in values]
+        return _spelled(values)
     # Years, say: four digits would not tell the ticks apart.
     spelling = f"{',' if high >= 1e4 else ''}.{max(0, -math.floor(math.log10(step)))}f"
     return [(value, format(value, spelling).replace("-", "−")) for value in values]
@@ -116,7 +127,7 @@ def _log_ticks(low: float, high: float, most: int, whole: bool) -> Ticks:
         ]
         if len(leads) * (high - low) <= most:
             break
-    return [(value, number(value)) for value in values if value >= 1 or not whole]
+    return _spelled([value for value in values if value >= 1 or not whole])
 
 
 def _date_ticks(low: float, high: float, most: int) -> Ticks:

@@ -3,10 +3,20 @@
 from functools import lru_cache
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QGuiApplication, QPen, QTextLayout
+from PySide6.QtGui import (
+    QFont,
+    QFontInfo,
+    QFontMetricsF,
+    QGuiApplication,
+    QPen,
+    QTextLayout,
+    QTextOption,
+)
 
 from engine.figures.figure import Ink
 from gui.theme import Theme
+
+MOST_LINES = 12  # For any one text, even in an export.
 
 _STYLES = {
     "solid": Qt.PenStyle.SolidLine,
@@ -42,8 +52,13 @@ class Lettering:
         return text if self.width(text) <= room else self._metrics.elidedText(text, mode, room)
 
     def wrap(self, text: str, room: float, most: int) -> list[str]:
-        text = " ".join(text.split())
+        text = " ".join(text[:4000].split())
+        if most and self.width(text) <= room:
+            return [text] if text else []
         layout = QTextLayout(text, self.font)
+        option = QTextOption()
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        layout.setTextOption(option)
         units = text.encode("utf-16-le")  # Qt counts in these.
         lines: list[str] = []
         layout.beginLayout()
@@ -54,6 +69,19 @@ class Lettering:
             lines.append(self.elide(units[start:stop].decode("utf-16-le"), room + 1))
         layout.endLayout()
         return [line for line in lines if line]
+
+    def name(self, text: str, room: float, most: int) -> list[str]:
+        """On as many lines as it may take; on one, with both of its ends."""
+        lines = self.wrap(text, room, most) if most > 1 else [self.elide(text, room, middle=True)]
+        return [line for line in lines if line]
+
+    def sentences(self, text: str, room: float, most: int) -> list[str]:
+        """As many whole sentences as fit, or else the start of the first."""
+        lines = self.wrap(text, room, most)
+        while lines and lines[-1].endswith("…") and ". " in text:
+            text = text.rpartition(". ")[0] + "."
+            lines = self.wrap(text, room, most)
+        return lines
 
 
 class Style:

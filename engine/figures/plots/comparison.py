@@ -1,11 +1,14 @@
 """Each model's validation error less the selected one's, row by row, beside guessing."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.analyses.comparison import Comparison
 from engine.dataset import Dataset
+from engine.diagnosis.result import Estimate
 from engine.figures.errors import in_sentence
-from engine.figures.figure import Bars, Figure, Layer, Marker, Scale
+from engine.figures.figure import Bars, Dots, Figure, Layer, Marker, Scale
 from engine.figures.plot import Plot
 from engine.metrics import Metric
 from engine.wording import number, signed
@@ -20,36 +23,34 @@ FAR = 4  # A difference this many times the typical one runs off the scale.
 
 
 def _figure(comparison: Comparison, metric: Metric, data: Dataset) -> Figure:
-    entries = [each for each in (*comparison.entries, comparison.baseline) if each.difference]
-    found = [each.difference for each in entries if each.difference]
-    value, low, high = np.array([(each.value, each.least, each.most) for each in found]).T
+    entries = [each for each in (*comparison.entries, comparison.baseline) if each.status == "done"]
+    found = [each.difference or Estimate(0) for each in entries]
+    value, low, high = np.array([(each.value, each.least, each.most) for each in found], float).T
     layers: list[Layer] = []
     for standing, (label, ink) in STANDINGS.items():
         if len(at := np.flatnonzero([each.standing == standing for each in entries])):
-            layers.append(
-                Bars(
-                    label,
-                    ink,
-                    at.astype(float),
-                    value[at],
-                    across=True,
-                    low=low[at],
-                    high=high[at],
-                    texts=tuple(map(signed, value[at])),
-                    opacity=0.55,
-                )
-            )
-    selected = next(each for each in comparison.entries if each.selected)
-    layers.append(Marker(f"Selected: {selected.label}, {number(selected.error)}", "accent", 0))
+            texts = tuple(map(signed, value[at]))
+            bars = Bars(label, ink, at.astype(float), value[at], across=True, texts=texts)
+            layers.append(replace(bars, low=low[at], high=high[at], opacity=0.55))
+    own = next(at for at, each in enumerate(entries) if each.selected)
+    layers += [
+        Marker("", "accent", 0),
+        Dots(
+            f"Selected, {number(entries[own].error)}",
+            "accent",
+            np.zeros(1),
+            np.full(1, own),
+            "diamond",
+            11,
+        ),
+    ]
     sizes = np.maximum(np.abs(low), np.abs(high))
-    near = sizes <= FAR * np.median(sizes[:-1] if len(sizes) > 1 else sizes)
-    left, right = min(0, low.min()), max(0, high[near].max())
+    rivals = np.delete(sizes[:-1], own)
+    near = sizes <= (FAR * np.median(rivals) if rivals.any() else np.inf)
+    left, right = low.min(), high[near].max()
     spare = (right - left) * 0.12
     labels = [each.label for each in entries]
-    names = tuple(
-        each.name if labels.count(each.label) > 1 or each.label == selected.label else each.label
-        for each in entries
-    )
+    names = tuple(each.name if labels.count(each.label) > 1 else each.label for each in entries)
     return Figure(
         "comparison",
         TITLE,

@@ -25,7 +25,7 @@ def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
         actual, chosen = divmod(int((shares * wrong).argmax()), len(names))
         sentence += (
             f" The likeliest mistake: “{names[actual]}” is taken for “{names[chosen]}” in "
-            f"{counts[actual, chosen]:,.0f} of its {counted(int(totals[actual, 0]), 'row')}."
+            f"{counts[actual, chosen]:,.0f} of {counted(int(totals[actual, 0]), 'case')}."
         )
     return Figure(
         "confusion",
@@ -33,7 +33,7 @@ def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
         sentence,
         Scale(f"Predicted {data.target}", "names", names=names),
         Scale(f"Actual {data.target}", "names", names=names),
-        (Cells("Rows", "val", counts, shares, ("none", "all of the class"), whole=True),),
+        (Cells("Cases", "val", counts, shares, ("none", "all of the class"), whole=True),),
         sampled=held_out_note(plan, [held], [held]),
     )
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.analyses.grid import Curve, Grid, start_of
+from engine.analyses.grid import Curve, Grid, line, start_of
 from engine.dataset import Dataset
 from engine.figures.errors import (
     axis_scale,
@@ -21,7 +21,7 @@ from engine.metrics import Metric
 from engine.models.family import Axis, Point
 from engine.wording import counted, number
 
-CLEARLY_WORSE = 1.05  # Against the curve's lowest validation error.
+CLEARLY_WORSE = 1.1  # Against the curve's lowest validation error; a tenth, as for a finding.
 
 
 def _figure(
@@ -39,7 +39,8 @@ def _figure(
     curve = (bands or curves).curve(along, through)
     x = np.array(curve.axis.values)
     lines = set_lines(x, curve.errors)
-    under, over = _regions(curve)
+    on_curve = recommended is not None and recommended in line(axes, along, through)
+    under, over = _regions(curve, recommended[along] if recommended and on_curve else None)
     spans = [
         _span("Underfitting", "bias", curve.axis, under, x[0] < x[-1]),
         _span("Overfitting", "variance", curve.axis, over, x[0] > x[-1]),
@@ -66,8 +67,9 @@ def _figure(
 Edge = tuple[float, float] | None
 
 
-def _regions(curve: Curve) -> tuple[Edge, Edge]:
-    """Where the model is too simple, and where it gains on its training rows alone."""
+def _regions(curve: Curve, recommended: float | None) -> tuple[Edge, Edge]:
+    """Where the model is too simple, and where it gains on its training rows alone.
+    The recommended setting lies in neither."""
     val, train = curve.errors["val"].mean, curve.errors["train"].mean
     known = np.isfinite(val)
     if not known.any():
@@ -75,7 +77,9 @@ def _regions(curve: Curve) -> tuple[Edge, Edge]:
     x, val, train = np.array(curve.axis.values)[known], val[known], train[known]
     best = int(val.argmin())
     # Differences in rounding error, on a noiseless target, are none.
-    good = np.flatnonzero(val <= CLEARLY_WORSE * val[best] + 1e-14 * train[0])
+    good = np.flatnonzero(
+        (val <= CLEARLY_WORSE * val[best] + 1e-14 * train[0]) | (x == recommended)
+    )
     first, last = good[0], good[-1]
     under = (x[first - 1], x[first]) if first > 0 and train[0] > train[first] else None
     gains = last < len(x) - 1 and train[last + 1 :].min() <= train[last]
@@ -90,6 +94,12 @@ def _span(label: str, ink: str, axis: Axis, edge: Edge, leftwards: bool) -> Span
     return Span(label, ink, None, middle) if leftwards else Span(label, ink, middle, None)
 
 
+def _stretch(axis: Axis, inside: float, outside: float) -> str:
+    if inside in (axis.values[0], axis.values[-1]):
+        return f"at {number(inside)}"
+    return f"from {number(inside)} up" if inside > outside else f"up to {number(inside)}"
+
+
 def _sentence(curve: Curve, under: Edge, over: Edge) -> str:
     axis, val = curve.axis, curve.errors["val"].mean
     failed = f" {counted(len(curve.failures), 'setting')} failed." if curve.failures else ""
@@ -100,7 +110,7 @@ def _sentence(curve: Curve, under: Edge, over: Edge) -> str:
         f"Validation error is lowest, {number(val[best])}, at {setting(axis, axis.values[best])}."
     )
     found = [
-        f"{fault} from {number(edge[0])} {'up' if edge[0] > edge[1] else 'down'}"
+        f"{fault} {_stretch(axis, *edge)}"
         for fault, edge in (("underfits", under), ("overfits", over))
         if edge is not None
     ]

@@ -17,7 +17,7 @@ def _figure(decomposition: Decomposition) -> Figure:
     if not len(darts) or not np.isfinite([*centre, board.noise, *darts.ravel()]).all():
         raise InputError("The refits failed at this setting. Choose a simpler one.")
     furthest = float(np.quantile(np.hypot(*darts.T), 0.95))
-    radius = max(2 * board.noise, 1.2 * furthest) or 1.0
+    radius = max(4 / 3 * board.noise, 1.2 * furthest) or 1.0
     turn = np.linspace(0, 2 * np.pi, 97)
     x, y = np.cos(turn), np.sin(turn)
     layers: list[Layer] = [

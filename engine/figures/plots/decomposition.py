@@ -13,6 +13,8 @@ from engine.figures.figure import Figure, Line
 from engine.figures.plot import Plot, has_axis
 from engine.metrics import METRICS
 
+WIDE = 30  # Parts are seen to add up only on a linear scale, so it is kept for longer.
+
 
 def _lines(x: Floats, parts: Parts) -> list[Line]:
     return [
@@ -28,7 +30,7 @@ def _figure(key: str, at: int, decomposition: Decomposition, data: Dataset) -> F
     x, parts = np.array(along.axis.values), along.parts
     lines = _lines(x, parts)
     label = METRICS["brier" if data.classes else "mse"].axis_label(data.target)
-    scale = error_scale(label, [Line("", "bias", x, parts.bias2 + parts.noise), lines[-1]])
+    scale = error_scale(label, [Line("", "bias", x, parts.bias2 + parts.noise), lines[-1]], WIDE)
     if scale.kind == "linear" and scale.limits:
         scale = replace(scale, limits=(0, scale.limits[1]))
     if along.truth is not None:

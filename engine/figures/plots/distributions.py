@@ -15,7 +15,8 @@ def _figure(key: str, column: ColumnShift, other: str, note: str) -> Figure:
         scale = Scale(column.name, "names", names=column.labels)
         middles, widths = np.arange(len(column.labels), dtype=float), np.ones(len(column.labels))
     else:
-        scale = Scale(column.name, "date" if column.kind == "date" else "linear")
+        whole = bool((column.edges % 1 == 0.5).all())
+        scale = Scale(column.name, "date" if column.kind == "date" else "linear", whole=whole)
         middles, widths = (column.edges[1:] + column.edges[:-1]) / 2, np.diff(column.edges)
     # One broad and pale, the other narrow and solid, so that both show where they overlap.
     bars = (

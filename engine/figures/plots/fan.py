@@ -10,7 +10,7 @@ from engine.figures.classes import unit_scale
 from engine.figures.figure import Dots, Fan, Figure, Layer, Line, Scale
 from engine.figures.numbers import spell
 from engine.figures.plot import Plot
-from engine.figures.rows import clouds_note, column_scale, others_note, widened
+from engine.figures.rows import clouds_note, column_scale, widened
 from engine.splits.plan import Plan
 from engine.wording import number
 
@@ -50,12 +50,13 @@ def _figure(
         limits = widened(y, curves, 0.5)
         if len(data.features) == 1 or (up.limits and np.ptp(up.limits) > np.ptp(limits)):
             up = Scale(data.target, limits=limits)
+    held = "The other columns are held at typical values. " * (len(data.features) > 1)
     widest = int((high - low).argmax())
     return Figure(
         "fan",
         TITLE,
         f"The refits differ most at {spell(across, fan.values[widest])}, where their middle 80% "
-        f"spans {number((high - low)[widest])}{others_note(data, 1)}. {decomposition.note}",
+        f"spans {number((high - low)[widest])}. {held}{decomposition.note}",
         across,
         up,
         tuple(layers),

@@ -14,6 +14,8 @@ from engine.outside.diagnosed import Outside
 from engine.pipeline.results import Results
 from engine.wording import number, signed
 
+TITLE = "The errors, and the gaps between them"
+
 
 def leading_gap(ladder: Ladder) -> Gap | None:
     findings = [gap for gap in ladder.gaps.values() if gap.finding]
@@ -38,7 +40,8 @@ def rung_text(ladder: Ladder, rung: Rung) -> str:
 def gap_text(ladder: Ladder, gap: Gap) -> str:
     if gap.value is None:
         return "not measured"
-    return "at least " * (gap.start == "bayes" and ladder.bayes_estimated) + signed(gap.value)
+    bounded = gap.start == "bayes" and ladder.bayes_estimated and gap.value > 0
+    return "at least " * bounded + signed(gap.value)
 
 
 def _one(value: float | None) -> Floats:
@@ -87,13 +90,12 @@ def _figure(
     ends = [bar.start + bar.high[0] for bar in bars if bar.high is not None]
     reach = min(np.nanmax([top, *ends]), 1.5 * top)
     names = (
-        f"{line.label} gap" if isinstance(line, Gap) else f"{RUNG_LABELS[line]} error"
-        for line in lines
+        line.label if isinstance(line, Gap) else f"{RUNG_LABELS[line]} error" for line in lines
     )
     label = metric.axis_label(data.target) if metric and data else outside.label if outside else ""
     return Figure(
         "ladder",
-        "The error ladder",
+        TITLE,
         _sentence(ladder),
         Scale(label, limits=(min(0, *(each or 0 for each in ladder.errors.values())), reach)),
         Scale(kind="names", names=tuple(names)),
@@ -108,6 +110,6 @@ def _stands_in(results: Results) -> bool:
 
 
 PLOTS = (
-    Plot("ladder", "The error ladder", DIAGNOSIS, (0, 0), _figure, trained_here),
-    Plot("ladder", "The error ladder", "curves", (0, 0), _figure, _stands_in, "No training error."),
+    Plot("ladder", TITLE, DIAGNOSIS, (0, 0), _figure, trained_here),
+    Plot("ladder", TITLE, "curves", (0, 0), _figure, _stands_in, "No training error."),
 )

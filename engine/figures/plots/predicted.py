@@ -34,7 +34,7 @@ def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
         TITLE,
         f"{sentence}.",
         Scale(f"Actual {data.target}", limits=limits),
-        Scale(f"Predicted {data.target}", limits=limits),
+        Scale("Predicted", limits=limits),
         (*clouds, diagonal("Perfect", limits)),
         sampled=note,
     )

@@ -10,7 +10,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine import VERSION, workers
+from engine.figures.catalogue import all_plots
 from engine.jobs import BUSY, Job
+from engine.models import FAMILY_NAMES, family_named
 from gui.window import Window
 
 # Python's own 5 ms would be paid each time the window's thread comes back from Qt or numpy.
@@ -19,14 +21,18 @@ COLLECT_SECONDS = 0.25
 READERS = ("polars", "engine.tables.assemble", "engine.tables.formats")
 
 
-def _import_readers() -> Job[None]:
+def _import_ahead() -> Job[None]:
     for name in READERS:
         import_module(name)
         yield BUSY
+    for name in FAMILY_NAMES:
+        family_named(name)
+        yield BUSY
+    all_plots()
 
 
 def open_window(application: QApplication) -> Window:
-    """Show the window, and use the wait for a first file to load what reading it will need."""
+    """Show the window, and use the wait for a first file to load what it will need."""
     application.setApplicationName("Fitlens")
     application.setApplicationVersion(VERSION)
     application.setStyle("Fusion")
@@ -38,20 +44,17 @@ def open_window(application: QApplication) -> Window:
     window.destroyed.connect(lambda: collector)
     window.notices.catch_uncaught()
     window.show()
+    gc.freeze()  # What has been loaded lives for good, so collections need not go through it.
 
     def warm_up() -> None:
         workers.warm_up()
-        # What is loaded by then lives for good, so collections need not go through it.
-        window.workspace.runner.start(
-            _import_readers(), lambda _: gc.freeze(), window.notices.report
-        )
+        window.workspace.runner.start(_import_ahead(), lambda _: gc.freeze(), window.notices.report)
 
     QTimer.singleShot(0, window, warm_up)
     return window
 
 
 def main(path: str | None) -> int:
-    gc.disable()
     application = QApplication(sys.argv[:1])
     # Ctrl+C ends it at once, and the recovery copy keeps the study.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

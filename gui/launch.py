@@ -1,5 +1,6 @@
 """From the command line to the window, or to `fitlens run`. Qt is imported late, if at all."""
 
+import gc
 import sys
 from argparse import ArgumentParser
 from typing import TYPE_CHECKING
@@ -28,6 +29,7 @@ def launch(arguments: list[str]) -> int:
     if problem := missing_for_window():
         print(f"fitlens: {problem}", file=sys.stderr)
         return 2
+    gc.disable()  # Imports leave little to collect, and then the window collects for itself.
     from gui.app import main
 
     return main(path)

@@ -55,11 +55,17 @@ class Appearance(QObject):
         # Asked now, since the palette that may tell is about to be replaced.
         self._system = current_theme()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow)
-        self.choose(choice if choice in APPEARANCES else "system")
+        self.choice = choice if choice in APPEARANCES else "system"
+
+    @property
+    def theme(self) -> Theme:
+        return {"light": LIGHT, "dark": DARK}.get(self.choice, self._system)
 
     def choose(self, choice: str) -> None:
         self.choice = choice
-        self.theme = {"light": LIGHT, "dark": DARK}.get(choice, self._system)
+        self.apply()
+
+    def apply(self) -> None:
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         sheet = style_sheet(self.theme)
@@ -70,4 +76,4 @@ class Appearance(QObject):
 
     def _follow(self) -> None:
         self._system = current_theme()
-        self.choose(self.choice)
+        self.apply()

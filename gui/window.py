@@ -70,15 +70,16 @@ class Window(QMainWindow):
         self._connect()
         self.setWindowIcon(icon())
         self.setAcceptDrops(True)
-        self.centre.set_theme(self.appearance.theme)
         self._begin()
-        self._show_results(workspace.results)
+        # Last, since under a style sheet each widget is styled anew whenever it gets a parent.
+        self.appearance.apply()
         for copy in self.recovery.left:
             self._offer(copy)
 
     def _arrange(self) -> None:
         self._settings = Scroll(Box(column(*self._panels, None, spacing=0)))
         self._findings = Scroll(self.diagnosis)
+        self._findings.keep_room_for_bar()
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         for part in (self._settings, self.centre, self._findings):
             self.splitter.addWidget(part)
@@ -92,7 +93,8 @@ class Window(QMainWindow):
         self._pages.addWidget(self.splitter)
         whole = column(self.notices, self._pages, self.status, spacing=0)
         whole.setStretch(1, 1)
-        self.setCentralWidget(Box(whole))
+        self._whole = Box(whole)
+        self.setCentralWidget(self._whole)
         if not self.restoreGeometry(self.memory.layout("geometry")):
             room = self.screen().availableSize()
             self.resize(min(SIZE[0], room.width()), min(SIZE[1], room.height()))
@@ -114,6 +116,7 @@ class Window(QMainWindow):
         self.appearance.changed.connect(lambda: self._show_results(workspace.results))
         self.centre.export_asked.connect(self.exports.plot)
         self.diagnosis.checks_asked.connect(self._scroll_to)
+        self.diagnosis.comparison_asked.connect(self.centre.compare_families)
         self.data.deployment_asked.connect(self.ask_for_deployment)
         for asked in (
             self.studies.correction_asked,
@@ -135,13 +138,18 @@ class Window(QMainWindow):
         self._pages.setFocus()
 
     def _show_results(self, results: Results) -> None:
+        if not self.workspace.is_empty:
+            self._show_study(results)
+        self.menus.show_results(results)
+
+    def _show_study(self, results: Results) -> None:
         outside = results.study.outside is not None
         shown = {self.outside: outside, self._source: outside and results.study.data is not None}
         for panel in self._panels:
             panel.setVisible(shown.get(panel, not outside))
             if not panel.isHidden():
                 panel.show_results(results)
-        for part in (self.centre, self.diagnosis, self.menus):
+        for part in (self.centre, self.diagnosis):
             part.show_results(results)
         for error in results.failures.values():
             if not isinstance(error, InputError):
@@ -184,7 +192,7 @@ class Window(QMainWindow):
         self.notices.say(f"No recovery copy can be kept, so save your study. {error}", "warning")
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        order_tabs(self.centralWidget())
+        order_tabs(self._whole)
         return super().focusNextPrevChild(forward)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -39,10 +39,12 @@ class Section(Box):
 
 class DiagnosisPanel(Panel):
     checks_asked = Signal(QWidget)
+    comparison_asked = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Diagnosis")
         self.setProperty("tone", "")
+        self.body.setContentsMargins(14, 8, 5, 10)  # The scroll bar's room is the rest.
         self._warnings = Button("", lambda: self.checks_asked.emit(self.checks), "warning")
         self.heading.addWidget(self._warnings)
         self.problem = Paragraph()
@@ -62,11 +64,11 @@ class DiagnosisPanel(Panel):
         self.advice, self.checks = Section("What to try"), Section("Checks")
         self._checks_beyond_table = False
         self._gaps, self._notes = Section("The gaps in words"), Section("Notes")
-        self._verdict = Box(column(self.headline, self._term, spacing=0))
+        self._verdict = Box(column(self.headline, self._term, None, spacing=0))
         self._words = Box(column(self.sentence, self._confidence))
         self.add(self._problem, self._verdict, self.ladder, self._scores, self._words)
-        self.add(self._form, self.ledger, self.advice, self.checks, self._notes, self._gaps, None)
-        self.body.setStretch(self.body.count() - 1, 1)
+        self.add(self._form, self.ledger, self.advice, self.checks, self._notes, self._gaps)
+        self.body.addStretch(1)
         workspace.replaced.connect(self._forget)
 
     def _forget(self) -> None:
@@ -99,17 +101,20 @@ class DiagnosisPanel(Panel):
             if not self._term.text():
                 self.headline.say("Paused" if self.workspace.paused else "Working it out…")
             return
+        worded = bool(self._term.text())
         self.headline.say(diagnosis.headline if diagnosis else "")
         self._term.say(diagnosis.term[:1].upper() + diagnosis.term[1:] if diagnosis else "")
         self.sentence.say(diagnosis.sentence if diagnosis else "")
         self._confidence.say(diagnosis.confidence if diagnosis else "")
+        # A shorter verdict keeps the last one's room, or the ladder would hop under a slider.
+        self._verdict.setMinimumHeight(self._verdict.height() if diagnosis and worded else 0)
         if diagnosis:
             set_tone(self.headline, f"headline-{TONES.get(diagnosis.verdict, 'bad')}")
             self._verdict.setToolTip(help_on(diagnosis.verdict))
 
     def _advise(self, diagnosis: Diagnosis | None) -> Iterator[QWidget]:
         for at, advice in enumerate(diagnosis.advice if diagnosis else ()):
-            yield advice_card(self.workspace, advice, at == 0)
+            yield advice_card(self.workspace, advice, at == 0, self.comparison_asked.emit)
 
     def _show_ladder(self, results: Results) -> None:
         settled = results.diagnosis.ladder if results.diagnosis else None

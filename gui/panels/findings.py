@@ -1,6 +1,6 @@
 """Cards for the diagnosis: a piece of advice, a check, a gap in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtWidgets import QWidget
 
@@ -13,7 +13,9 @@ from gui.widgets.text import Paragraph
 from gui.workspace import Workspace
 
 
-def advice_card(workspace: Workspace, advice: Advice, first: bool) -> QWidget:
+def advice_card(
+    workspace: Workspace, advice: Advice, first: bool, compare: Callable[[], object]
+) -> QWidget:
     line = row(Paragraph(advice.text))
     line.setStretch(0, 1)
     if advice.changes:
@@ -21,6 +23,8 @@ def advice_card(workspace: Workspace, advice: Advice, first: bool) -> QWidget:
         button = Button("Apply", lambda: workspace.change(advice.changes), tone)
         button.setAccessibleDescription(advice.text)
         line.addWidget(button)
+    elif advice.kind == "family" and workspace.study.outside is None:
+        line.addWidget(Button("Compare", compare))
     return card(line)
 
 

@@ -6,7 +6,8 @@ from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QFont, QPainter, QPen
 
 from engine.diagnosis.result import RUNG_LABELS, Gap, Ladder, Rung
-from engine.wording import number
+from engine.figures.plots.ladder import ladder_lines, leading_gap
+from engine.wording import number, signed
 from gui.style import theme_in_use
 from gui.widgets.painted import RIGHT, Painted, block, small_font, write
 
@@ -15,26 +16,9 @@ STALE_OPACITY = 0.4
 INDENT = 10
 
 
-def signed(value: float | None) -> str:
-    return ("+" if value and value > 0 else "") + number(value)
-
-
 def spell_interval(value: float | None, low: float | None, high: float | None) -> str:
     interval = "" if low is None or high is None else f" ({number(low)} to {number(high)})"
     return signed(value) + interval
-
-
-def leading_gap(ladder: Ladder) -> Gap | None:
-    findings = [gap for gap in ladder.gaps.values() if gap.finding]
-    return max(findings, key=lambda gap: gap.value or 0, default=None)
-
-
-def _lines(ladder: Ladder) -> list[Rung | Gap]:
-    """Errors and gaps by turns. Without training-validation rows, mismatch comes last."""
-    bias, variance, mismatch, tuning = ladder.gaps.values()
-    if ladder.errors["train_val"] is None:
-        return ["bayes", bias, "train", variance, "val", tuning, "test", mismatch]
-    return ["bayes", bias, "train", variance, "train_val", mismatch, "val", tuning, "test"]
 
 
 class LadderChart(Painted):
@@ -50,7 +34,7 @@ class LadderChart(Painted):
         """`no_test` stands in for a test error that is not measured."""
         self.ladder, self.stale, self._no_test = ladder, stale, no_test
         if ladder is not None:
-            self.setFixedHeight(len(_lines(ladder)) * self._pitch)
+            self.setFixedHeight(len(ladder_lines(ladder)) * self._pitch)
             errors = (f"{RUNG_LABELS[rung]} {number(at)}" for rung, at in ladder.errors.items())
             self.setAccessibleDescription(", ".join(errors))
         self.update()
@@ -64,7 +48,7 @@ class LadderChart(Painted):
         self._values = metrics.horizontalAdvance("+0.00000") + 6
         known = (each for each in ladder.errors.values() if each and math.isfinite(each))
         self._top = 1.08 * max(known, default=1.0)
-        for at, line in enumerate(_lines(ladder)):
+        for at, line in enumerate(ladder_lines(ladder)):
             area = QRectF(0, at * self._pitch, self.width(), self._pitch)
             if isinstance(line, Gap):
                 self._draw_gap(painter, area, ladder, line)

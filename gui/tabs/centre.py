@@ -18,6 +18,7 @@ from gui.workspace import Workspace
 
 TITLES = {page.key: page.title for page in PAGES} | {"table": "Table"}
 KEYS = tuple(TITLES)
+CROWDED = ("compare", "table")  # These have no room for an example's note.
 RELEASE_POLL_MILLISECONDS = 20
 
 
@@ -67,6 +68,10 @@ class Centre(Box):
         if self.tabs.isTabVisible(KEYS.index(key)):
             self.tabs.setCurrentIndex(KEYS.index(key))
 
+    def compare_families(self) -> None:
+        self.go_to("compare")
+        self.ranking.try_all_families()
+
     def set_theme(self, theme: Theme) -> None:
         for page in self.plots.values():
             page.set_theme(theme)
@@ -78,11 +83,11 @@ class Centre(Box):
             # A tab that shows a part stays as it is while that part is worked out again.
             if key not in results.pending and visible != self.tabs.isTabVisible(at):
                 self.tabs.setTabVisible(at, visible)
-        noted = study.note not in ("", self._hidden_note)
+        noted = study.note not in ("", self._hidden_note) and self.key not in CROWDED
         self.note.say(study.note)
         self._note.setVisible(noted)
         self.generator.show_results(results)
-        self._above.setVisible((noted and self.key != "table") or not self.generator.isHidden())
+        self._above.setVisible(noted or not self.generator.isHidden())
         for page in self.plots.values():
             page.show_results(results)
         if self.key == "table":

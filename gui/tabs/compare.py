@@ -1,6 +1,5 @@
 """The Compare tab: the selected model beside pinned ones, on the same fits."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from engine.analyses.comparison import Entry, try_all_families
@@ -10,14 +9,16 @@ from engine.settings import Changes
 from engine.wording import number
 from gui.panels.ladder import spell_interval
 from gui.style import theme_in_use
+from gui.tabs.table_view import NUMBERS_SIDE
 from gui.widgets.controls import Button, Listing
 from gui.widgets.layout import Box, column, row
 from gui.widgets.text import help_on, tooltip
 from gui.workspace import Workspace
 
 HEADINGS = ("Model", "Training", "Validation", "Against the selected", "")
+NUMBERS = (1, 2)
 INKS = {"better": "good", "worse": "bad"}
-MOST_LINES = 10
+MOST_LINES = 9
 
 
 class Ranking(Box):
@@ -27,21 +28,22 @@ class Ranking(Box):
         self.pin = Button(
             "Pin this model", lambda: workspace.change(pin_selected(workspace.results))
         )
-        self.try_all = Button(
-            "Try all families",
-            lambda: workspace.change(try_all_families(workspace.study)),
-            "primary",
-        )
+        self.try_all = Button("Try all families", self.try_all_families, "primary")
         self._clear = Button("Unpin all", lambda: workspace.change({"pins": ()}), "link")
         self.list = Listing("Models, the best first", len(HEADINGS))
         self.list.setHeaderLabels(HEADINGS)
         self.list.headerItem().setToolTip(3, help_on("interval"))
+        for at in NUMBERS:
+            self.list.headerItem().setTextAlignment(at, NUMBERS_SIDE)
         self.list.setSelectionMode(Listing.SelectionMode.NoSelection)
         header = self.list.header()
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         buttons = row(self.try_all, self.pin, None, self._clear)
         super().__init__(column(buttons, self.list, spacing=8), margins=(12, 8))
+
+    def try_all_families(self) -> None:
+        self._workspace.change(try_all_families(self._workspace.study))
 
     def show_results(self, results: Results) -> None:
         self.pin.setEnabled(bool(pin_selected(results)))
@@ -70,8 +72,8 @@ class Ranking(Box):
         size = f": {spell_interval(apart.value, apart.low, apart.high)}" if apart else ""
         item.setToolTip(3, tooltip(entry.remark + size))
         item.setForeground(3, theme_in_use().colour(INKS.get(entry.standing, "muted")))
-        for at in (1, 2):
-            item.setTextAlignment(at, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        for at in NUMBERS:
+            item.setTextAlignment(at, NUMBERS_SIDE)
         if entry.selected:
             for at in range(len(HEADINGS)):
                 item.setBackground(at, theme_in_use().colour("accent", 0.11))

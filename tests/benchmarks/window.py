@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -19,13 +20,15 @@ QUIT = "import os; os._exit(0)"
 IMPORTS = f"import PySide6.QtWidgets, pyqtgraph; {QUIT}"
 LAUNCH = (
     "from gui import app, launch; "
-    "app.QApplication.exec = lambda self: (self.topLevelWidgets()[0].grab(), exec(%r)); "
-    "launch.launch([])" % QUIT
+    f"app.QApplication.exec = lambda self: (self.processEvents(), exec({QUIT!r})); "
+    "launch.launch([])"
 )
 
 
-def python(*arguments):
-    environment = {"QT_QPA_PLATFORM": "offscreen"} | os.environ
+def python(folder, *arguments):
+    # With compiled modules kept, as in an installed copy.
+    compiled = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+    environment = {"QT_QPA_PLATFORM": "offscreen"} | os.environ | compiled
     done = subprocess.run(
         [sys.executable, *arguments], env=environment, check=True, stdout=subprocess.PIPE
     )
@@ -115,21 +118,16 @@ def watch(path):
 def measure():
     from tests.benchmarks.timing import Row, seconds
 
-    ours, theirs = (
-        seconds(lambda code=code: python("-c", code), 10, LAUNCHES) for code in (LAUNCH, IMPORTS)
-    )
-    yield Row(
-        "Launch to a painted window",
-        "importing PySide6's widgets and pyqtgraph",
-        ours,
-        theirs,
-        2,
-        True,
-    )
     with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = (
+            seconds(partial(python, folder, "-c", code), 30, LAUNCHES) for code in (LAUNCH, IMPORTS)
+        )
+        against = "importing PySide6's widgets and pyqtgraph"
+        yield Row("Launch to a painted window", against, ours, theirs, 2, True)
+        python(folder, "-m", __name__, write_table(Path(folder, "compiling.csv"), 200))
         for rows, limit in ((MEDIUM, 5), (LARGE, 15)):
             path, size = write_table(Path(folder, "table.csv"), rows), f"{rows:,} × {COLUMNS}"
-            seen = json.loads(python("-m", "tests.benchmarks.window", path))
+            seen = json.loads(python(folder, "-m", __name__, path))
             if rows == MEDIUM:
                 yield Row(f"First curve, {size}", "a second", seen["curve"], 1, 1, True)
             yield Row(f"Diagnosis, {size}", f"{limit} seconds", seen["diagnosis"], limit, 1, True)

@@ -26,6 +26,7 @@ class Contest:
     name: str
     positive: Mask
     score: Floats
+    alone: bool
 
     def counts(self) -> tuple[Floats, Floats]:
         """The right and the wrong alarms as the threshold falls through each distinct score."""
@@ -41,7 +42,7 @@ class Contest:
             steps = np.searchsorted(length, np.linspace(0, length[-1], MOST_CORNERS))
             kept = np.unique([0, *steps, len(x) - 1])
             x, y = x[kept], y[kept]
-        return Line(self.name, self.at, x, y)
+        return Line(class_label(self.name), self.at, x, y, style="solid" if self.alone else "own")
 
 
 def contests(evaluation: Evaluation, data: Dataset, plan: Plan) -> tuple[list[Contest], str]:
@@ -60,9 +61,15 @@ def contests(evaluation: Evaluation, data: Dataset, plan: Plan) -> tuple[list[Co
             yield f"{MOST_CLASSES} commonest of {len(present)} classes"
 
     found = [
-        Contest(at, data.classes[at], held.actual == at, held.predicted[:, at]) for at in chosen
+        Contest(at, data.classes[at], held.actual == at, held.predicted[:, at], len(chosen) == 1)
+        for at in chosen
     ]
     return found, ", ".join(filter(None, notes()))
+
+
+def class_label(name: str) -> str:
+    """A bare number in a legend would be taken for a value."""
+    return f"Class {name}" if name.lstrip("-").isdigit() else name
 
 
 def unit_scale(label: str) -> Scale:

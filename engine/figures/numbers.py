@@ -35,7 +35,8 @@ def as_csv(figure: Figure) -> bytes:
     extra = [cells.label] if cells else []
     if figure.band:
         extra = [f"{figure.band}: low", f"{figure.band}: high"]
-    header = ["series", quantity(figure.x, "x"), quantity(figure.y, "y"), *extra]
+    unnamed = "name" if figure.y.names else "y"
+    header = ["series", quantity(figure.x, "x"), quantity(figure.y, unnamed), *extra]
     scales = [figure.x, figure.y, *(Scale() for _ in extra)]
     return csv_bytes(header, [names, *map(_exact, scales, columns)])
 

@@ -41,6 +41,8 @@ def protocol(results: Results) -> Iterator[Block]:
     if words := command_for(results.study, results.revealed):
         yield Text("In the data's folder, this command repeats the study:")
         yield Code(shlex.join(["fitlens", "run", *words]))
+    else:
+        yield Text("To repeat the study, save it in Fitlens and give that file to “fitlens run”.")
 
 
 def _table(role: str, table: Table) -> Iterator[Fact]:
@@ -75,10 +77,12 @@ def _data(results: Results) -> Iterator[Fact]:
     if results.target and results.selection:
         yield "Target", f"“{results.target.name}” ({results.target.task})"
         yield "Columns used", listed(results.selection.used, MOST_NAMES)
-        unused = [
-            f"“{name}” ({why})" for name, why in results.selection.unused.items() if why != "target"
-        ]
-        yield "Not used", ", ".join(unused[:MOST_NAMES]) + ", …" * (len(unused) > MOST_NAMES)
+        unused: dict[str, list[str]] = {}
+        for name, why in results.selection.unused.items():
+            unused.setdefault(why, []).append(name)
+        unused.pop("target", None)
+        reasons = (f"{listed(names, MOST_NAMES)} ({why})" for why, names in unused.items())
+        yield "Not used", "; ".join(reasons)
 
 
 def _sets(plan: Plan, study: Study) -> Iterator[Fact]:
@@ -135,7 +139,8 @@ def _record(results: Results) -> Iterator[Fact]:
 def command_for(study: Study, revealed: bool) -> list[str]:
     """The words after `fitlens run`; none for a study that only its saved file can repeat."""
     data, deploy = study.data, study.deploy
-    if study.outside or not (data and data.path) or (deploy and deploy != Source(deploy.path)):
+    beyond_options = study.outside or study.answered or (deploy and deploy != Source(deploy.path))
+    if beyond_options or not (data and data.path):
         return []
     name = PurePath(data.path).name
     words = [f"./{name}" if name.startswith("-") else name]

@@ -5,9 +5,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from html import escape
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSize, QSizeF
-from PySide6.QtGui import QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtGui import QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter, QRawFont
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
@@ -83,20 +84,22 @@ class Picture:
 
     def pdf(self) -> bytes:
         buffer = QBuffer()
-        page = QPageSize(QSizeF(self.size) * 72 / DOTS_PER_INCH, QPageSize.Unit.Point, "", _EXACT)
+        points = QSizeF(self.size) * 72 / DOTS_PER_INCH
+        page = QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
         with pdf_pages(buffer, page, self.figure.title) as (_, painter):
             self.paint(painter)
         return contents(buffer)
 
 
-_EXACT = QPageSize.SizeMatchPolicy.ExactMatch
-
-
 def _tidied(svg: str) -> str:
     """Qt writes an empty group for each change of state, and names only this machine's font."""
     svg = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", svg)  # XML forbids these.
-    svg = re.sub(r"<g [^>]*>\s*</g>\s*", "", svg)
-    return re.sub(r'font-family="([^"]*)"', rf"""font-family="'\1', {FALLBACK_FONTS}" """, svg)
+    for _ in range(2):
+        svg = re.sub(r"<g [^>]*>\s*</g>\s*", "", svg)
+    # The name that Qt goes by may be an alias, such as "Sans Serif", which CSS does not know.
+    own = escape(QRawFont.fromFont(QGuiApplication.font()).familyName())
+    svg = re.sub(r"<[^>]*>", lambda tag: re.sub(r'font-family="[^"]*"', "", tag[0]), svg)
+    return svg.replace("<svg ", f"""<svg font-family="'{own}', {FALLBACK_FONTS}" """, 1)
 
 
 def png_bytes(image: QImage) -> bytes:

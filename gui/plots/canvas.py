@@ -6,6 +6,7 @@ a PNG of any density, an SVG and a vector PDF. Each drawing reuses the items of 
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPainterPath, QPen, QTransform
 from PySide6.QtWidgets import (
     QGraphicsItem,
+    QGraphicsLineItem,
     QGraphicsPathItem,
     QGraphicsRectItem,
     QGraphicsSimpleTextItem,
@@ -40,14 +42,13 @@ _SYMBOLS: dict[Symbol, str] = {
     "left": "t3",
     "right": "t2",
 }
+FEW_DOTS = 40  # Up to here, one path is quicker than a scatter item.
 
 
-class _Shape(QGraphicsPathItem):
-    smooth = True
-
-    def paint(self, painter: QPainter, option: Any, widget: QWidget | None = None) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.smooth)
-        super().paint(painter, option, widget)
+@cache
+def _outline(symbol: Symbol, size: float) -> QPainterPath:
+    path: QPainterPath = Symbols[_SYMBOLS[symbol]]
+    return QTransform.fromScale(size, size).map(path)
 
 
 class _Cloud(pg.ScatterPlotItem):  # type: ignore[misc]
@@ -91,7 +92,8 @@ class Canvas:
         self._depth = 0
 
     def begin(self, background: QColor) -> None:
-        self.view.setBackgroundBrush(background)
+        if self.view.backgroundBrush() != QBrush(background):  # Setting it costs a repaint.
+            self.view.setBackgroundBrush(background)
         self._used.clear()
         self._depth = 0
         self.clipped = False
@@ -131,13 +133,15 @@ class Canvas:
         """Polygons, parted by NaN."""
         self.shape(pg.arrayToQPath(x, y, connect="finite"), fill)
 
-    def shape(
-        self, path: QPainterPath, fill: QColor | None, pen: QPen = NO_PEN, smooth: bool = True
-    ) -> None:
-        item = self._next(_Shape)
-        item.smooth = smooth
+    def line(self, x0: float, y0: float, x1: float, y1: float, pen: QPen) -> None:
+        item = self._next(QGraphicsLineItem)
         item.setPen(pen)
-        item.setBrush(QBrush() if fill is None else QBrush(fill))
+        item.setLine(x0, y0, x1, y1)
+
+    def shape(self, path: QPainterPath, fill: QColor) -> None:
+        item = self._next(QGraphicsPathItem)
+        item.setPen(NO_PEN)
+        item.setBrush(fill)
         item.setPath(path)
 
     def box(self, rect: QRectF, fill: QColor | None, pen: QPen = NO_PEN) -> None:
@@ -149,6 +153,13 @@ class Canvas:
     def dots(self, x: Floats, y: Floats, symbol: Symbol, size: float, fill: QColor) -> None:
         drawn = np.isfinite(x) & np.isfinite(y)
         if not drawn.any():
+            return
+        if len(x) <= FEW_DOTS and fill.alpha() == 255:
+            path, outline = QPainterPath(), _outline(symbol, size)
+            path.setFillRule(Qt.FillRule.WindingFill)
+            for place in zip(x[drawn].tolist(), y[drawn].tolist(), strict=True):
+                path.addPath(outline.translated(*place))
+            self.shape(path, fill)
             return
         item = self._next(_Cloud)
         item.for_file = self._for_file
@@ -171,5 +182,10 @@ class Canvas:
     def render(self, painter: QPainter, target: QRectF, source: QRectF) -> None:
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.view.scene().render(painter, target, source, Qt.AspectRatioMode.IgnoreAspectRatio)
+        # Apart, because Qt's SVG writer keeps the frame's clip until another replaces it.
+        for hidden in (self._page, self._frame):
+            hidden.setOpacity(0)
+            painter.setClipRect(target)
+            self.view.scene().render(painter, target, source, Qt.AspectRatioMode.IgnoreAspectRatio)
+            hidden.setOpacity(1)
         painter.restore()

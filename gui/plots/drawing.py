@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF
 from engine.arrays import Floats
 from engine.figures.figure import Bars, Figure, Line, Marker, Span
 from gui.plots.canvas import Canvas
-from gui.plots.frame import LABEL_LINES, Frame, draw_axes, measure, pitch
+from gui.plots.frame import LABEL_LINES, Frame, draw_axes, measure, name_lines, pitch
 from gui.plots.layers import Layers, off_scale, span_rect
 from gui.plots.legend import draw_legend, entries, legend_rows
 from gui.plots.style import MOST_LINES, Style
@@ -41,7 +41,9 @@ def whole_room(style: Style, figure: Figure, width: int, height: int, captioned:
         needed = round(pitch(style.plain, figure, across) * len(figure.y.names))
         needed += 7 * style.plain.height
         height = needed if figure.x.kind != "names" else max(height, needed)
-    lines = len(sentence) + max(0, len(legend) + len(label) - 2)
+    lines = len(sentence) + max(
+        0, len(legend) + len(label) + name_lines(style.plain, figure, across) - 3
+    )
     words = (len(title) - 1) * style.title.height + lines * (style.plain.height + 1)
     return Room(width, min(height + words, TALLEST), len(sentence), whole=True)
 
@@ -92,7 +94,7 @@ def _draw_title(canvas: Canvas, style: Style, title: str, given: Room) -> QRectF
     """Returns the room below it."""
     room = QRectF(0, 0, given.width, given.height).adjusted(MARGIN, 7, -MARGIN, -7)
     letters = style.title
-    for line in letters.wrap(title, room.width() - given.corner, MOST_LINES if given.whole else 1):
+    for line in letters.name(title, room.width() - given.corner, MOST_LINES if given.whole else 1):
         canvas.text(line, room.left(), room.top(), letters.font, style.colour("text"))
         room.setTop(room.top() + letters.height)
     room.setTop(room.top() + 4)
@@ -140,20 +142,17 @@ def _draw_span_names(canvas: Canvas, style: Style, figure: Figure, frame: Frame)
             width, height = height, width
         slack = within.width() - width
         across = (0.5, 0, 1, 0.25, 0.75) if slack > 0 else (0.5,)
-        spots = [
-            QRectF(
-                within.left() + x * slack, within.top() + y * (within.height() - height), 0, 0
-            ).adjusted(0, 0, width, height)
-            for y in (0, 1, 0.5, 0.25, 0.75)
-            for x in across
-        ]
-
-        def cost(spot: QRectF) -> int:
-            near_x = np.abs(xs - spot.center().x()) < spot.width() / 2 + 2
-            near_y = np.abs(ys - spot.center().y()) < spot.height() / 2 + 2
-            return int((near_x & near_y).sum()) + 1000 * any(map(spot.intersects, taken))
-
-        taken.append(spot := min(spots, key=cost))
+        downs = np.array([0, 1, 0.5, 0.25, 0.75]) * (within.height() - height)
+        lefts, tops = within.left() + np.array(across) * slack, within.top() + downs
+        near_x = np.abs(xs - lefts[:, None] - width / 2) < width / 2 + 2
+        near_y = np.abs(ys - tops[:, None] - height / 2) < height / 2 + 2
+        crossings = near_y.astype(np.float32) @ near_x.T
+        places = (divmod(at, len(lefts)) for at in np.argsort(crossings.ravel(), kind="stable"))
+        spots = (QRectF(lefts[column], tops[row], width, height) for row, column in places)
+        spot = next((each for each in spots if not any(map(each.intersects, taken))), None)
+        if spot is None:
+            continue
+        taken.append(spot)
         left = min(max(spot.left(), frame.rect.left() + 1), frame.rect.right() - width)
         top = spot.bottom() if upright else spot.top()
         canvas.text(span.label, left, top, letters.font, style.colour("muted"), upright)
@@ -164,7 +163,7 @@ def _inked(figure: Figure, frame: Frame) -> Floats:
     parts = [np.empty((2, 0))]
     for layer in figure.layers:
         if isinstance(layer, Line) and len(layer.x):
-            steps = np.linspace(0, len(layer.x) - 1, 400)
+            steps = np.linspace(0, len(layer.x) - 1, 200)
             known = np.arange(len(layer.x))
             pixels = frame.x.pixels(layer.x), frame.y.pixels(layer.y)
             parts.append(np.array([np.interp(steps, known, each) for each in pixels]))

@@ -15,7 +15,7 @@ from gui.plots.ruler import Ruler, Ticks
 from gui.plots.style import Lettering, Style
 
 GAP = 5
-LABEL_LINES = 5
+LABEL_LINES = 7
 NAMES_SHARE = 0.38  # Of the width, at most, for the names on a y scale.
 WIDEST_PITCH = 3  # Lines of text for each bar that lies down.
 
@@ -83,6 +83,13 @@ def pitch(letters: Lettering, figure: Figure, width: float) -> float:
     return max(lines, 1.05 if figure.x.kind == "names" else 1.7) * letters.height + 2
 
 
+def name_lines(letters: Lettering, figure: Figure, width: float) -> int:
+    """The lines that the names of the x scale need, to be written in full."""
+    names = figure.x.names
+    room = max(0.52 * width / max(1, len(names)), 3 * letters.height)
+    return max((len(letters.name(name, room, LABEL_LINES)) for name in names), default=1)
+
+
 def draw_axes(
     canvas: Canvas, style: Style, figure: Figure, frame: Frame, room: QRectF, whole: bool
 ) -> Frame:
@@ -90,10 +97,7 @@ def draw_axes(
     letters, most = style.plain, LABEL_LINES if whole else 1
     line = letters.height
     x_label = letters.name(figure.x.label, room.width() * (0.7 if whole else 0.8), most)
-    each = 0.6 * room.width() / max(1, len(figure.x.names))
-    x_lines = max((len(letters.name(name, each, most)) for name in figure.x.names), default=1)
-    if isinstance(figure.layers[0], Cells) and figure.choices:
-        x_lines = 1  # Its names are numbers.
+    x_lines = name_lines(letters, figure, room.width()) if whole else 1
     below = 0 if figure.x.kind == "hidden" else (x_lines + len(x_label)) * line + 4
     height = max(20.0, room.height() - below)
     if figure.square:

@@ -126,9 +126,9 @@ class Layers:
 
     def _fan(self, fan: Fan) -> None:
         x, y = self.frame.x.pixels(fan.x), self.frame.y.pixels(fan.y)
-        pen = self.style.pen(fan.ink, 1, opacity=0.35)
-        gaps = np.full((len(y), 1), np.nan)
-        self.canvas.curve(np.tile(np.append(x, np.nan), len(y)), np.hstack([y, gaps]).ravel(), pen)
+        pen = self.style.pen(fan.ink, 1, opacity=0.35 if len(y) > 25 else 0.55)
+        for each in y:
+            self.canvas.curve(x, each, pen)
 
     def _dots(self, dots: Dots) -> None:
         self._points(dots, 1 if dots.size else float(np.clip(9 / len(dots.x) ** 0.5, 0.3, 0.8)))
@@ -141,10 +141,12 @@ class Layers:
             size *= EQUAL_INK.get(dots.symbol, 1)
         x, y = self.frame.pinned(dots.x, dots.y)
         off = self.frame.beyond(dots.x, dots.y)
-        self.canvas.clipped = False
+        # A cloud lies under the lines. Single marks lie on top, and may overhang the frame.
+        self.canvas.clipped = dots.size is None
         if size:
             fill = self.style.colour(dots.ink, opacity)
             self.canvas.dots(x[~off], y[~off], dots.symbol, size, fill)
+        self.canvas.clipped = False
         if off.any():
             self._arrows(x[off], y[off], dots.ink)
 
@@ -199,7 +201,7 @@ class Layers:
             path.addRect(x, y, xs[column + 1] - x - gap, ys[row + 1] - y - gap)
         for shade, path in paths.items():
             opacity = 0.04 + (DEEPEST_CELL - 0.04) * shade / CELL_SHADES
-            self.canvas.shape(path, self.style.colour(cells.ink, opacity), smooth=False)
+            self.canvas.shape(path, self.style.colour(cells.ink, opacity))
         letters = self.style.small if len(known) > 30 else self.style.plain
         if height < letters.height or width < letters.width("000"):
             return
@@ -232,12 +234,13 @@ class Layers:
             path.addRect(xs[start], ys[row + 1], width, ys[row] - ys[row + 1])
         opacity = 0.26 if self.style.theme.dark else 0.18
         for chosen, path in paths.items():
-            self.canvas.shape(path, self.style.colour(chosen, opacity), smooth=False)
+            self.canvas.shape(path, self.style.colour(chosen, opacity))
 
     def _rule(self, rule: Rule) -> None:
-        x: Floats = np.array([self.frame.x.start, self.frame.x.stop], dtype=float)
-        y = np.full(2, self.frame.y.pixel(rule.y))
-        self.canvas.curve(x, y, self.style.pen(rule.ink, 1.5, "dotted"))
+        y = self.frame.y.pixel(rule.y)
+        self.canvas.line(
+            self.frame.x.start, y, self.frame.x.stop, y, self.style.pen(rule.ink, 1.5, "dotted")
+        )
 
     def _marker(self, marker: Marker) -> None:
         self.canvas.clipped = False
@@ -250,7 +253,7 @@ class Layers:
             return
         x, rect = round(self.frame.x.pixel(marker.x)), self.frame.rect
         pen = self.style.pen(marker.ink, 1.5, style)
-        self.canvas.curve(np.full(2, float(x)), np.array([rect.top() - 2, rect.bottom()]), pen)
+        self.canvas.line(x, rect.top() - 2, x, rect.bottom(), pen)
         if marker.strong:
             grip = np.array([float(x)]), np.array([rect.bottom()])
             self.canvas.dots(*grip, "diamond", 11, self.style.colour(marker.ink))

@@ -5,7 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from engine.figures.figure import Bars, Cells, Dots, Failures, Fan, Figure, Line, Marker, Rule
+from engine.figures.figure import (
+    Bars,
+    Cells,
+    Dots,
+    Failures,
+    Fan,
+    Figure,
+    Layer,
+    Line,
+    Marker,
+    Rule,
+)
 from gui.plots.canvas import Canvas
 from gui.plots.style import MOST_LINES, Lettering, Style
 
@@ -27,9 +38,15 @@ class Entry:
 Row = list[tuple[float, Entry]]  # Each with its distance from the left.
 
 
+def _class_order(layer: Layer) -> float:
+    """Classes are listed in their own order, whichever is drawn on top."""
+    ink = getattr(layer, "ink", "")
+    return ink if isinstance(ink, int) else np.inf
+
+
 def entries(figure: Figure, off_scale: bool) -> list[Entry]:
     found: dict[str, Keyed] = {}
-    for layer in figure.layers:
+    for layer in sorted(figure.layers, key=_class_order):
         if isinstance(layer, Line) and not layer.listed:
             continue
         if isinstance(layer, Line | Fan | Dots | Bars | Rule):
@@ -96,14 +113,14 @@ def draw_legend(canvas: Canvas, style: Style, rows: list[Row], room: QRectF) -> 
 def _draw_sample(canvas: Canvas, style: Style, keyed: Keyed, left: float, y: float) -> None:
     patch = QRectF(round(left), y - 5, 10, 10)
     centre = np.array([left + 5]), np.array([y])
-    stroke = np.array([left, left + 18]), np.array([y, y])
+    stroke = left, y, left + 18, y
     match keyed:
         case Line():
-            canvas.curve(*stroke, style.pen(keyed.ink, keyed.width, keyed.style))
+            canvas.line(*stroke, style.pen(keyed.ink, keyed.width, keyed.style))
         case Fan():
-            canvas.curve(*stroke, style.pen(keyed.ink, 1, opacity=0.6))
+            canvas.line(*stroke, style.pen(keyed.ink, 1, opacity=0.6))
         case Rule():
-            canvas.curve(*stroke, style.pen(keyed.ink, 1.5, "dotted"))
+            canvas.line(*stroke, style.pen(keyed.ink, 1.5, "dotted"))
         case Dots():
             canvas.dots(*centre, keyed.symbol, min(keyed.size or 8, 11), style.colour(keyed.ink))
         case Bars():

@@ -60,7 +60,8 @@ class Ruler:
             if self.scale.kind == "log":
                 nothing = -np.inf if self.zero is None else self.zero
                 values = np.where(values <= 0, nothing, np.log10(values))
-            return np.asarray(np.clip((values - self.low) / (self.high - self.low), -FAR, 1 + FAR))
+            share = (values - self.low) / (self.high - self.low)
+        return np.asarray(np.minimum(np.maximum(share, -FAR), 1 + FAR))
 
     def pixels(self, values: ArrayLike) -> Floats:
         return self.start + self.share(values) * (self.stop - self.start)

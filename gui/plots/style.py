@@ -1,5 +1,6 @@
 """Fonts and pens for one theme, and the fitting of text into the room that it has."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 from PySide6.QtCore import Qt
@@ -41,9 +42,7 @@ class Lettering:
             self.font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
         self._metrics = QFontMetricsF(self.font)
         self.height = round(self._metrics.height())
-
-    def width(self, text: str) -> float:
-        return self._metrics.horizontalAdvance(text)
+        self.width: Callable[[str], float] = lru_cache(4096)(self._metrics.horizontalAdvance)
 
     def elide(self, text: str, room: float, middle: bool = False) -> str:
         """On one line. Eliding in the middle keeps what follows a long name."""
@@ -51,7 +50,7 @@ class Lettering:
         mode = Qt.TextElideMode.ElideMiddle if middle else Qt.TextElideMode.ElideRight
         return text if self.width(text) <= room else self._metrics.elidedText(text, mode, room)
 
-    def wrap(self, text: str, room: float, most: int) -> list[str]:
+    def wrap(self, text: str, room: float, most: int, middle: bool = False) -> list[str]:
         text = " ".join(text[:4000].split())
         if most and self.width(text) <= room:
             return [text] if text else []
@@ -66,14 +65,13 @@ class Lettering:
             line.setLineWidth(room)
             start = 2 * line.textStart()
             stop = start + 2 * line.textLength() if len(lines) < most - 1 else None
-            lines.append(self.elide(units[start:stop].decode("utf-16-le"), room + 1))
+            lines.append(self.elide(units[start:stop].decode("utf-16-le"), room + 1, middle))
         layout.endLayout()
         return [line for line in lines if line]
 
     def name(self, text: str, room: float, most: int) -> list[str]:
-        """On as many lines as it may take; on one, with both of its ends."""
-        lines = self.wrap(text, room, most) if most > 1 else [self.elide(text, room, middle=True)]
-        return [line for line in lines if line]
+        """On as many lines as it may take; if cut, it keeps both of its ends."""
+        return self.wrap(text, room, max(1, most), middle=True)
 
     def sentences(self, text: str, room: float, most: int) -> list[str]:
         """As many whole sentences as fit, or else the start of the first."""

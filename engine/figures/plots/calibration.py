@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.analyses.evaluation import Evaluation
 from engine.dataset import Dataset
-from engine.figures.classes import contests, diagonal, unit_scale
+from engine.figures.classes import class_label, contests, diagonal, unit_scale
 from engine.figures.figure import Figure, Line
 from engine.figures.plot import Plot, is_classification
 from engine.splits.plan import Plan
@@ -34,7 +34,9 @@ def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
             f"Where the model gives {subject} {said[worst]:.0%}, it turns up {seen[worst]:.0%} of "
             "the time."
         )
-    label, ink = (found[0].name, found[0].at) if len(found) == 1 else ("Classes pooled", 1)
+    label, ink = (
+        (class_label(found[0].name), found[0].at) if len(found) == 1 else ("Classes pooled", 1)
+    )
     line = Line(label, ink, said, seen, centre - half, centre + half, dots=True, style="solid")
     return Figure(
         "calibration",

@@ -38,7 +38,7 @@ def _figure(
     if fan.truth is not None:
         layers.append(Line("True function", "good", fan.values, fan.truth, style="dashed"))
     layers.append(Line("Their median", "text", fan.values, typical))
-    up, note = unit_scale(f"Probability of {decomposition.fan_class}"), ""
+    up, note = unit_scale(f"Probability of “{decomposition.fan_class}”"), ""
     if not data.classes:
         up = Scale(data.target, limits=widened(np.append(low, high), curves))
         cloud = clouds_of(plan)[0]

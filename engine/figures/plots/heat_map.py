@@ -3,7 +3,6 @@
 import numpy as np
 
 from engine.analyses.grid import Grid, line, start_of
-from engine.dataset import Dataset
 from engine.errors import InputError
 from engine.figures.errors import finite, in_sentence, settings, to_point
 from engine.figures.figure import Cells, Choice, Dots, Figure, Layer, Marker, Scale
@@ -19,7 +18,6 @@ WORST_SHOWN = 100  # Against the lowest error. Anything higher is simply blank.
 def _figure(
     grid: Grid,
     metric: Metric,
-    data: Dataset,
     point: Point | None = None,
     recommended: Point | None = None,
     curves: Grid | None = None,
@@ -44,7 +42,7 @@ def _figure(
     highest = max(min(float(np.quantile(known, 0.9)), WORST_SHOWN * floor), 1.1 * floor)
     # The square root spends the colours on the differences near the best.
     excess = np.log(np.clip(values, floor, highest) / floor) / np.log(highest / floor)
-    label = f"Validation {in_sentence(metric.axis_label(data.target))}"
+    label = f"Validation {in_sentence(metric.short)}"
     ends = (f"≥ {number(highest)}", number(lowest))
     layers: list[Layer] = [Cells(label, "val", values, 1 - np.sqrt(excess), ends)]
     if failed := [places[each] for each in grid.failures if each in places]:

@@ -5,7 +5,7 @@ import numpy as np
 from engine.analyses.profiles import Profile
 from engine.arrays import Index
 from engine.dataset import Dataset
-from engine.figures.classes import unit_scale
+from engine.figures.classes import class_label, unit_scale
 from engine.figures.figure import Dots, Figure, Layer, Line, Patches
 from engine.figures.plot import Plot, is_classification
 from engine.figures.rows import CLASS_SYMBOLS, clouds_note, column_scale, others_note, places
@@ -27,7 +27,13 @@ def _figure(profile: Profile, data: Dataset) -> Figure:
     classes = data.y[rows].astype(np.intp)
     # The rarest classes lie on top.
     clouds = [
-        Dots(data.classes[at], at, x[own], y[own], CLASS_SYMBOLS[at % len(CLASS_SYMBOLS)])
+        Dots(
+            class_label(data.classes[at]),
+            at,
+            x[own],
+            y[own],
+            CLASS_SYMBOLS[at % len(CLASS_SYMBOLS)],
+        )
         for at in np.argsort(-np.bincount(classes), kind="stable").tolist()
         if (own := classes == at).any()
     ]
@@ -51,7 +57,7 @@ def _along_one(profile: Profile, data: Dataset, rows: Index) -> Figure:
     along = np.arange(len(scale.names), dtype=float) if scale.names else sweep.values
     x = places(data, sweep, rows)
     layers: list[Layer] = []
-    for at, name in enumerate(data.classes):
+    for at, name in enumerate(map(class_label, data.classes)):
         own, curve = x[data.y[rows] == at], profile.predicted[:, at]
         symbol = CLASS_SYMBOLS[at % len(CLASS_SYMBOLS)]
         if scale.names:

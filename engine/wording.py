@@ -19,6 +19,8 @@ def signed(value: float | None) -> str:
 
 
 def percent(share: float) -> str:
+    if 0.995 <= share < 1:
+        return f"{min(share, 0.999):.1%}"
     return f"{share:.1%}" if 0 < abs(share) < 0.01 else f"{share:,.0%}"
 
 

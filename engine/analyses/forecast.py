@@ -16,6 +16,8 @@ FORECAST_BAND = "80% range of the forecast"
 POWERS = np.geomspace(0.25, 4, 25)
 REACH = 8  # Sizes below an eighth of the rows say little of what lies beyond them.
 LEAST_NOISE = 0.004
+EXACT = 1e-4  # A training error below this share of the held-out one is an exact fit.
+EXPLODED = 0.7  # The typical fit's error against the mean.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +29,23 @@ class Forecast:
     high: float
 
 
-def forecast(sizes: Floats, train: Floats, held: Floats, now: float) -> tuple[Forecast, ...]:
+def forecast(
+    sizes: Floats, train: Floats, held: Floats, now: float, least_squares: bool
+) -> tuple[Forecast, ...]:
     """`train` and `held` are (sizes, fits) errors, and `now` is the error to carry forward."""
     usable = np.isfinite(held).all(axis=1) & np.isfinite(train).all(axis=1)
     usable &= (sizes >= sizes[-1] / REACH) | (np.arange(len(sizes)) >= len(sizes) - 3)
     if usable.sum() < 3 or not usable[-1] or not np.isfinite(now):
         return ()
-    if now > 0:
-        ratios, weights = _laws(sizes[usable] / sizes[-1], train[usable] / now, held[usable] / now)
-    else:
+    train, held = train[usable], held[usable]
+    if now <= 0:
         ratios, weights = np.zeros((len(FACTORS), 1)), np.ones(1)
+    elif not (least_squares and _near_the_peak(train, held)):
+        ratios, weights = _laws(sizes[usable] / sizes[-1], train / now, held / now, least_squares)
+    elif train[-1].mean() > EXACT * now:
+        ratios, weights = _past_the_peak(float(train[-1].mean()) / now)
+    else:
+        return ()
     forecasts = []
     for factor, ratio in zip(FACTORS, ratios, strict=True):
         quantiles = np.quantile(ratio, BAND_SHARES, weights=weights, method="inverted_cdf")
@@ -45,7 +54,22 @@ def forecast(sizes: Floats, train: Floats, held: Floats, now: float) -> tuple[Fo
     return tuple(forecasts)
 
 
-def _laws(shares: Floats, train: Floats, held: Floats) -> tuple[Floats, Floats]:
+def _near_the_peak(train: Floats, held: Floats) -> bool:
+    """Least squares is at its worst with as many rows as terms. Up to there the error is flat or
+    rises, and says nothing of what follows."""
+    trained, typical = np.median(train, axis=1), np.median(held, axis=1)
+    falls = typical[-1] < 0.8 * typical[0] and typical.max() < 1.2 * typical[0]
+    return bool(trained[-1] < typical[-1] / 2 and trained[0] < typical[0] / 50 and not falls)
+
+
+def _past_the_peak(train: float) -> tuple[Floats, Floats]:
+    """With p terms and n rows, the training error is about limit · (1 − p/n) and the held-out one
+    limit / (1 − p/n). So their ratio tells p/n, here to within a factor either way."""
+    spare = train ** np.linspace(0.3, 0.7, 21)
+    return spare / (1 - (1 - spare) / np.array(FACTORS)[:, None]), np.ones(len(spare))
+
+
+def _laws(shares: Floats, train: Floats, held: Floats, may_explode: bool) -> tuple[Floats, Floats]:
     """Each law's error at each factor, against today's, and the law's weight. Today's is 1."""
     # In logarithms one exploding fit is no more than an outlier.
     logs = np.log(held + 0.2 * np.median(held, axis=1, keepdims=True) + 1e-3)
@@ -60,6 +84,9 @@ def _laws(shares: Floats, train: Floats, held: Floats) -> tuple[Floats, Floats]:
     log_weights = -2.5 * misfit - np.square(np.log(POWERS) / 0.6) / 2
     ahead = np.array(FACTORS)[:, None, None] ** -POWERS
     ratios = limits[..., 0] + (1 - limits[..., 0]) * ahead
+    if may_explode and curve[-1] < EXPLODED:
+        # What a few exploding fits add to the mean goes faster than the rest.
+        ratios = curve[-1] * ratios + (1 - curve[-1]) / np.square(FACTORS)[:, None, None]
     return ratios.reshape(len(FACTORS), -1), np.exp(log_weights - log_weights.max()).ravel()
 
 

@@ -6,7 +6,7 @@ from time import monotonic
 
 import numpy as np
 
-from engine.analyses.forecast import Forecast, forecast
+from engine.analyses.forecast import EXACT, Forecast, forecast
 from engine.analyses.grid import REDRAW_SECONDS, Scorer
 from engine.analyses.series import BAND_LABEL, Series, across_fits
 from engine.analyses.subsets import Subsets
@@ -32,13 +32,20 @@ class Learning:
     sentence: str = ""
     note: str = ""
 
+    @property
+    def fits_exactly(self) -> bool:
+        train, held = (self.errors[name].mean[-1] for name in ("train", self.scored))
+        return bool(train < 2 * EXACT * held)
+
     def gain(self, ahead: Forecast) -> float:
         """The share of today's held-out error that the forecast takes away."""
         now = float(self.errors[self.scored].mean[-1])
         return 1 - ahead.error / now if now else 0.0
 
 
-def learning_curve(scorer: Scorer, subsets: Subsets, point: Point) -> Job[Learning]:
+def learning_curve(
+    scorer: Scorer, subsets: Subsets, point: Point, least_squares: bool
+) -> Job[Learning]:
     plan, sizes = scorer.plan, subsets.sizes
     yield Progress(text="Tracing the learning curve")
     # The curve ends at the very numbers that the other curves show.
@@ -71,13 +78,13 @@ def learning_curve(scorer: Scorer, subsets: Subsets, point: Point) -> Job[Learni
             continue
         next_redraw = monotonic() + REDRAW_SECONDS
         yield Progress(float(done.mean()), partial=so_far())
-    return _read(so_far(), errors, plan)
+    return _read(so_far(), errors, plan, least_squares)
 
 
-def _read(curve: Learning, errors: Floats, plan: Plan) -> Learning:
+def _read(curve: Learning, errors: Floats, plan: Plan, least_squares: bool) -> Learning:
     held = curve.errors[curve.scored]
     sizes = curve.sizes.astype(float)
-    ahead = forecast(sizes, errors[:, :, 0], errors[:, :, 1], float(held.mean[-1]))
+    ahead = forecast(sizes, errors[:, :, 0], errors[:, :, 1], float(held.mean[-1]), least_squares)
     curve = replace(curve, forecasts=ahead, erratic_until=_erratic_until(curve.sizes, held))
     if ahead and curve.gain(ahead[0]) < LEVEL and curve.gain(ahead[-1]) < 2 * LEVEL:
         apart = ~(np.abs(held.mean - held.mean[-1]) <= LEVEL * held.mean[-1])
@@ -97,6 +104,11 @@ def _erratic_until(sizes: Index, held: Series) -> int | None:
 
 
 def _sentence(curve: Learning) -> str:
+    if not curve.forecasts and curve.fits_exactly:
+        return (
+            "The model fits its training rows exactly, so no forecast can be made. The error "
+            "peaks at about as many rows as terms: far more rows than that should help."
+        )
     if not curve.forecasts:
         return "Too few sizes could be fitted to tell whether more rows would help."
     twice, tenfold = curve.forecasts

@@ -1,8 +1,9 @@
 """The recommended point: the simplest that is as good as the best, as far as the rows can tell."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 
-from engine.analyses.grid import Grid, Scorer, line, start_of
+from engine.analyses.grid import Grid, Scorer, line, points_of, start_of
 from engine.analyses.losses import Losses, Tally, standard_error
 from engine.errors import InputError
 from engine.jobs import BUSY, Job, Progress
@@ -10,6 +11,7 @@ from engine.models.family import Point
 from engine.splits.plan import SetName
 
 ROUNDING = 1e-14  # Against the simplest model's error; smaller differences are no differences.
+BLUNTED = 0.05  # Above the best error on rows like the training rows.
 
 
 def held_out_losses(
@@ -29,17 +31,36 @@ def held_out_losses(
     return [tally.losses() for tally in tallies]
 
 
-def best_by_complexity(grid: Grid) -> list[Point]:
+def lowest(grid: Grid, points: Iterable[Point], name: SetName) -> Point | None:
+    """The one with the lowest error on this set, if any could be fitted."""
+    fitted = (point for point in points if math.isfinite(grid.error(point, name)))
+    return min(fitted, key=lambda point: grid.error(point, name), default=None)
+
+
+def best_by_complexity(grid: Grid, name: SetName) -> list[Point]:
     """For each value of the first axis that could be fitted, its best point."""
     steps = line(grid.axes, 0, start_of(grid.axes))
-    found = (grid.best(line(grid.axes, 1, step) if len(step) > 1 else [step]) for step in steps)
+    lines = (line(grid.axes, 1, step) if len(step) > 1 else [step] for step in steps)
+    found = (lowest(grid, points, name) for points in lines)
     return [point for point in found if point is not None]
 
 
 def recommend(scorer: Scorer, grid: Grid) -> Job[Point]:
+    """By the validation rows. Deployment rows that differ, though, favour a model too blunt to
+    notice, and the mismatch would pass for bias. Then the training-validation rows choose."""
+    point = yield from simplest_as_good(scorer, grid, "val")
+    if scorer.plan.deployed:
+        name = scorer.plan.like_training
+        best = lowest(grid, points_of(grid.axes), name) or point
+        if grid.error(point, name) > (1 + BLUNTED) * grid.error(best, name):
+            return (yield from simplest_as_good(scorer, grid, name))
+    return point
+
+
+def simplest_as_good(scorer: Scorer, grid: Grid, name: SetName) -> Job[Point]:
     """The one-standard-error rule, on the paired per-row difference."""
-    candidates = best_by_complexity(grid)
-    best = grid.best(candidates)
+    candidates = best_by_complexity(grid, name)
+    best = lowest(grid, candidates, name)
     if best is None:
         reason = next(iter(grid.failures.values()), "")
         raise InputError(f"No model could be fitted. {reason} Try another model or other settings.")
@@ -47,11 +68,11 @@ def recommend(scorer: Scorer, grid: Grid) -> Job[Point]:
     if not simpler:
         return best
     yield Progress(text="Choosing the recommended point")
-    found = yield from held_out_losses(scorer, [*simpler, best], ("val",))
-    *others, lowest = (losses["val"] for losses in found)
-    rounding = ROUNDING * grid.error(simpler[0], "val")
+    found = yield from held_out_losses(scorer, [*simpler, best], (name,))
+    *others, least = (losses[name] for losses in found)
+    rounding = ROUNDING * grid.error(simpler[0], name)
     for point, losses in zip(simpler, others, strict=True):
-        margin = standard_error(losses.loss - lowest.loss, lowest, scorer.plan.units)
-        if losses.error - lowest.error <= margin + rounding:
+        margin = standard_error(losses.loss - least.loss, least, scorer.plan.units)
+        if losses.error - least.error <= margin + rounding:
             return point
     return best

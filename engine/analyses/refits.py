@@ -5,6 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.analyses.profiles import (
+    MOST_ROWS,
+    leading_columns,
+    some_of,
+    sweep_of,
+    typical_row,
+    varied,
+)
 from engine.analyses.subsets import excerpt, first_repeat, shuffler, thinned
 from engine.arrays import Floats, Index
 from engine.dataset import Dataset
@@ -118,31 +126,21 @@ def redraw(resampling: Resampling, plan: Plan, truth: Truth, quick: bool) -> Res
     return replace(resampling, data=data, folds=[fits], fresh=True)
 
 
-def leading_columns(data: Dataset, plan: Plan) -> list[int]:
-    return list(range(len(data.features)))
-
-
-def sweep(data: Dataset, rows: Index, column: int) -> tuple[Floats, Floats]:
-    x = data.x[rows[:: max(1, len(rows) // 5000)]]
-    values = np.linspace(np.nanmin(x[:, column]), np.nanmax(x[:, column]), 40)
-    swept = np.tile(np.nanquantile(x, 0.5, axis=0, method="lower"), (len(values), 1))
-    swept[:, column] = values
-    return values, swept
-
-
 def _probes(data: Dataset, plan: Plan) -> tuple[dict[str, Floats], Floats]:
     most = max(1, min(FAN_COLUMNS, FAN_CELLS // max(1, len(data.classes))))
     numeric = [at for at in leading_columns(data, plan) if not data.features[at].is_category]
-    swept = {data.features[at].name: sweep(data, plan.final, at) for at in numeric[:most]}
-    rows = np.vstack([data.x[:0], *(x for _, x in swept.values())])
-    return {name: values for name, (values, _) in swept.items()}, rows
+    rows, typical = some_of(plan.final, MOST_ROWS), typical_row(data, plan.final)
+    # The leading column is the one that is looked at most.
+    sweeps = [sweep_of(data, rows, at, 120 if at == numeric[0] else 40) for at in numeric[:most]]
+    probes = np.vstack([data.x[:0], *(varied(typical, sweep) for sweep in sweeps)])
+    return {data.features[sweep.column].name: sweep.values for sweep in sweeps}, probes
 
 
 def _with_probes(data: Dataset, fits: Sequence[Fit], probes: Floats) -> tuple[Dataset, list[Fit]]:
     """The probes' target is never read."""
     extra = (len(data.y) + np.arange(len(probes)),) if len(probes) else ()
     y = np.append(data.y, np.full(len(probes), data.y[0]))
-    fits = [Fit({**fit.blocks, "val": (*fit.blocks["val"], *extra)}) for fit in fits]
+    fits = [Fit({**fit.blocks, "val": (*fit.blocks["val"], *extra)}, rough=True) for fit in fits]
     return replace(data, x=np.vstack([data.x, probes]), y=y), fits
 
 

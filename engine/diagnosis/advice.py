@@ -29,17 +29,26 @@ def advise(evidence: Evidence, findings: Sequence[Gap], verdict: Verdict) -> tup
     # A gain that may be chance is worth a try against a fault, but over-tuning is made of them.
     hopeful = bool(findings) and verdict != "val_overfit"
     advice = [remedy.advice for remedy in evidence.remedies if remedy.sure or hopeful]
+    # The remedies for bias and for variance undo each other, so the larger of the two is met first.
+    opposed = [gap for gap in findings if gap.name in UNTRIED]
     for gap in findings:
-        advice += UNTRIED.get(gap.name, ()) if evidence.tamed is None else ()
-        advice += _classic(evidence, gap)
+        if gap not in opposed[1:]:
+            classic = [*(UNTRIED.get(gap.name, ()) if evidence.tamed is None else ())]
+            said = {each.kind for each in advice}
+            advice += [
+                each for each in (*classic, *_classic(evidence, gap)) if each.kind not in said
+            ]
     if verdict == "no_signal":
         text = "Add columns that bear on the target, and check that it is the right one."
         advice = [Advice("features", text), *(each for each in advice if each.changes)]
-    elif verdict == "good_fit":
+    elif verdict == "good_fit" and all(each.kind != "features" for each in advice):
         text = "To do much better, add columns that say something new about the target."
         advice.append(Advice("features", text))
     elif verdict == "inconclusive" and all(each.kind != "more_rows" for each in advice):
         advice.append(Advice("settle", "Hold out or collect more rows, to narrow the intervals."))
+    if verdict == "val_overfit":
+        # Gains are measured on the validation rows, which have just been shown to flatter.
+        return tuple(sorted(advice, key=lambda each: each.kind != "larger_validation"))
     return tuple(sorted(advice, key=lambda each: -(each.gain or 0)))
 
 
@@ -47,7 +56,8 @@ def _classic(evidence: Evidence, gap: Gap) -> Iterator[Advice]:
     if gap.name == "avoidable_bias":
         yield ADD_FEATURES
     elif gap.name == "variance":
-        yield FEWER_FEATURES
+        if evidence.columns != 1:
+            yield FEWER_FEATURES
     elif gap.name == "mismatch":
         yield _matching_rows(evidence, (gap.value or 0) / evidence.rungs["val"].value)
     elif evidence.by_time:

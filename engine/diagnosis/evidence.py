@@ -38,16 +38,16 @@ class Evidence:
     bayes: float | None = None  # As entered.
     guess: Score | None = None  # Of ignoring the columns, on the same set as the references.
     references: tuple[Rival, ...] = ()
-    # The lowest held-out error of a simpler setting or the tenfold forecast. None for a model that
-    # cannot be refitted.
+    # The lowest held-out error of a simpler setting. None for a model that cannot be refitted.
     tamed: float | None = None
+    tenfold: float | None = None  # The held-out error that is forecast for ten times the rows.
+    columns: int | None = None  # That the model reads.
     by_time: bool = False  # The test rows are the latest.
     drifting: bool = False  # The validation rows are simply later than the training rows.
     has_test: bool = False  # There are test rows to reveal.
     moved: tuple[str, ...] = ()  # The columns that differ in the validation rows.
-    doubts: tuple[
-        str, ...
-    ] = ()  # Reasons not to call the fit good, each with what would settle it.
+    # Reasons not to call the fit good, each with what would settle it.
+    doubts: tuple[str, ...] = ()
     remedies: tuple[Remedy, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -78,6 +78,12 @@ class Evidence:
         elif self.best_reference is not None:
             rungs["bayes"] = self.best_reference[1]
         return rungs
+
+    @property
+    def bettered(self) -> float:
+        """The lowest held-out error that any other model reached on today's rows."""
+        errors = [self.held.value, self.tamed, *(rival.error for rival in self.references)]
+        return min(error for error in errors if error is not None)
 
     @property
     def held(self) -> Drawn:

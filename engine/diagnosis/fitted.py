@@ -13,15 +13,15 @@ from engine.analyses.losses import Baseline, RowLosses
 from engine.diagnosis import remedies
 from engine.diagnosis.evidence import Evidence, Remedy, Rival
 from engine.diagnosis.intervals import Bootstrap
-from engine.diagnosis.ladder import least_finding
-from engine.diagnosis.references import References, carried_over
+from engine.diagnosis.ladder import TENTH, least_finding
+from engine.diagnosis.references import BLEND, References, carried_over
 from engine.diagnosis.remedies import Yardstick
 from engine.diagnosis.result import Advice, Diagnosis
 from engine.diagnosis.verdict import diagnose
 from engine.models.family import Point
 from engine.settings import Changes
 from engine.splits.plan import Plan, SetName
-from engine.wording import listed, percent
+from engine.wording import listed, number, percent
 
 FEW_FOUND = 0.5  # Of a class's rows.
 RARE = 0.2  # Of the rows.
@@ -32,6 +32,7 @@ class Alternative:
     label: str
     losses: RowLosses  # On the validation rows.
     changes: Changes  # Empty if no family offers it.
+    ideas: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class Curves:
     grid: Grid
     learning: Learning
     iterations: Iterations | None
-    recommended: Evaluation
+    tuned: Evaluation  # The simplest point that is as good as the best on the validation rows.
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Setup:
     stop_at: int | None
     solved_outright: bool
     classes: tuple[str, ...]  # Only where every row counts alike, so that a rare class can hide.
+    columns: int
     moved: tuple[str, ...]
     leaks: tuple[str, ...]  # The columns of unanswered warnings.
     groups: tuple[str, ...]
@@ -87,8 +89,9 @@ def rivals_of(references: References, best: Evaluation, plan: Plan) -> Rivals:
     alternatives = []
     for model in references.models:
         held_out.append(Rival(model.label, carried_over(model.losses[name], best.losses[name])))
-        losses = carried_over(model.losses["val"], best.losses["val"])
-        alternatives.append(Alternative(model.label, losses, model.changes))
+        if model.label != BLEND:
+            losses = carried_over(model.losses["val"], best.losses["val"])
+            alternatives.append(Alternative(model.label, losses, model.changes, model.ideas))
     return Rivals(tuple(held_out), tuple(alternatives), references.note)
 
 
@@ -122,13 +125,11 @@ def full_diagnosis(
     assert evidence.bootstrap is not None
     point, held = evaluation.point, evidence.like_training
     yardstick = Yardstick(evaluation.losses["val"], evidence.bootstrap, least_finding(evidence))
-    recommended = curves.recommended
+    tuned = curves.tuned
     found = [
-        *remedies.settings(
-            yardstick, curves.grid, point, recommended.point, recommended.losses["val"]
-        ),
+        *remedies.settings(yardstick, curves.grid, point, tuned.point, tuned.losses["val"]),
         *remedies.beyond_the_grid(curves.grid, point),
-        *_other_models(yardstick, rivals, setup),
+        *_other_models(yardstick, rivals, setup, tuned.losses["val"].error),
         *remedies.more_rows(yardstick, curves.learning),
     ]
     if curves.iterations is not None:
@@ -140,7 +141,7 @@ def full_diagnosis(
         doubts.append(overlooked)
         text = "Measure the balanced error, so that every class counts equally."
         found.append(Remedy(Advice("metric", text, None, {"metric": "balanced_error"})))
-    share = remedies.tamed_share(curves.grid, point, curves.learning, curves.iterations, held)
+    share = remedies.tamed_share(curves.grid, point, curves.iterations, held)
     notes = evidence.notes
     if curves.learning.level_from is not None:
         notes = (curves.learning.sentence, *notes)
@@ -148,6 +149,9 @@ def full_diagnosis(
         replace(
             evidence,
             tamed=share * evidence.held.value,
+            tenfold=remedies.tenfold_share(curves.learning, yardstick.negligible)
+            * evidence.held.value,
+            columns=setup.columns,
             moved=setup.moved,
             doubts=tuple(doubts),
             remedies=tuple(found),
@@ -156,30 +160,39 @@ def full_diagnosis(
     )
 
 
-def _other_models(yardstick: Yardstick, rivals: Rivals, setup: Setup) -> list[Remedy]:
-    """The best family that was measured to do better, and a reference model that goes further."""
+def _other_models(
+    yardstick: Yardstick, rivals: Rivals, setup: Setup, tuned: float
+) -> Iterator[Remedy]:
+    """The best family that was measured to do better, and a reference model that goes further
+    than that and than the `tuned` setting's error."""
     offered: list[Remedy] = []
     if pin := setup.pinned:
         offered += yardstick.remedy("family", f"Use {pin.name}", pin.error, dict(pin.changes), True)
-    unnamed: list[Remedy] = []
-    for other in rivals.alternatives:
-        if not yardstick.clearly_beaten_by(other.losses):
-            continue
-        error = other.losses.error
-        if not other.changes:
-            action = f"Try all families under Compare. {other.label} does better on these columns"
-            unnamed += yardstick.remedy("compare", action, error, {}, True)
-        elif other.changes["model"] != setup.model:
+    better = [each for each in rivals.alternatives if yardstick.clearly_beaten_by(each.losses)]
+    for other in better:
+        if other.changes and other.changes["model"] != setup.model:
             action = f"Use {other.label.lower()}"
-            offered += yardstick.remedy("family", action, error, other.changes, True)
-
-    def gain(remedy: Remedy) -> float:
-        return remedy.advice.gain or 0
-
-    best = sorted(offered, key=gain)[-1:]
-    bar = max(map(gain, best), default=0)
-    further = [each for each in unnamed if 1 - gain(each) <= 0.9 * (1 - bar)]
-    return best + sorted(further, key=gain)[-1:]
+            offered += yardstick.remedy("family", action, other.losses.error, other.changes, True)
+    gain = max((each.advice.gain or 0 for each in offered), default=0)
+    yield from [each for each in offered if each.advice.gain == gain][:1]
+    # No click reproduces the rest, so they claim no gain and rank below those that do.
+    bar = (1 - TENTH) * min((1 - gain) * yardstick.losses.error, tuned)
+    further = [each for each in better if each.losses.error <= bar and not each.changes]
+    further = [each for each in further if yardstick.gain(each.losses.error)]
+    for other in further:
+        if other.ideas:
+            text = (
+                f"Add columns for {'; '.join(other.ideas)}. A model with such terms reaches a "
+                f"validation error of {number(other.losses.error)}."
+            )
+            yield Remedy(Advice("features", text))
+    if rest := [each for each in further if not each.ideas]:
+        best = min(rest, key=lambda each: each.losses.error)
+        text = (
+            f"Try all families under Compare. {best.label} reaches a validation error of "
+            f"{number(best.losses.error)} on these columns."
+        )
+        yield Remedy(Advice("compare", text))
 
 
 def _warnings(setup: Setup) -> Iterator[str]:

@@ -75,11 +75,10 @@ def _evened(x: Floats, query: Floats) -> tuple[Floats, Floats]:
     return both[: len(x)], both[len(x) :]
 
 
-def smooth_predictions(
-    x: Floats, y: Floats, classes: int, query: Floats, random: np.random.Generator
-) -> Job[Floats]:
-    """From standardised columns. For classes, `y` holds positions and the answer probabilities."""
-    order = random.permutation(len(y))
+def smooth_predictions(x: Floats, y: Floats, classes: int, query: Floats) -> Job[Floats]:
+    """From standardised columns, with rows in random order. For classes, `y` holds positions and
+    the answer probabilities."""
+    order = np.arange(len(y))
     targets = y[:, None]
     if classes:
         labels = y.astype(np.intp)

@@ -71,8 +71,21 @@ def variance_is_curable(evidence: Evidence) -> bool:
     goal = (1 - TENTH) * evidence.held.value
     if evidence.tamed is None:
         return evidence.bayes is None or evidence.bayes <= goal
-    reference = evidence.best_reference
-    return evidence.tamed <= goal or (reference is not None and reference[1].value <= goal)
+    return evidence.bettered <= goal or (evidence.tenfold is not None and evidence.tenfold <= goal)
+
+
+def bias_is_shown(evidence: Evidence) -> bool:
+    """Held-out rows that are easy, or were tuned on, lower an estimated Bayes error too. It shows
+    bias only if the model falls short of it on those same rows."""
+    if evidence.bayes is not None:
+        return True
+    return evidence.rungs["bayes"].value <= (1 - TENTH / 2) * evidence.held.value
+
+
+def can_be_a_finding(evidence: Evidence, name: GapName) -> bool:
+    if name == "avoidable_bias":
+        return bias_is_shown(evidence)
+    return name != "variance" or variance_is_curable(evidence)
 
 
 def _gap(evidence: Evidence, name: GapName, label: str, start: Rung, end: Rung) -> Gap:
@@ -86,7 +99,7 @@ def _gap(evidence: Evidence, name: GapName, label: str, start: Rung, end: Rung) 
         return Gap(name, label, start, end, None, None, None, False, sentence)
     size = rungs[end].minus(rungs[start], FOLD_WIDENING if name == "variance" else 1.0)
     large = size.value >= max(TENTH * rungs[end].value, least_finding(evidence))
-    found = large and size.least > 0 and (name != "variance" or variance_is_curable(evidence))
+    found = large and size.least > 0 and can_be_a_finding(evidence, name)
     gap = Gap(name, label, start, end, size.value, size.low, size.high, found, "")
     return replace(gap, sentence=_sentence(evidence, gap, size, large))
 
@@ -105,4 +118,6 @@ def _sentence(evidence: Evidence, gap: Gap, size: Estimate, large: bool) -> str:
         return f"{meaning}, which is too little to matter."
     if size.least <= 0:
         return f"{meaning}, which could be chance."
+    if gap.name == "avoidable_bias":
+        return f"{meaning}. But it does as well on the held-out rows, so those are just easier."
     return f"{meaning}. That alone is no fault: nothing tried lowers the held-out error by a tenth."

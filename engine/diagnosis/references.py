@@ -1,17 +1,20 @@
 """Reference models: a few strong, unlike models on the study's own fits. Their lowest held-out
 error estimates the Bayes error. Nothing here depends on the selected family or point."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from engine.analyses.losses import Losses, RowLosses, Tally
 from engine.analyses.subsets import Excerpt, excerpt, first_repeat, shuffler, thinned
 from engine.arrays import Floats
-from engine.dataset import Dataset
+from engine.dataset import Dataset, Feature
 from engine.diagnosis.gaussian import smooth_predictions
 from engine.diagnosis.remedies import named
+from engine.diagnosis.terms import LINE, Term, choose_terms, term_values
+from engine.errors import InputError
 from engine.jobs import BUSY, Job, Progress
 from engine.metrics import METRICS, Metric
 from engine.models import family_named
@@ -21,6 +24,7 @@ from engine.splits.plan import Fit, Plan, SetName
 from engine.study import Fitting
 
 TREES = "boosting"
+BLEND = "A blend of two models"
 MOST_FITS = 10
 # Over all fits together.
 TRAINING_CELLS = 600_000
@@ -28,7 +32,9 @@ MOST_TRAINING_ROWS = 60_000
 MOST_HELD_OUT_ROWS = 20_000
 FEWEST_TRAINING_ROWS = 1000
 SMOOTH_ROWS = 20_000
-SMOOTH_COLUMNS = 60
+MOST_COLUMNS = 60
+MOST_CLASSES_FOR_TERMS = 3  # Each class is a search of its own.
+MOST_IDEAS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +53,7 @@ class Entry:
     label: str
     predicted: Sequence[Mapping[SetName, Floats]]  # For each fit of the trial.
     changes: Changes = field(default_factory=dict)
+    ideas: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +62,7 @@ class Reference:
     losses: Losses  # On the held-out sets.
     squared: float  # MSE or Brier score, on the set that is drawn like the training rows.
     changes: Changes  # These make it the selected model; empty if no family offers it.
+    ideas: tuple[str, ...]  # New columns that it found useful, such as “the square of x”.
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,35 +115,90 @@ def tree_entries(trial: Trial) -> Job[tuple[Entry, ...]]:
     )
 
 
+@dataclass(frozen=True, eq=False)
+class _Encoded:
+    """One fit's training rows, in random order, and its held-out rows, as plain numbers."""
+
+    x: Floats
+    y: Floats
+    query: Floats
+    numbers: Mapping[int, str]  # The numeric columns' names by position, the strongest first.
+
+
+def _encoded(trial: Trial, fit: Fit, most_rows: int | None = None) -> _Encoded:
+    data = trial.excerpt.data
+    rows = np.random.default_rng([trial.seed, 4]).permutation(fit.rows("train"))[:most_rows]
+    encode = Encoding.learn(data.features, data.x[rows]).apply
+    x, y = encode(data.x[rows]), data.y[rows]
+    query = encode(data.x[np.concatenate([fit.rows(name) for name in trial.sets])])
+    targets = np.eye(len(data.classes))[y.astype(np.intp)] if data.classes else y[:, None]
+    strength = np.maximum(_links(x, targets), _links(np.abs(x), targets))
+    kept = np.argsort(-strength, kind="stable")[:MOST_COLUMNS].tolist()
+    names = [each.name for each in data.features if not each.is_category]
+    numbers = {at: names[column] for at, column in enumerate(kept) if column < len(names)}
+    return _Encoded(x[:, kept], y, query[:, kept], numbers)
+
+
+def _links(x: Floats, targets: Floats) -> Floats:
+    """How much each column goes with any of the targets."""
+    centred = x - x.mean(axis=0)
+    links = np.abs(centred.T @ (targets - targets.mean(axis=0))).max(axis=1)
+    return np.asarray(links / np.maximum(centred.std(axis=0), 1e-12))
+
+
+def _by_set(trial: Trial, fit: Fit, values: Floats) -> dict[SetName, Floats]:
+    ends = np.cumsum([fit.size(name) for name in trial.sets])
+    return dict(zip(trial.sets, np.split(values, ends[:-1]), strict=True))
+
+
 def smooth_entry(trial: Trial) -> Job[Entry]:
-    data, fits = trial.excerpt.data, trial.excerpt.fits
-    random = np.random.default_rng([trial.seed, 4])
+    fits, classes = trial.excerpt.fits, len(trial.excerpt.data.classes)
     predicted = []
     for at, fit in enumerate(fits):
         yield Progress(at / len(fits), "Fitting the reference models")
-        rows = random.permutation(fit.rows("train"))[: SMOOTH_ROWS // len(fits)]
-        encode = Encoding.learn(data.features, data.x[rows]).apply
-        x, y = encode(data.x[rows]), data.y[rows]
-        query = encode(data.x[np.concatenate([fit.rows(name) for name in trial.sets])])
-        kept = _strongest(x, np.eye(len(data.classes))[y.astype(np.intp)] if data.classes else y)
-        values = yield from smooth_predictions(
-            x[:, kept], y, len(data.classes), query[:, kept], random
-        )
-        ends = np.cumsum([fit.size(name) for name in trial.sets])
-        predicted.append(dict(zip(trial.sets, np.split(values, ends[:-1]), strict=True)))
+        rows = _encoded(trial, fit, SMOOTH_ROWS // len(fits))
+        values = yield from smooth_predictions(rows.x, rows.y, classes, rows.query)
+        predicted.append(_by_set(trial, fit, values))
     return Entry("A smooth kernel model", predicted)
 
 
-def _strongest(x: Floats, y: Floats) -> list[int]:
-    """Of a wide table, the columns that go most with the target."""
-    centred = x - x.mean(axis=0)
-    links = np.abs(centred.T @ (y - y.mean(axis=0)).reshape(len(y), -1)).max(axis=1)
-    strength = links / np.maximum(centred.std(axis=0), 1e-12)
-    return sorted(np.argsort(-strength, kind="stable")[:SMOOTH_COLUMNS].tolist())
+def terms_entry(trial: Trial) -> Job[Entry | None]:
+    """A linear or logistic model of terms that are chosen on each fit's training rows."""
+    fits, classes = trial.excerpt.fits, trial.excerpt.data.classes
+    if len(classes) > MOST_CLASSES_FOR_TERMS:
+        return None
+    predicted, ideas = [], Counter[str]()
+    for at, fit in enumerate(fits):
+        yield Progress(at / len(fits), "Fitting the reference models")
+        rows = _encoded(trial, fit)
+        terms = []
+        # Of two classes, either tells the other.
+        marks = [1.0 * (rows.y == each) for each in range(len(classes) == 2, len(classes))]
+        for y in marks or [rows.y]:
+            terms += yield from choose_terms(rows.x, y, list(rows.numbers))
+        terms = list(dict.fromkeys(terms)) or [Term(LINE, (0,))]
+        ideas.update(list(dict.fromkeys(term.idea(rows.numbers) for term in terms)))
+        query = np.clip(rows.query, 2 * rows.x.min(axis=0), 2 * rows.x.max(axis=0))
+        known, query = (term_values(terms, each.T).T for each in (rows.x, query))
+        features = tuple(Feature(str(place), "number") for place in range(len(terms)))
+        data = replace(trial.excerpt.data, features=features, x=known, y=rows.y)
+        learner = family_named("polynomial").learner(data, Fitting(), trial.seed)
+        penalty = (0.05 if classes else 1e-6) / len(known)
+        try:
+            model = yield from learner.model(np.arange(len(known)), (1.0, penalty))
+        except InputError:
+            return None
+        predicted.append(_by_set(trial, fit, (yield from model.predict(query))))
+    agreed = tuple(idea for idea, count in ideas.items() if idea and count > len(fits) / 2)
+    return Entry("A sum of a few chosen terms", predicted, ideas=agreed[:MOST_IDEAS])
 
 
 def score_references(
-    data: Dataset, trial: Trial, smooth: Entry, trees: tuple[Entry, ...], metric: Metric
+    data: Dataset,
+    trial: Trial,
+    others: tuple[Entry | None, ...],
+    trees: tuple[Entry, ...],
+    metric: Metric,
 ) -> Job[References]:
     def scored(entry: Entry) -> Reference:
         tally, squared = Tally(data, metric), Tally(data, squared_metric(data))
@@ -144,17 +207,24 @@ def score_references(
             for name in trial.sets:
                 tally.add(fit, name, predicted[name])
         error = squared.losses()[trial.sets[0]].error
-        return Reference(entry.label, tally.losses(), error, entry.changes)
+        return Reference(entry.label, tally.losses(), error, entry.changes, entry.ideas)
 
-    forest = {entry: scored(entry) for entry in trees}
-    yield BUSY
-    best = min(trees, key=lambda entry: np.nan_to_num(forest[entry].squared, nan=np.inf))
-    blended = [
-        {name: (one[name] + other[name]) / 2 for name in trial.sets}
-        for one, other in zip(smooth.predicted, best.predicted, strict=True)
-    ]
-    models = scored(smooth), forest[best], scored(Entry("A blend of kernel and trees", blended))
-    return References(tuple(each for each in models if np.isfinite(each.squared)), trial.note)
+    found = {}
+    for entry in filter(None, (*others, *trees)):
+        found[entry] = scored(entry)
+        yield BUSY
+    sound = [entry for entry in found if np.isfinite(found[entry].squared)]
+    ranked = sorted(sound, key=lambda entry: found[entry].squared)
+    spare = [entry for entry in ranked if entry in trees][1:]
+    ranked = [entry for entry in ranked if entry not in spare]
+    models = [found[entry] for entry in ranked]
+    if len(ranked) > 1:
+        blended = [
+            {name: (one[name] + other[name]) / 2 for name in trial.sets}
+            for one, other in zip(ranked[0].predicted, ranked[1].predicted, strict=True)
+        ]
+        models.append(scored(Entry(BLEND, blended)))
+    return References(tuple(models), trial.note)
 
 
 def carried_over(sampled: RowLosses, anchor: RowLosses) -> RowLosses:

@@ -66,10 +66,10 @@ def _noun(axis: Axis) -> str:
 
 
 def settings(
-    yardstick: Yardstick, curves: Grid, point: Point, recommended: Point, losses: RowLosses
+    yardstick: Yardstick, curves: Grid, point: Point, tuned: Point, losses: RowLosses
 ) -> Iterator[Remedy]:
-    """The recommended point, whose validation `losses` are given, and each axis's best move."""
-    axes, targets = curves.axes, {recommended: losses.error}
+    """The tuned point, whose validation `losses` are given, and each axis's best move."""
+    axes, targets = curves.axes, {tuned: losses.error}
     sure = yardstick.clearly_beaten_by(losses)
     for along in range(len(axes)):
         best = curves.best(line(axes, along, point))
@@ -124,28 +124,36 @@ def training(
 
 
 def more_rows(yardstick: Yardstick, learning: Learning) -> Iterator[Remedy]:
+    if learning.fits_exactly and not learning.forecasts:
+        text = "Collect many more rows: the model has more terms than these can pin down."
+        yield Remedy(Advice("more_rows", text), False)
     if not learning.forecasts or learning.level_from is not None:
         return
-    now = float(learning.errors[learning.scored].mean[-1])
     val = yardstick.losses.error
-    twice, tenfold = (
-        yardstick.gain(val - min(now, val) * learning.gain(each)) for each in learning.forecasts
-    )
+    # Under a mismatch the forecast is for only a part of the validation error.
+    part = min(float(learning.errors[learning.scored].mean[-1]) / val, 1) if val else 0
+    twice, tenfold = (part * learning.gain(each) for each in learning.forecasts)
     if tenfold >= LEVEL:
         text = (
             f"Collect more rows: the forecast is −{percent(twice)} for twice as many and "
             f"−{percent(tenfold)} for ten times."
         )
-        yield Remedy(Advice("more_rows", text, twice))
+        yield Remedy(Advice("more_rows", text, twice), tenfold * val > yardstick.negligible)
 
 
-def tamed_share(
-    curves: Grid, point: Point, learning: Learning, iterations: Iterations | None, name: SetName
-) -> float:
-    """The lowest error of a simpler setting, an early stop or the tenfold forecast, as a share of
-    the selected model's."""
+def tenfold_share(learning: Learning, negligible: float) -> float:
+    """The error at ten times the rows as a share of today's; 1 unless even the cautious edge of the
+    forecast is a gain."""
+    if not learning.forecasts:
+        return 1.0
+    ahead, now = learning.forecasts[-1], float(learning.errors[learning.scored].mean[-1])
+    return 1 - learning.gain(ahead) if now - ahead.high > max(LEVEL * now, negligible) else 1.0
+
+
+def tamed_share(curves: Grid, point: Point, iterations: Iterations | None, name: SetName) -> float:
+    """The lowest error of a simpler setting or an early stop, as a share of the selected one's."""
     now = curves.error(point, name)
-    errors = [now, *((1 - learning.gain(each)) * now for each in learning.forecasts)]
+    errors = [now]
     for along in range(len(curves.axes)):
         points = line(curves.axes, along, point)
         errors += [curves.error(each, name) for each in points[: points.index(point)]]

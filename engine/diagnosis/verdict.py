@@ -1,14 +1,15 @@
 """The verdict: the largest finding, or what can be said without one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.diagnosis.advice import advise
 from engine.diagnosis.evidence import Evidence
-from engine.diagnosis.ladder import TENTH, climb, least_finding, variance_is_curable
+from engine.diagnosis.ladder import TENTH, can_be_a_finding, climb, least_finding
 from engine.diagnosis.result import Diagnosis, Gap, GapName, Ladder, Verdict
 from engine.wording import number, percent
 
 RULED_OUT = 0.3  # A good fit has no room for a finding of this share of the validation error.
+MILD = 0.25  # A gap below this share of its error gets milder words.
 LEAST_SIGNAL = 0.02  # The best of many models beats guessing by about this much on pure noise.
 
 VERDICTS: dict[GapName, Verdict] = {
@@ -25,6 +26,10 @@ HEADLINES = {
     "Drift": ("The data changes over time", "drift, a data mismatch"),
     "Over-tuning": ("The validation error is too hopeful", "overfitting to the validation set"),
     "Further drift": ("The latest data is different again", "further drift, a data mismatch"),
+}
+MILD_HEADLINES = {
+    "Avoidable bias": "The model is a little too simple",
+    "Variance": "The model overfits a little",
 }
 
 
@@ -68,7 +73,25 @@ def _fault(evidence: Evidence, findings: list[Gap]) -> _Ruling:
             confidence = f"Sure: {interval}."
         else:
             confidence = f"Fairly sure: {interval}, so it is real but may be small."
-    return _Ruling(verdict, *HEADLINES[gap.label], gap.sentence, confidence)
+    ruling = _Ruling(verdict, *HEADLINES[gap.label], gap.sentence, confidence)
+    if gap.name == "variance" and evidence.bettered > (1 - TENTH) * evidence.held.value:
+        ruling = _short_of_rows(ruling, evidence)
+    if (gap.value or 0) < MILD * evidence.rungs[gap.end].value:
+        return replace(ruling, headline=MILD_HEADLINES.get(gap.label, ruling.headline))
+    return ruling
+
+
+def _short_of_rows(ruling: _Ruling, evidence: Evidence) -> _Ruling:
+    """For variance that no other model cures, and so is a finding by the forecast alone."""
+    if evidence.tenfold is None:
+        return ruling
+    return replace(
+        ruling,
+        headline="The model is short of rows",
+        sentence=f"{ruling.sentence} No other model does much better, but ten times the rows "
+        f"should take away {percent(1 - evidence.tenfold / evidence.held.value)}.",
+        confidence="Fairly sure: the gap is real, but its cure rests on a forecast.",
+    )
 
 
 def _no_fault(evidence: Evidence, ladder: Ladder) -> _Ruling:
@@ -83,7 +106,9 @@ def _no_fault(evidence: Evidence, ladder: Ladder) -> _Ruling:
         sentence = f"No gap is clearly a fault. {standing}"
         return _Ruling("inconclusive", "Too early to tell", "inconclusive", sentence, doubts[0])
     headline = "No model we tried does clearly better"
-    if not evidence.references:
+    if any(remedy.sure and remedy.advice.changes for remedy in evidence.remedies):
+        headline = "No model we tried does far better"
+    elif not evidence.references:
         headline = "The model is close to the best possible"
     confidence = (
         f"The intervals rule out any fault of {percent(RULED_OUT)} of the validation error."
@@ -112,7 +137,7 @@ def _open_questions(evidence: Evidence, ladder: Ladder) -> list[str]:
         questions.append("Without a Bayes error, underfitting cannot be ruled out. Enter one.")
     for gap in ladder.gaps.values():
         most = gap.value if gap.high is None else gap.high
-        if most is not None and gap.name == "variance" and not variance_is_curable(evidence):
+        if most is not None and not can_be_a_finding(evidence, gap.name):
             # Only the part of it that another model could win back would be a finding.
             floor = evidence.held.minus(evidence.rungs["bayes"]) if lead is None else lead
             most = min(most, floor.most)

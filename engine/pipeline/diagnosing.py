@@ -1,12 +1,17 @@
 """The steps for the learning and iteration curves, the decomposition and the diagnosis."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import partial, wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 from engine.analyses.decomposition import Decomposition, Known, decompose
+from engine.analyses.evaluation import Evaluation
 from engine.analyses.grid import line
 from engine.analyses.iterations import Iterations, iteration_curve, stop_early
 from engine.analyses.learning import Learning, learning_curve
+from engine.analyses.recommend import simplest_as_good
 from engine.analyses.refits import Resampling, Scatter, redraw, refit, resample
 from engine.analyses.subsets import nested_subsets
 from engine.diagnosis.evidence import Evidence
@@ -28,6 +33,7 @@ from engine.diagnosis.references import (
     score_references,
     smooth_entry,
     squared_metric,
+    terms_entry,
     tree_entries,
 )
 from engine.diagnosis.remedies import named
@@ -35,15 +41,40 @@ from engine.diagnosis.result import Diagnosis, Ladder
 from engine.pipeline.checking import shift, truth, unanswered
 from engine.pipeline.comparing import better_family
 from engine.pipeline.core import Core, optional, together
-from engine.pipeline.store import Pending
+from engine.pipeline.store import Pending, Task
 from engine.splits.plan import Plan
 
+T = TypeVar("T")
 
+
+def _once(step: Callable[[Core], T]) -> Callable[[Core], T]:
+    """Several parts ask for the same step, which is walked once for each view of the store."""
+    known: WeakKeyDictionary[Core, T] = WeakKeyDictionary()
+    waiting: WeakKeyDictionary[Core, tuple[Task, ...]] = WeakKeyDictionary()
+
+    @wraps(step)
+    def remembered(core: Core) -> T:
+        if core in waiting:
+            raise Pending(*waiting[core])
+        if core not in known:
+            try:
+                known[core] = step(core)
+            except Pending as pending:
+                waiting[core] = pending.tasks
+                raise
+        return known[core]
+
+    return remembered
+
+
+@_once
 def learning(core: Core) -> Learning:
     subsets = core.run(nested_subsets, core.data, core.plan, core.scorer.one_pass)
-    return core.run(learning_curve, core.scorer, subsets, core.point)
+    least_squares = core.family.solved_outright and not core.data.classes
+    return core.run(learning_curve, core.scorer, subsets, core.point, least_squares)
 
 
+@_once
 def iterations(core: Core) -> Iterations | None:
     label = core.family.iterations
     if not label:
@@ -52,12 +83,18 @@ def iterations(core: Core) -> Iterations | None:
     return core.call(stop_early, curve, core.study.patience, named(core.axes, core.point))
 
 
+@_once
 def references(core: Core) -> References:
     trial = core.call(plan_trial, core.data, core.plan)
-    # The trees grow in the workers while this thread fits the kernel model.
-    trees, smooth = partial(core.run, tree_entries, trial), partial(core.run, smooth_entry, trial)
-    together(trees, smooth)
-    return core.run(score_references, core.data, trial, smooth(), trees(), core.metric)
+    # The trees grow in the workers while this thread fits the others.
+    together(
+        lambda: core.run(tree_entries, trial),
+        lambda: core.run(smooth_entry, trial),
+        lambda: core.run(terms_entry, trial),
+    )
+    others = core.run(smooth_entry, trial), core.run(terms_entry, trial)
+    trees = core.run(tree_entries, trial)
+    return core.run(score_references, core.data, trial, others, trees, core.metric)
 
 
 def _bootstrap_of(plan: Plan) -> Bootstrap:
@@ -68,6 +105,7 @@ def draws(core: Core) -> Bootstrap:
     return core.call(_bootstrap_of, core.plan)
 
 
+@_once
 def _rivals(core: Core) -> Rivals:
     plan = core.plan
     best = partial(core.call, best_held_out, core.grid, plan.like_training)
@@ -97,22 +135,29 @@ def ladder(core: Core) -> Ladder:
         raise
 
 
+@_once
 def diagnosis(core: Core) -> Diagnosis:
     together(
         lambda: _evidence(core, _rivals(core)),
         lambda: learning(core),
         lambda: iterations(core),
         lambda: core.curves,
-        lambda: core.evaluation_at(core.recommended),
+        lambda: _tuned(core),
         lambda: _setup(core),
     )
-    rivals, recommended = _rivals(core), core.evaluation_at(core.recommended)
-    stepwise = optional(lambda: iterations(core))
-    curves = core.call(Curves, core.curves, learning(core), stepwise, recommended)
+    rivals, stepwise = _rivals(core), optional(lambda: iterations(core))
+    curves = core.call(Curves, core.curves, learning(core), stepwise, _tuned(core))
     evidence = _evidence(core, rivals)
     return core.call(full_diagnosis, evidence, core.evaluation, rivals, curves, _setup(core))
 
 
+def _tuned(core: Core) -> Evaluation:
+    if not core.plan.deployed:
+        return core.evaluation_at(core.recommended)
+    return core.evaluation_at(core.run(simplest_as_good, core.scorer, core.grid, "val"))
+
+
+@_once
 def _setup(core: Core) -> Setup:
     warnings, moved, better = unanswered(core), shift(core), better_family(core)
     leaks, groups = (
@@ -124,10 +169,13 @@ def _setup(core: Core) -> Setup:
         stop_at=core.fitting.stop_at,
         solved_outright=core.family.solved_outright,
         classes=() if core.metric.name == "balanced_error" else core.data.classes,
+        columns=len(core.data.features),
         moved=moved.moved if moved else (),
         leaks=leaks,
         groups=groups,
-        pinned=better and Pinned(better.name, better.error or 0, tuple(better.select.items())),
+        pinned=Pinned(better.name, better.error or 0, tuple(better.select.items()))
+        if better
+        else None,
     )
 
 

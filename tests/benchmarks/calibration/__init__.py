@@ -1,0 +1,55 @@
+"""How often the diagnosis is right, on problems whose truth is known.
+
+`FITLENS_CALIBRATION_SEED` picks other tables. The records are left in the temporary folder.
+"""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from tests.benchmarks.calibration.cases import overtuned_records, table_records
+from tests.benchmarks.calibration.scoring import figures
+from tests.benchmarks.timing import Row
+
+REPORTED_SEED = 900_000  # The engine's constants were chosen on seeds below 100,000.
+# The group, the family and the number of tables.
+TABLES = (
+    ("polynomial", "polynomial", 120),
+    ("classifier", "polynomial", 36),
+    ("other families", "neighbours", 24),
+    ("other families", "tree", 18),
+    ("over-tuning", "polynomial", 24),
+)
+
+
+class GoalRow(Row):
+    """A share beside its goal, where other benchmarks have two times."""
+
+    @property
+    def ratio(self):
+        return self.ours / self.theirs if self.theirs else 1 + self.ours
+
+
+def records(first_seed, tables=TABLES):
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+        for at, (group, model, count) in enumerate(tables):
+            for seed in range(first_seed + 1000 * at, first_seed + 1000 * at + count):
+                if group == "over-tuning":
+                    yield from overtuned_records(seed, Path(folder))
+                else:
+                    yield from table_records(group, model, seed, Path(folder))
+
+
+def measure():
+    os.environ.setdefault("FITLENS_WORKERS", "0")
+    seed = int(os.environ.get("FITLENS_CALIBRATION_SEED", REPORTED_SEED))
+    found = list(records(seed))
+    Path(tempfile.gettempdir(), f"fitlens-calibration-{seed}.json").write_text(json.dumps(found))
+    for group, measured in figures(found).items():
+        for each in measured:
+            shares = 100 * each.share, 100 * each.goal
+            note = f"{each.cases} cases"
+            yield GoalRow(f"{each.name} ({group})", "its goal", *shares, 1, each.at_most, "%", note)

@@ -1,8 +1,9 @@
 """Models ranked on the same fits, each with its paired difference from the selected one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from engine.analyses.grid import Scorer, line, start_of
 from engine.analyses.losses import RowLosses
 from engine.diagnosis.intervals import bootstrap
 from engine.diagnosis.ladder import FOLD_WIDENING
@@ -71,6 +72,19 @@ def paired_difference(other: RowLosses, selected: RowLosses, plan: Plan) -> Job[
     return draws.drawn(other).minus(draws.drawn(selected), widening)
 
 
+def scout(scorer: Scorer, axes: tuple[Axis, ...]) -> Job[Point]:
+    """A good point for a fraction of the grid's fits: the best along each axis in turn, on the
+    first repeat's folds."""
+    plan = scorer.plan
+    fits = [fit for fit in plan.few_fits if fit.repeat == 0]
+    short = replace(plan, fits=fits, scheme="kfold" if len(fits) > 1 else "holdout")
+    trial, point = Scorer(scorer.learner, short, scorer.metric, False), start_of(axes)
+    for along in range(len(axes)):
+        points = line(axes, along, point)
+        point = (yield from trial.score(axes, points)).best(points) or point
+    return point
+
+
 def ranked(entries: list[Entry], baseline: Entry) -> Comparison:
     order = ("done", "pending", "failed")
     ranks = sorted(
@@ -108,7 +122,7 @@ def with_pins(study: Study, *pins: Pin) -> Changes:
 
 
 def try_all_families(study: Study) -> Changes:
-    """Pin every family, each at its recommended point."""
+    """Pin every family, each at a point that is chosen for it."""
     return with_pins(study, *(Pin(name) for name in FAMILY_NAMES))
 
 

@@ -1,7 +1,7 @@
 """A classifier's output, in whichever form it was saved, as probabilities of the true classes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,14 +48,21 @@ def is_probability(column: Column) -> bool:
     return column.kind == "number" and not ((column.values < 0) | (column.values > 1)).any()
 
 
+def are_logits(column: Column, codes: Floats) -> bool:
+    """By its name, or because it strays far from the two codes, as no fit of them would."""
+    values = column.values[~np.isnan(column.values)]
+    far = np.abs(values - codes.mean()) > np.ptp(codes)
+    return "logit" in column.name.casefold() or (far.sum() > 0.1 * len(values) and values.min() < 0)
+
+
 def classify(
     actual: Column, predicted: Column | None, probabilities: Mapping[str, Column], train: Index
 ) -> Classified:
     names = labels_of(actual)
-    probabilities = {name: each for name, each in probabilities.items() if is_probability(each)}
-    if predicted is not None and is_probability(predicted) and _is_chance(predicted, names):
+    if predicted is not None and predicted.kind == "number" and _is_chance(predicted, names):
         rest = [word for word in words(predicted.name) if word in map(_key, names)]
         probabilities, predicted = {"".join(rest): predicted, **probabilities}, None
+    probabilities, scaled = _as_probabilities(probabilities, len(names), predicted is not None)
     given = [] if predicted is None else labels_of(predicted)
     known = {label_key(name) for name in names}
     strange = [label for label in given if label_key(label) not in known]
@@ -70,7 +77,7 @@ def classify(
     if predicted is not None:
         places = places_among(predicted, classes)[:, None]
         labels = (places == np.arange(len(classes))) + 0 * places
-    chances, note = _chances(probabilities, classes, y, train)
+    chances, note = _chances(probabilities, classes, y, labels, train)
     if labels is None and chances is None:
         raise InputError(
             f"The probabilities do not match the classes {listed(classes)}. Give a column for "
@@ -79,12 +86,37 @@ def classify(
     if chances is not None and chances.shape[1] > len(classes):
         classes = (*classes, "(other)")
         labels = None if labels is None else np.pad(labels, ((0, 0), (0, 1)))
-    return Classified(classes, y, labels, chances, (note,) if note else ())
+    return Classified(classes, y, labels, chances, tuple(filter(None, (scaled, note))))
 
 
 def _is_chance(column: Column, names: Sequence[str]) -> bool:
-    """Whether numbers from 0 to 1 are probabilities, and not the labels 0 and 1."""
+    """Whether the numbers are probabilities or logits, and not labels."""
     return bool(np.nansum(column.values % 1)) and not {*labels_of(column)} <= {*names}
+
+
+def _as_probabilities(
+    columns: Mapping[str, Column], classes: int, labelled: bool
+) -> tuple[dict[str, Column], str]:
+    """Logits go through the softmax, or a lone one through the sigmoid. Beside labels, only
+    columns that are named as logits are taken for them."""
+    usable = {name: each for name, each in columns.items() if is_probability(each)}
+    named = all("logit" in each.name.casefold() for each in columns.values())
+    negative = any((each.values < 0).any() for each in columns.values())
+    if not columns or (not named and (usable or labelled or not negative)):
+        return usable, ""
+    from scipy.special import expit, softmax  # Late: the window opens without SciPy.
+
+    logits = np.array([each.values for each in columns.values()])
+    if len(columns) >= classes:
+        chances = softmax(logits, axis=0)
+    elif classes == 2 and are_logits(next(iter(columns.values())), np.array([0.0, 1.0])):
+        chances = expit(logits)
+    else:
+        return {}, ""
+    names = dict.fromkeys(each.name for each in columns.values())
+    note = f"The numbers in {listed(names)} are read as logits."
+    pairs = zip(columns.items(), chances, strict=True)
+    return {name: replace(each, values=values) for (name, each), values in pairs}, note
 
 
 def _key(label: str) -> str:
@@ -92,21 +124,49 @@ def _key(label: str) -> str:
 
 
 def _chances(
-    columns: Mapping[str, Column], classes: Sequence[str], y: Floats, train: Index
+    columns: Mapping[str, Column],
+    classes: Sequence[str],
+    y: Floats,
+    labels: Floats | None,
+    train: Index,
 ) -> tuple[Floats | None, str]:
     keys = [_key(label) for label in classes]
-    by_number = [str(at) for at in range(len(classes))]
-    for names, note in ((keys, ""), (by_number, f"The probabilities are of {listed(classes)}.")):
+    for names in (keys, [str(at) for at in range(len(classes))]):
         if len(set(names)) == len(names) and all(name in columns for name in names):
-            chances = np.column_stack([columns[name].values for name in names])
+            chances, note = np.column_stack([columns[name].values for name in names]), ""
+            if names != keys:
+                order = _order(chances[train], y[train])
+                spelled = listed((classes[at] for at in np.argsort(order)), 10)
+                chances, note = chances[:, order], f"The probabilities are read as of {spelled}."
             return _adding_up(chances, len(columns) > len(names)), note
     if len(classes) != 2 or not columns:
         return None, ""
     name = next((key for key in keys if key in columns), next(iter(columns)))
     chance = columns[name].values
+    if name not in keys and labels is not None and _is_confidence(chance, labels):
+        both = labels * chance[:, None] + (1 - labels) * (1 - chance[:, None])
+        return both, f"“{columns[name].name}” is read as the probability of the predicted class."
     which = keys.index(name) if name in keys else _likelier(chance[train], y[train], classes)
     both = np.column_stack([1 - chance, chance] if which else [chance, 1 - chance])
     return both, f"“{columns[name].name}” is read as the probability of “{classes[which]}”."
+
+
+def _order(chances: Floats, y: Floats) -> Index:
+    """Each class's column, where those are only numbered. They are in sorted order by custom,
+    unless the training rows clearly show another."""
+    from scipy.optimize import linear_sum_assignment
+
+    count, known = chances.shape[1], ~np.isnan(chances.sum(axis=1) + y)
+    cells = y[known].astype(np.intp) * count + chances[known].argmax(axis=1)
+    hits = np.bincount(cells, minlength=count**2).reshape(count, count)
+    rows, order = linear_sum_assignment(hits, maximize=True)
+    clear = hits[rows, order].sum() - hits.trace() > 4 * np.sqrt(hits.sum())
+    return np.asarray(order if clear else rows)
+
+
+def _is_confidence(chance: Floats, labels: Floats) -> bool:
+    """Never below a half, whichever class is predicted."""
+    return bool(not (chance < 0.5).any() and np.nansum(labels, axis=0).all())
 
 
 def _adding_up(chances: Floats, more_classes: bool) -> Floats | None:

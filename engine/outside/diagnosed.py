@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.analyses.iterations import NOTICEABLE, Iterations, still_falling, stop_early
 from engine.arrays import Index
+from engine.diagnosis.advice import UNTRIED
 from engine.diagnosis.evidence import Evidence, Remedy
 from engine.diagnosis.intervals import bootstrap
 from engine.diagnosis.result import Advice, Diagnosis, GapName, Ladder
@@ -23,11 +24,17 @@ _NO_MISMATCH = (
     "Not measured. If the validation rows come from deployment, hold out some training rows too, "
     "as training-validation rows."
 )
+_ENTER_BAYES = Advice(
+    "settle", "Enter a Bayes error: that of an expert, or of the best model that you know."
+)
+_CHECK_ROWS = Advice(
+    "alignment", "Check that the predictions are in the same order and units as the true values."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Outside:
-    diagnosis: Diagnosis | None  # None for a log with no training curve, or one that diverges.
+    diagnosis: Diagnosis | None  # None for a log with no training curve, or with negative errors.
     label: str  # Of the errors, for an axis.
     metric: Metric | None = None  # Where the errors are one of ours.
     iterations: Iterations | None = None
@@ -49,10 +56,11 @@ def from_predictions(
         bootstrap=bootstrap(_units(table, group), seed),
         bayes=bayes,
         guess=scored.guess,
+        has_test=scored.test_rows > 0,
         notes=scored.notes,
     )
     return Outside(
-        _diagnosis(evidence, sealed=scored.test_rows > 0),
+        _diagnosis(evidence),
         scored.metric.axis_label(scored.target),
         scored.metric,
         test_rows=scored.test_rows,
@@ -64,7 +72,7 @@ def from_logs(logs: Logs, patience: int | None, bayes: float | None) -> Outside:
     """The model is the one at the stopping point."""
     curve = stop_early(logs.curve, patience, None)
     diagnosis, step = None, curve.best_step
-    if step is not None and "train" in curve.errors:
+    if step is not None and "train" in curve.errors and not logs.raised:
         where = f"The errors are those at the stopping point, {_step(curve, step)}."
         evidence = Evidence(
             scores={name: curve.error(name, step) for name in curve.errors},
@@ -72,7 +80,12 @@ def from_logs(logs: Logs, patience: int | None, bayes: float | None) -> Outside:
             remedies=tuple(map(Remedy, _training_advice(curve, step))),
             notes=(where, *logs.notes),
         )
-        diagnosis = _diagnosis(evidence, sealed=False)
+        diagnosis = _diagnosis(evidence)
+        # The curve has measured what the length of training can do.
+        guesses = (each for advice in UNTRIED.values() for each in advice)
+        answered = [each for each in guesses if each.kind in ("stop_early", "train_longer")]
+        kept = tuple(each for each in diagnosis.advice if each not in answered)
+        diagnosis = replace(diagnosis, advice=kept)
     return Outside(
         diagnosis, logs.label, None, curve, logs.measure, logs.measures, notes=logs.notes
     )
@@ -87,21 +100,30 @@ def from_errors(typed: Typed, bayes: float | None, name: MetricName | None) -> O
     }
     scores = {name: error for name, error in given.items() if error is not None}
     metric = METRICS[name] if name else None
-    diagnosis = _diagnosis(Evidence(scores, bayes=bayes), sealed=False)
+    diagnosis = _diagnosis(Evidence(scores, bayes=bayes))
     return Outside(diagnosis, metric.short if metric else "Error", metric)
 
 
-def _diagnosis(evidence: Evidence, sealed: bool) -> Diagnosis:
+def _diagnosis(evidence: Evidence) -> Diagnosis:
     """With what would measure each missing gap put for a model that is not ours to refit."""
     found = diagnose(evidence)
     remedies: dict[GapName, str] = {"mismatch": _NO_MISMATCH}
-    if not sealed:
+    if not evidence.has_test:
         remedies["val_overfit"] = "Not measured. Score the model on test rows to measure it."
     gaps = {
         name: replace(gap, sentence=remedies.get(name, gap.sentence)) if gap.value is None else gap
         for name, gap in found.gaps.items()
     }
-    return replace(found, ladder=replace(found.ladder, gaps=gaps))
+    advice = _advice(found, evidence)
+    return replace(found, ladder=replace(found.ladder, gaps=gaps), advice=advice)
+
+
+def _advice(found: Diagnosis, evidence: Evidence) -> tuple[Advice, ...]:
+    if found.verdict == "no_signal":
+        return (_CHECK_ROWS, *found.advice)
+    if found.verdict == "inconclusive" and evidence.bayes is None:
+        return (*(each for each in found.advice if each.kind != "settle"), _ENTER_BAYES)
+    return found.advice
 
 
 def _units(table: Table, group: str | None) -> Index:

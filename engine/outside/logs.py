@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.analyses.iterations import Iterations, averaged
 from engine.arrays import Floats, Index
 from engine.errors import InputError
-from engine.outside.names import column_called, loggings, measure_named
+from engine.outside.names import SCORE, column_called, loggings, measure_named
 from engine.splits.plan import SetName
 from engine.tables.table import Column, Table
-from engine.wording import listed
+from engine.wording import listed, number
 
 _COUNTERS = ("step", "globalstep", "iteration", "iter", "round", "batch")
-_SCORE = r"accuracy|auc|auroc|\bf1|precision|recall|\br2|iou\b|dice|\bmap|\bap\b|kappa|mcc|top\d"
+_RUNS = ("fold", "run", "seed", "repeat")
 _OUR_METRICS = {"error": "accuracy", "log loss": "loss"}
 _LOSS = r"loss|err|entropy|\b(r?mse|mae|mape|nll)\b"
 
@@ -27,6 +27,7 @@ class Logs:
     measures: tuple[str, ...]  # All that could be chosen.
     label: str  # Of the errors, such as "Loss" or "1 − accuracy".
     notes: tuple[str, ...]
+    raised: bool  # The values went below 0, so their ratios mean nothing.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +57,13 @@ def is_log(table: Table) -> bool:
     """Sure enough to offer unasked: a usual measure, on both sets or beside a count of steps."""
     counted = column_called(table, ("epoch", *_COUNTERS), set()) is not None
     return any(
-        re.search(f"{_LOSS}|{_SCORE}", name) and (counted or "train" in sets)
+        re.search(f"{_LOSS}|{SCORE}", name) and (counted or "train" in sets)
         for name, sets in measures_of(table).items()
     )
 
 
 def read_logs(tables: Sequence[Table], wanted: str | None) -> Logs:
+    tables = [run for table in tables for run in _separate_runs(table)]
     offered = [measures_of(table) for table in tables]
     measures = _shared(tables, offered)
     measure = measures[0] if wanted is None else _chosen(wanted, measures)
@@ -84,8 +86,46 @@ def read_logs(tables: Sequence[Table], wanted: str | None) -> Logs:
     if _is_score(measure, errors):
         errors = 1 - errors / (100 if np.nanmax(errors) > 1 else 1)
         label = "Error rate" if measure == "accuracy" else f"1 − {measure}"
+    notes, lowest = _notes(runs, measure, sets), float(np.nanmin(errors))
+    if lowest < 0:
+        errors, label = errors - lowest, f"{label} + {number(-lowest)}"
+        notes += (
+            f"The {measure} goes below 0, so the curves are raised by {number(-lowest)}. A gap "
+            "cannot be weighed against such an error: for a verdict, follow another measure.",
+        )
     curve = averaged(runs[0].unit, steps, errors, sets)
-    return Logs(curve, measure, measures, label, _notes(runs, measure, sets))
+    return Logs(curve, measure, measures, label, notes, lowest < 0)
+
+
+def _separate_runs(table: Table) -> list[Table]:
+    """A file may hold several, told apart by a column or appended one after the other."""
+    column = next(filter(None, map(table.find, _RUNS)), None)
+    labels = _restarts(table) if column is None or column.missing else column.values
+    runs = np.unique(labels)
+    if len(runs) == 1 or 2 * len(runs) > table.rows:
+        return [table]
+    return [
+        replace(
+            table,
+            columns=tuple(replace(c, values=c.values[labels == run]) for c in table.columns),
+        )
+        for run in runs
+    ]
+
+
+def _restarts(table: Table) -> Floats:
+    """Each row's run. Where the epochs start again, a resumed run goes on from its last training
+    loss, and a new one is nearer to the first."""
+    starts = np.zeros(table.rows)
+    epoch, sets = table.find("epoch"), next(iter(measures_of(table).values()), None)
+    if epoch is None or sets is None:
+        return starts
+    loss = sets.get("train", sets["val"]).values
+    for row in np.flatnonzero((np.diff(epoch.values) < 0) & (epoch.values[1:] <= 1)) + 1:
+        before, after = (part[~np.isnan(part)] for part in np.split(loss, [row]))
+        if len(before) and len(after):
+            starts[row] = abs(after[0] - before[0]) < abs(after[0] - before[-1])
+    return np.cumsum(starts)
 
 
 def _shared(
@@ -116,7 +156,7 @@ def _is_score(measure: str, errors: Floats) -> bool:
     if re.search(_LOSS, measure):
         return False
     first = errors[:, :, 0].mean(axis=0)
-    return bool(re.search(_SCORE, measure) or first[0] < first[-1] <= 1)
+    return bool(re.search(SCORE, measure) or first[0] < first[-1] <= 1)
 
 
 def _run(table: Table, columns: dict[SetName, Column]) -> _Run:
@@ -154,7 +194,7 @@ def _places(table: Table, validation: Column) -> tuple[str, Floats]:
 
 def _named(column: Column) -> bool:
     """Whether it holds a measure, as `loss_epoch` does, and so counts nothing."""
-    return bool(re.search(f"{_LOSS}|{_SCORE}|acc|time", column.name.casefold()))
+    return bool(re.search(f"{_LOSS}|{SCORE}|acc|time", column.name.casefold()))
 
 
 def _continued(counts: Floats) -> Floats:
@@ -177,10 +217,10 @@ def _means(places: Floats, values: Floats) -> tuple[Floats, Floats]:
 def _notes(runs: Sequence[_Run], measure: str, sets: tuple[SetName, ...]) -> tuple[str, ...]:
     notes, unit = [], runs[0].unit.lower()
     if len(runs) > 1:
-        notes.append(f"The {len(runs)} logs are averaged as folds.")
+        notes.append(f"The {len(runs)} runs are averaged as folds.")
     if len(ends := {int(run.steps[-1]) for run in runs}) > 1:
         notes.append(
-            f"They run for {min(ends):,} to {max(ends):,} {unit}. One that has ended keeps its "
+            f"They last {min(ends):,} to {max(ends):,} {unit}. One that has ended keeps its "
             "last values."
         )
     if any(run.renumbered for run in runs):

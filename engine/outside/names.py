@@ -1,7 +1,8 @@
 """What other tools call the columns of their predictions and training logs."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,8 +18,15 @@ PREDICTED = (
     *("predicted", "prediction", "pred", "predict", "yhat", "fitted", "estimate", "estimated"),
     *("forecast", "预测"),
 )
-PROBABILITY = ("probability", "probabilities", "proba", "prob", "p", "score", "output")
+PROBABILITY = (
+    *("probability", "probabilities", "proba", "prob", "probs", "p", "score", "output"),
+    *("logit", "logits"),
+)
 _FILLER = ("y", "value", "label", "class", "of", "model")
+SCORE = (
+    r"accuracy|auc|auroc|\bf1|precision|recall|\br2|iou\b|dice|\bmap(?!e)|\bap\b|kappa|mcc|top\d"
+)
+_NUMBERED = re.compile(r"^(validation|valid)_(\d)(?=[\W_])")
 _SYNONYMS = {
     "acc": "accuracy",
     "mean absolute error": "mae",
@@ -50,6 +58,13 @@ def column_called(table: Table, usual: tuple[str, ...], taken: set[str]) -> Colu
     return partly[0] if len(partly) == 1 else None
 
 
+def predicted_by(table: Table, predicted: Column) -> Column | None:
+    """The column `price`, for `price_pred` or `predicted price`."""
+    rest = [word for word in words(predicted.name) if word not in (*PREDICTED, "hat")]
+    others = (column for column in table.columns if column is not predicted)
+    return next((column for column in others if rest and words(column.name) == rest), None)
+
+
 def set_column(table: Table) -> Column | None:
     """The column whose values name sets, or else one with the name for it."""
     for column in table.columns:
@@ -59,18 +74,21 @@ def set_column(table: Table) -> Column | None:
     return column_called(table, ("set", "split", "subset", "partition", "dataset"), set())
 
 
-def probability_columns(table: Table, taken: set[str]) -> dict[str, Column]:
-    """By the rest of their names: `prob_cat` and `P(cat)` are of “cat”, `probability` of “”."""
+def probability_columns(table: Table, taken: set[str], classes: Sequence[str]) -> dict[str, Column]:
+    """By the rest of their names: `prob_cat`, `P(cat)` and `cat` are of “cat”, `probability` of
+    “”."""
     found: dict[str, Column] = {}
     marks = (*PROBABILITY, *PREDICTED)
     for column in table.columns:
         if column.name in taken or column.kind != "number":
             continue
-        parts = words(re.sub(r"(?i)^(p|prob|proba)(?=\d)", r"\1 ", column.name))
+        parts = words(re.sub(r"(?i)^(p|prob|proba|logit)(?=\d)", r"\1 ", column.name))
         if set(parts) & set(marks):
             rest = [part for part in parts if part not in (*marks, "of", "class")]
             found.setdefault(" ".join(rest), column)
-    return found
+    bare = {" ".join(words(name)): table.find(name) for name in classes}
+    numbers = {key: each for key, each in bare.items() if each and each.kind == "number"}
+    return found or (numbers if len(numbers) == len(classes) else {})
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,16 +102,31 @@ class Logging:
 
 def loggings(table: Table) -> list[Logging]:
     """The columns of numbers. One that names no set is training's, as Keras has it."""
-    found = []
+    found, unmarked = [], []
     for column in table.columns:
         if column.kind != "number" or np.isnan(column.values).all():
             continue
-        parts = words(column.name)
+        parts = words(_NUMBERED.sub(r"\1", _first_as_training(column.name, table)))
         sets = ["val" if part == "eval" else set_named(part) for part in parts]
         rest = " ".join(part for part, name in zip(parts, sets, strict=True) if name is None)
         found.append(Logging(column, next(filter(None, sets), "train"), measure_named(rest)))
+        if not any(sets):
+            unmarked.append(found[-1])
+    # Where training's columns say so, as in fastai and YOLO, a lone score is validation's.
+    if any(each.set == "train" and each not in unmarked for each in found):
+        marked = {each.measure for each in found if each not in unmarked}
+        lone = [m for m in unmarked if m.measure not in marked and re.search(SCORE, m.measure)]
+        found = [replace(each, set="val") if each in lone else each for each in found]
     # Lightning logs some measures twice, and the whole epoch's is the one to use.
     return sorted(found, key=lambda each: "step" in words(each.column.name))
+
+
+def _first_as_training(name: str, table: Table) -> str:
+    """XGBoost and LightGBM number the sets that they watch. Of two, training's comes first."""
+    numbered = _NUMBERED.match(name)
+    if numbered and numbered[2] == "0" and table.find(name.replace("0", "1", 1)):
+        return f"train {name[numbered.end() :]}"
+    return name
 
 
 def measure_named(name: str) -> str:

@@ -9,8 +9,16 @@ from engine.analyses.losses import Losses, RowLosses
 from engine.arrays import Floats, Index
 from engine.errors import InputError
 from engine.metrics import METRICS, Metric, class_shares
-from engine.outside.classes import Classified, classify, is_probability
-from engine.outside.names import ACTUAL, PREDICTED, column_called, probability_columns, set_column
+from engine.outside.cells import unwrapped
+from engine.outside.classes import Classified, are_logits, classify, is_probability
+from engine.outside.names import (
+    ACTUAL,
+    PREDICTED,
+    column_called,
+    predicted_by,
+    probability_columns,
+    set_column,
+)
 from engine.sample import Sample
 from engine.splits.own import own_sets
 from engine.splits.plan import SET_LABELS, SetName
@@ -18,6 +26,8 @@ from engine.study import MetricName, Predicted, Task
 from engine.tables.table import Column, Table
 from engine.target import IMBALANCE, LARGEST_TARGET, choose_metric, choose_target
 from engine.wording import counted, listed
+
+MOSTLY_WRONG = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +58,9 @@ def find_roles(table: Table, given: Predicted) -> Roles:
     sets = sets or set_column(table)
     predicted = predicted or column_called(table, PREDICTED, taken())
     actual = actual or column_called(table, ACTUAL, taken())
-    probabilities = probability_columns(table, taken())
+    actual = actual or (predicted and predicted_by(table, predicted))
+    classes = actual.levels if actual and actual.kind == "category" else ()
+    probabilities = probability_columns(table, taken(), classes)
     if sets and actual and (predicted or probabilities):
         return Roles(sets, actual, predicted, probabilities)
     lacking, name = "predictions", "predicted"
@@ -56,7 +68,8 @@ def find_roles(table: Table, given: Predicted) -> Roles:
         lacking, name = ("true values", "actual") if sets else ("sets (train, validation)", "set")
     raise InputError(
         f"{table.name} has no column of {lacking} among "
-        f"{listed((column.name for column in table.columns), 10)}. Call that column “{name}”."
+        f"{listed((column.name for column in table.columns), 10)}. Choose that column, or call it "
+        f"“{name}”."
     )
 
 
@@ -66,16 +79,16 @@ def score(
     """Until they are revealed, the test rows are blanked before anything else reads the table."""
     roles = find_roles(table, given)
     members = own_sets(roles.sets, np.arange(table.rows))
-    notes = []
+    notes, test_rows = [], len(members["test"])
     if not len(members["val"]) and (given.test_as_validation or revealed):
+        test_rows *= not given.test_as_validation
         members["val"], members["test"] = members["test"], members["val"]
         notes.append("There are no validation rows, so the test rows serve as those.")
     _require(members, table.name)
     if unplaced := roles.sets.missing:
         notes.append(f"Left out for having no set: {counted(unplaced, 'row')}.")
-    test_rows = len(members["test"])
     sets = {name: rows for name, rows in members.items() if revealed or name != "test"}
-    roles = _only(roles, np.concatenate(list(sets.values())))
+    roles = _unwrapped(_only(roles, np.concatenate(list(sets.values()))))
     if _classifies(roles, task, metric):
         classified = classify(roles.actual, roles.predicted, roles.probabilities, sets["train"])
         y, predicted = classified.y, classified.probabilities
@@ -129,6 +142,24 @@ def _only(roles: Roles, rows: Index) -> Roles:
     )
 
 
+def _unwrapped(roles: Roles) -> Roles:
+    """An array in each cell holds a number for each class; in the true column, 1 for the right
+    one."""
+    actual, *others = unwrapped(roles.actual)
+    if others:
+        hot = np.column_stack([each.values for each in (actual, *others)])
+        actual = replace(actual, values=hot.argmax(axis=1) + 0 * actual.values)
+        given = hot[~np.isnan(actual.values)]
+        if not (np.isin(given, (0, 1)).all() and (given.sum(axis=1) == 1).all()):
+            raise InputError(
+                f"“{actual.name}” holds several numbers in each cell. Give one output at a time."
+            )
+    outputs = unwrapped(roles.predicted) if roles.predicted else ()
+    if len(outputs) > 1:
+        return Roles(roles.sets, actual, None, {str(at): each for at, each in enumerate(outputs)})
+    return Roles(roles.sets, actual, next(iter(outputs), None), roles.probabilities)
+
+
 def _classifies(roles: Roles, task: Task | None, metric: MetricName | None) -> bool:
     actual, predicted = roles.actual, roles.predicted
     task = task or (None if metric is None else METRICS[metric].task)
@@ -137,22 +168,39 @@ def _classifies(roles: Roles, task: Task | None, metric: MetricName | None) -> b
     if task or actual.kind != "number":
         return bool(target.classes)
     values = np.unique(actual.values[~np.isnan(actual.values)])
-    chances = [each for each in roles.probabilities.values() if is_probability(each)]
-    if len(values) > 1 and len(chances) >= len(values):
+    if 1 < len(values) <= len(roles.probabilities):
         return True
-    if predicted is None or not target.classes:
+    if predicted is None or predicted.kind != "number":
         return bool(target.classes)
     # Predictions that lie between the codes are of a number.
-    between = np.nansum(predicted.values % 1) > 0
-    return not between or (len(values) == 2 and is_probability(predicted))
+    if np.nansum(predicted.values % 1) > 0:
+        return len(values) == 2 and (is_probability(predicted) or are_logits(predicted, values))
+    return bool(target.classes) or _misses_land_anywhere(actual.values, predicted.values)
+
+
+def _misses_land_anywhere(y: Floats, predicted: Floats) -> bool:
+    """A wrong number is still near the right one, and a wrong code for a class is not."""
+    known = ~np.isnan(y + predicted)
+    y, predicted = y[known], predicted[known]
+    wrong = y != predicted
+    if not wrong.any() or wrong.mean() > MOSTLY_WRONG or np.isin(predicted, y).mean() < 0.95:
+        return False
+    no_common_value = np.unique(y, return_counts=True)[1].max() < len(y) / 4
+    return bool(no_common_value and np.median(np.abs(y - predicted)[wrong]) > y.std() / 2 > 2)
 
 
 def _numbers(roles: Roles) -> Floats:
+    if roles.predicted is None and len(roles.probabilities) > 1:
+        names = dict.fromkeys(each.name for each in roles.probabilities.values())
+        raise InputError(
+            f"There are several predictions of “{roles.actual.name}” for each row, in "
+            f"{listed(names)}. Choose the column of one model."
+        )
     column = roles.predicted or next(iter(roles.probabilities.values()))
     if column.kind != roles.actual.kind:
         raise InputError(
             f"“{column.name}” is a {column.kind} column, but “{roles.actual.name}” holds "
-            f"{roles.actual.kind}s. Give one number in each cell, without brackets."
+            f"{roles.actual.kind}s. Give one number in each cell."
         )
     if np.nanmax(np.abs(column.values), initial=0) > LARGEST_TARGET:
         raise InputError(f"“{column.name}” holds numbers too large to square. Correct those rows.")

@@ -13,6 +13,7 @@ from engine.analyses.comparison import (
     paired_difference,
     pin_of,
     ranked,
+    scout,
     with_pins,
 )
 from engine.errors import InputError
@@ -67,12 +68,11 @@ def _entries(core: Core) -> tuple[list[Entry], list[Task]]:
     entries = {_resolved(core): replace(_fitted(core), selected=True)}
     members: dict[Pin, list[Pin]] = {}
     tasks: list[Task] = []
-    for pin in core.study.pins:
-        other = core.variant(
-            restudy(core.study, model=pin.model, point=pin.point, fitting=pin.fitting)
-        )
+    # The quick ones first, so that the table starts to fill at once.
+    for pin in sorted(core.study.pins, key=lambda pin: _is_slow(pin.model)):
         key = pin
         try:
+            other = _steps_for(core, pin)
             key = _resolved(other)
             if key not in entries:
                 entries[key] = _rival(core, other)
@@ -86,6 +86,20 @@ def _entries(core: Core) -> tuple[list[Entry], list[Task]]:
         kept = tuple(pin for pin in core.study.pins if pin not in pins)
         entries[key] = replace(entries[key], unpin={"pins": kept})
     return list(entries.values()), tasks
+
+
+def _is_slow(model: str) -> bool:
+    family = family_named(model) if model in FAMILY_NAMES else None
+    return bool(family and family.iterations and not family.solved_outright)
+
+
+def _steps_for(core: Core, pin: Pin) -> Core:
+    """A slow family's whole grid is swept only once it is the selected one."""
+    other = core.variant(restudy(core.study, model=pin.model, point=pin.point, fitting=pin.fitting))
+    if pin.point or pin.model == core.study.model or not _is_slow(pin.model):
+        return other
+    found = pin_of(other.family, other.axes, core.run(scout, other.scorer, other.axes), pin.fitting)
+    return core.variant(restudy(other.study, point=found.point))
 
 
 def _resolved(core: Core) -> Pin:

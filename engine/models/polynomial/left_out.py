@@ -7,8 +7,10 @@ import numpy as np
 from engine.arrays import Floats, Index
 from engine.jobs import BUSY, Job, Progress
 from engine.models.polynomial.design import numeric_columns
+from engine.models.polynomial.downdate import downdate, worth_downdating
 from engine.models.polynomial.normal import Batch, batches_of
 from engine.models.polynomial.packing import ONE
+from engine.models.polynomial.solution import Solved, Wanted
 from engine.models.polynomial.sums import Sums
 from engine.splits.plan import LeaveOneOut, SetName
 
@@ -42,8 +44,9 @@ def _unit_grams(sums: Sums, fits: LeaveOneOut, units: Index, gap: Floats) -> Job
 
 
 def left_out_batches(
-    sums: Sums, fits: LeaveOneOut, sets: Sequence[SetName]
-) -> Generator[Batch | Progress, None, None]:
+    sums: Sums, fits: LeaveOneOut, wanted: Wanted, sets: Sequence[SetName]
+) -> Generator[Batch | Solved | Progress, None, None]:
+    """The fits that follow from the pool's solution come solved, and the others as batches."""
     data = sums.survey.data
     numeric = numeric_columns(data.features)
     medians = np.zeros((len(fits), len(numeric)))
@@ -60,6 +63,14 @@ def left_out_batches(
         fixed: dict[SetName, Floats] = {}
         for name in fits.fixed.keys() & set(sets):
             fixed[name] = sums.packing.means((yield from sums.packed(fits.fixed[name], gap)))[None]
+        if worth_downdating(sums, fits, alike, wanted):
+            whole = Batch(
+                alike[:1],
+                np.array([len(fits.pool)]),
+                medians[alike[:1]],
+                {"train": pool[None] / len(fits.pool), **fixed},
+            )
+            alike = yield from downdate(sums, whole, fits, alike, wanted)
         for units in batches_of(alike, sums):
             own = yield from _unit_grams(sums, fits, units, gap)
             held = own[:, ONE, ONE, None, None]

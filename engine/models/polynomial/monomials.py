@@ -55,16 +55,33 @@ class Monomials:
         return out
 
     def shift(self, offsets: Floats) -> Floats:
-        """The lower triangular T with [1, monomials](z + offsets) = T @ [1, monomials](z).
-
-        Offsets of shape (..., columns) give one matrix for each leading index.
-        """
+        """The lower triangular T with [1, monomials](z + offsets) = T @ [1, monomials](z)."""
         whole, part, rest, ways = self._divisors
-        values = np.ones((self.count() + 1, *offsets.shape[:-1]))
-        self.expand(np.moveaxis(offsets, -1, 0), values[1:])
-        matrix = np.zeros((*offsets.shape[:-1], len(values), len(values)))
-        matrix[..., whole, part] = np.moveaxis(values[rest], 0, -1) * ways
+        matrix = np.zeros((self.count() + 1,) * 2)
+        matrix[whole, part] = self._with_one(offsets)[rest] * ways
         return matrix
+
+    def gained(self, offsets: Floats) -> Floats:
+        """What `shift` adds to each monomial besides a constant, for (fits, columns) offsets:
+        (fits, monomials, those below the top degree)."""
+        whole, part, rest, ways = self._proper_divisors
+        matrix = np.zeros((len(offsets), self.count(), self.count(self.degree - 1)))
+        matrix[:, whole - 1, part - 1] = self._with_one(offsets.T)[rest].T * ways
+        return matrix
+
+    def shifted_moments(self, gram: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+        """The sums of the monomials of z + offsets, and of their squares, each (fits, monomials),
+        from the Gram matrix of [1, monomials](z)."""
+        part, rest, ways = self._divisors_by_whole
+        weights = self._with_one(offsets.T)[rest] * ways[..., None]
+        products = gram[part[:, :, None], part[:, None]] @ weights
+        # The first divisor of each is 1.
+        return products[:, 0].T, np.einsum("mdf,mdf->fm", products, weights)
+
+    def _with_one(self, z: Floats) -> Floats:
+        values = np.ones((self.count() + 1, *z.shape[1:]))
+        self.expand(z, values[1:])
+        return values
 
     @cached_property
     def _products(self) -> list[tuple[slice, slice, slice]]:
@@ -99,6 +116,22 @@ class Monomials:
                 found.append((whole, place[part], place[rest], ways))
         wholes, parts, rests, counts = np.array(found).T
         return wholes + 1, parts + 1, rests + 1, counts.astype(np.float64)
+
+    @cached_property
+    def _proper_divisors(self) -> tuple[Index, Index, Index, Floats]:
+        whole, part, rest, ways = self._divisors
+        proper = (part > 0) & (rest > 0)
+        return whole[proper], part[proper], rest[proper], ways[proper]
+
+    @cached_property
+    def _divisors_by_whole(self) -> tuple[Index, Index, Floats]:
+        """A row for each monomial, padded with coefficients of 0."""
+        whole, *values = self._divisors
+        place = np.arange(len(whole)) - np.searchsorted(whole, whole)
+        table = np.zeros((3, self.count() + 1, place.max() + 1))
+        table[:, whole, place] = values
+        part, rest, ways = table[:, 1:]
+        return part.astype(np.intp), rest.astype(np.intp), ways
 
 
 @lru_cache(maxsize=64)

@@ -93,10 +93,8 @@ def normal_equations(sums: Sums, batch: Batch) -> Normal:
     lower = basis.monomials.count(basis.monomials.degree - 1)
     low = first + lower if lower else TERMS
     mean = means[:, ONE]
-    moved = basis.monomials.shift(-mean[:, first : first + columns])
     shift = np.zeros((*mean.shape, low))
-    shift[:, first:, first:] = moved[:, 1:, 1 : 1 + lower][..., : low - first]
-    shift[:, first + np.arange(lower), first + np.arange(lower)] = 0
+    shift[:, first:, first:] = basis.monomials.gained(-mean[:, first : first + columns])
     shift[:, :, ONE] = -mean - (shift @ mean[:, :low, None])[..., 0]
     centred = shift @ means[:, :low]
     centred += means

@@ -52,8 +52,10 @@ class Solver:
             tried = self._near(survey, largest, wanted)
             # With more terms than rows, the rows are the smaller matrix.
             tall = np.flatnonzero(sizes > tried.packing.width)
-            for batch in _batches(tried, fits, tall, sets):
-                if isinstance(batch, Progress):
+            for batch in _batches(tried, fits, tall, wanted, sets):
+                if isinstance(batch, Solved):
+                    doubtful[batch.fits] = False
+                if not isinstance(batch, Batch):
                     yield batch
                     continue
                 solved, trusted = yield from solve_sums(
@@ -147,11 +149,11 @@ def _training_sizes(fits: Sequence[Fit]) -> Index:
 
 
 def _batches(
-    sums: Sums, fits: Sequence[Fit], places: Index, sets: Sequence[SetName]
-) -> Generator[Batch | Progress, None, None]:
+    sums: Sums, fits: Sequence[Fit], places: Index, wanted: Wanted, sets: Sequence[SetName]
+) -> Generator[Batch | Solved | Progress, None, None]:
     if isinstance(fits, LeaveOneOut):
         if len(places):
-            yield from left_out_batches(sums, fits, sets)
+            yield from left_out_batches(sums, fits, wanted, sets)
         return
     for some in batches_of(places, sums):
         yield (yield from _batch(sums, fits, some, sets))

@@ -4,7 +4,9 @@ import pytest
 from engine.models.polynomial.left_out import medians_without
 from engine.splits.plan import LeaveOneOut
 from tests.engine.models.polynomial.plain import (
+    HARD_TABLES,
     assert_agree,
+    dataset,
     errors,
     grid,
     hard_table,
@@ -28,6 +30,28 @@ def test_every_fit_learns_its_own_scales_medians_and_levels(name, sizes):
     sets, points = ("train", "train_val", "val"), grid([1, min(degree, 3)], [1, 1e-2, 1e-6])
     ours = errors(learner(data), fits, points, sets)
     assert_agree(ours, plain_errors(data, fits, points, sets), data)
+
+
+@pytest.mark.parametrize("name", HARD_TABLES)
+def test_many_terms_match_a_plain_fit_without_each_unit(name):
+    data, degree = hard_table(name, rows=220)
+    pool = len(data.y) - 20
+    bounds = np.cumsum([0, *[1, 1, 1, 2, 1, 3, 1] * (pool // 10)])
+    fits = LeaveOneOut(np.arange(pool), bounds, "train_val", {"val": (pool + np.arange(20),)})
+    sets, points = ("train", "train_val", "val"), grid([1, degree], [100, 0.3, 1e-3, 1e-8])
+    ours = errors(learner(data), fits, points, sets)
+    assert_agree(ours[:24], plain_errors(data, fits[:24], points, sets), data)
+
+
+@pytest.mark.parametrize("penalties", [[10, 0.1, 1e-3, 1e-8], [0]])
+def test_ordinary_fits_follow_from_the_pool_with_no_system_of_their_own(penalties, monkeypatch):
+    random = np.random.default_rng(0)
+    x = random.uniform(size=(150, 4))
+    data = dataset(x, np.sin(5 * x[:, 0]) + random.normal(size=150))
+    fits, points = LeaveOneOut(np.arange(150), np.arange(151), "val", {}), grid([2, 3], penalties)
+    monkeypatch.delattr("engine.models.polynomial.solver.solve_sums")
+    monkeypatch.delattr("engine.models.polynomial.solver.solve_rows")
+    assert_agree(errors(learner(data), fits, points), plain_errors(data, fits, points), data)
 
 
 @pytest.mark.parametrize("seed", range(20))

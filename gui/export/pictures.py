@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from html import escape
+from unicodedata import normalize
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSize, QSizeF
 from PySide6.QtGui import QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter, QRawFont
@@ -88,7 +89,7 @@ class Picture:
         page = QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
         with pdf_pages(buffer, page, self.figure.title) as (_, painter):
             self.paint(painter)
-        return contents(buffer)
+        return searchable(contents(buffer))
 
 
 def _tidied(svg: str) -> str:
@@ -126,6 +127,19 @@ def pdf_pages(
     writer.setCreator(f"Fitlens {VERSION}")
     with QPainter(writer) as painter:
         yield writer, painter
+
+
+def searchable(pdf: bytes) -> bytes:
+    """Where a Chinese character shares its glyph with a radical, Qt records the radical, and the
+    text can be neither found nor copied. The codes are as long, so no offset moves."""
+
+    def character(radical: re.Match[bytes]) -> bytes:
+        return b"<%04X>" % ord(normalize("NFKC", chr(int(radical[1], 16))))
+
+    def mapping(ranges: re.Match[bytes]) -> bytes:
+        return re.sub(rb"<(2F[0-9A-D][0-9A-F])>", character, ranges[0])
+
+    return re.sub(rb"beginbfrange[^e]*endbfrange", mapping, pdf)
 
 
 def copy_figure(figure: Figure) -> None:

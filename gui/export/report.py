@@ -7,13 +7,21 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from PySide6.QtCore import QBuffer, QRectF, Qt
+from PySide6.QtCore import QBuffer, QRectF, QSizeF, Qt
 from PySide6.QtGui import QPageSize, QPainter, QTextDocument, QTextOption
 
 from engine.figures.blocks import Block, Heading, Listing, Report, Text
 from engine.figures.figure import Figure
 from engine.jobs import BUSY, Job, Progress
-from gui.export.pictures import DOTS_PER_INCH, WIDTH, Picture, application, contents, pdf_pages
+from gui.export.pictures import (
+    DOTS_PER_INCH,
+    WIDTH,
+    Picture,
+    application,
+    contents,
+    pdf_pages,
+    searchable,
+)
 from gui.plots.style import style_for
 from gui.style import RESOURCES
 from gui.theme import LIGHT
@@ -75,6 +83,8 @@ def _typeset(macro: str, *arguments: object) -> QTextDocument:
     document.setDefaultStyleSheet(_templates().get_template("report.css").render())
     document.setHtml(f"<body>{getattr(macros, macro)(*arguments)}</body>")
     document.setTextWidth(TEXT_WIDTH)
+    if document.size().height() > TEXT_HEIGHT:
+        document.setPageSize(QSizeF(TEXT_WIDTH, TEXT_HEIGHT))
     return document
 
 
@@ -111,9 +121,14 @@ def _paged(pieces: list[_Piece]) -> list[list[tuple[_Piece, float]]]:
         while pieces[last].with_next and last + 1 < len(pieces):
             last += 1
             need += pieces[last].above + pieces[last].height
-        if used and used + need > TEXT_HEIGHT and not pieces[at - 1].with_next:
-            pages.append([(piece.header, 0)] if piece.header else [])
-            used = piece.header.height if piece.header else 0
+        if need > TEXT_HEIGHT:  # They cannot share a page anyway.
+            need = piece.above + piece.height
+        if used and used + need > TEXT_HEIGHT:
+            pages.append([])
+            used = 0
+            if piece.header and piece.header.height + need <= TEXT_HEIGHT:
+                pages[-1].append((piece.header, 0))
+                used = piece.header.height
         top = used + piece.above if used else 0
         pages[-1].append((piece, top))
         while top + piece.height > TEXT_HEIGHT + 1:
@@ -139,7 +154,7 @@ def pdf_report(report: Report) -> Job[bytes]:
                 if isinstance(piece.content, Picture):
                     yield Progress(0.5 + at / len(pages) / 2)
             _paint_footer(painter, report, f"{at + 1} of {len(pages)}")
-    return contents(buffer)
+    return searchable(contents(buffer))
 
 
 def _paint(painter: QPainter, piece: _Piece, top: float) -> None:
@@ -148,7 +163,7 @@ def _paint(painter: QPainter, piece: _Piece, top: float) -> None:
     if isinstance(piece.content, Picture):
         piece.content.paint(painter)
     else:
-        piece.content.drawContents(painter, QRectF(0, -top, TEXT_WIDTH, TEXT_HEIGHT + 1))
+        piece.content.drawContents(painter, QRectF(0, -top, TEXT_WIDTH, TEXT_HEIGHT - 1))
     painter.restore()
 
 

@@ -40,6 +40,7 @@ class Lettering:
         self.font.setBold(bold)
         if not hinted:
             self.font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+            self.font.setFeature(QFont.Tag("liga"), 0)  # A search of the PDF would miss “ﬁt”.
         self._metrics = QFontMetricsF(self.font)
         self.height = round(self._metrics.height())
         self.width: Callable[[str], float] = lru_cache(4096)(self._metrics.horizontalAdvance)

@@ -11,9 +11,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
+from engine.errors import InputError
 from engine.files import state_folder
-from engine.study_file import SUFFIX, fingerprints_of, save_study
+from engine.study_file import SUFFIX, fingerprints_of, open_study, save_study
 from gui.runner import calling
+from gui.studies import study_name
 from gui.workspace import Workspace
 
 DELAY_MILLISECONDS = 500
@@ -24,6 +26,11 @@ class Copy:
         self.path = path
         self._lock = QLockFile(f"{path}.lock")
         self._lock.setStaleLockTime(0)  # Only the death of its process frees a lock.
+
+    def describe(self) -> str:
+        with suppress(InputError):
+            return f"the study of “{study_name(open_study(self.path).study)}”"
+        return "the study that was open"
 
     def claim(self) -> bool:
         return self._lock.tryLock(0)

@@ -47,6 +47,11 @@ def local_files(data: QMimeData | None) -> list[str]:
     return [url.toLocalFile() for url in (data.urls() if data else ()) if url.isLocalFile()]
 
 
+def study_name(study: Study) -> str:
+    outside = "A model trained elsewhere" if study.outside else ""
+    return study.title or source_name(study.data) or outside
+
+
 def read_afresh(store: Store, *sources: Source | None) -> Job[tuple[Table | None, ...]]:
     tables: list[Table | None] = []
     for source in sources:
@@ -82,11 +87,7 @@ class Studies(QObject):
 
     @property
     def name(self) -> str:
-        study = self._workspace.study
-        if self.path:
-            return self.path.name
-        outside = "A model trained elsewhere" if study.outside else ""
-        return study.title or source_name(study.data) or outside
+        return self.path.name if self.path else study_name(self._workspace.study)
 
     @property
     def stem(self) -> Path:

@@ -28,7 +28,7 @@ from gui.tabs.centre import Centre
 from gui.tabs.welcome import Welcome
 from gui.widgets.controls import Button
 from gui.widgets.focus import order_tabs
-from gui.widgets.layout import Box, Scroll, column
+from gui.widgets.layout import Box, Scroll, SnugScroll, column
 from gui.workspace import Workspace
 
 SIZE = (1440, 860)
@@ -77,7 +77,11 @@ class Window(QMainWindow):
             self._offer(copy)
 
     def _arrange(self) -> None:
-        self._settings = Scroll(Box(column(*self._panels, None, spacing=0)))
+        # The sliders are what is used most, so they never scroll away.
+        self._upper = SnugScroll(Box(column(*self._panels[:-1], None, spacing=0)))
+        settings = column(self._upper, self.model, None, spacing=0)
+        settings.setStretch(0, 1000)
+        self._settings = Box(settings)
         self._findings = Scroll(self.diagnosis)
         self._findings.keep_room_for_bar()
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
@@ -132,7 +136,7 @@ class Window(QMainWindow):
         self._pages.setCurrentWidget(self.welcome if empty else self.splitter)
         for button in (self._export, self.report):
             button.setVisible(not empty)
-        for side in (self._settings, self._findings):
+        for side in (self._upper, self._findings):
             side.verticalScrollBar().setValue(0)
         self._name()
         self._pages.setFocus()
@@ -184,7 +188,7 @@ class Window(QMainWindow):
         def restore() -> None:
             self.studies.open_saved(copy.path, then=lambda: self.recovery.adopt(copy))
 
-        text = "Fitlens did not close properly, and has kept the study that was open."
+        text = f"Fitlens did not close properly, and has kept {copy.describe()}."
         actions = {"Restore": restore, "Discard": copy.discard}
         self.notices.say(text, "warning", actions, topic=str(copy.path))
 

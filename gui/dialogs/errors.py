@@ -10,7 +10,7 @@ from engine.errors import InputError
 from engine.settings import changed
 from engine.study import Study, Typed
 from gui.dialogs.dialog import Dialog
-from gui.panels.panel import typed_number
+from gui.panels.panel import typed_amount
 from gui.widgets.controls import Field
 
 PURPOSE = (
@@ -24,10 +24,10 @@ def typed_error(rung: Rung, text: str) -> float | None:
     text = text.strip()
     if not text and rung not in NEEDED:
         return None
-    value = typed_number(text.removesuffix("%"))
+    value = typed_amount(text)
     if isinstance(value, str) or not (math.isfinite(value) and value >= 0):
-        raise InputError(f"Give the {RUNG_LABELS[rung]} error as a number from 0, such as 0.08.")
-    return value / 100 if text.endswith("%") else value
+        raise InputError(f"{RUNG_LABELS[rung]} error: give a number from 0, such as 0.08 or 8%.")
+    return value
 
 
 def error_field(rung: Rung) -> Field:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.diagnosis.result import Diagnosis
+from engine.diagnosis.result import Diagnosis, Rung
 from engine.errors import InputError
 from engine.metrics import METRICS
 from engine.pipeline.results import Results
@@ -57,7 +57,8 @@ class DiagnosisPanel(Panel):
         self._scores = Paragraph(tone="small")
         self._form = Form(label_characters=12)
         self._metric = self.controls.add_choice(self._form, "metric")
-        self.controls.add(self._form, "bayes_error", "Estimated")
+        self.bayes = self.controls.field("bayes_error")
+        self._form.add("Bayes error", self.bayes, "bayes_error")
         self.reveal = Button("Reveal", workspace.reveal)
         self._form.add("Test set", self.reveal, "test")
         self.ledger = Paragraph(tone="small", term="reveal")
@@ -120,9 +121,13 @@ class DiagnosisPanel(Panel):
         settled = results.diagnosis.ladder if results.diagnosis else None
         ladder = settled or results.ladder
         stale = ladder is None and "ladder" in results.pending
-        sealed = _has_test_rows(results) and not results.revealed
+        outside = results.study.outside is not None
+        absences: dict[Rung, str] = {"bayes": "not given" if outside else "not known yet"}
+        if _has_test_rows(results) and not results.revealed:
+            absences["test"] = "sealed"
+        self.bayes.setPlaceholderText("If you know it" if outside else "Estimated, or type it")
         shown = self.ladder.ladder if stale else ladder
-        self.ladder.show_ladder(shown, stale, "sealed" if sealed else "not measured")
+        self.ladder.show_ladder(shown, stale, absences)
         self.ladder.setVisible(shown is not None)
         gaps = tuple(settled.gaps.values()) if settled else ()
         words = tuple((gap.sentence, gap.value, gap.low, gap.high) for gap in gaps) or None

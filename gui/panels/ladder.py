@@ -1,6 +1,7 @@
 """The error ladder as a waterfall: each gap floats between the two errors that it parts."""
 
 import math
+from collections.abc import Mapping
 
 from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QFont, QPainter, QPen
@@ -26,13 +27,13 @@ class LadderChart(Painted):
         super().__init__("Error ladder")
         self.ladder: Ladder | None = None
         self.stale = False
-        self._no_test = ""
+        self._absences: Mapping[Rung, str] = {}
         self._pitch = self.fontMetrics().height() + 5
         self.setFixedHeight(8 * self._pitch)
 
-    def show_ladder(self, ladder: Ladder | None, stale: bool, no_test: str) -> None:
-        """`no_test` stands in for a test error that is not measured."""
-        self.ladder, self.stale, self._no_test = ladder, stale, no_test
+    def show_ladder(self, ladder: Ladder | None, stale: bool, absences: Mapping[Rung, str]) -> None:
+        """`absences` says why an error is missing, where "not measured" is not all."""
+        self.ladder, self.stale, self._absences = ladder, stale, absences
         if ladder is not None:
             self.setFixedHeight(len(ladder_lines(ladder)) * self._pitch)
             errors = (f"{RUNG_LABELS[rung]} {number(at)}" for rung, at in ladder.errors.items())
@@ -45,7 +46,10 @@ class LadderChart(Painted):
         painter.setOpacity(STALE_OPACITY if self.stale else 1)
         metrics = self.fontMetrics()
         self._left = metrics.horizontalAdvance("Avoidable bias") + INDENT + 6
-        self._values = metrics.horizontalAdvance("+0.00000") + 6
+        self._values = 6 + max(
+            metrics.horizontalAdvance(f"≤ {number(each)}")
+            for each in (0.1234, *ladder.errors.values())
+        )
         known = (each for each in ladder.errors.values() if each and math.isfinite(each))
         self._top = 1.08 * max(known, default=1.0)
         for at, line in enumerate(ladder_lines(ladder)):
@@ -65,7 +69,7 @@ class LadderChart(Painted):
         label = SHORT_LABELS.get(rung, RUNG_LABELS[rung])
         write(painter, area, label + (" (est.)" if estimated and error is not None else ""))
         if error is None:
-            self._absent(painter, area, self._no_test if rung == "test" else "not known yet")
+            self._absent(painter, area, self._absences.get(rung, "not measured"))
             self.explain(area, rung)
             return
         bar = QRectF(self._left, area.center().y() - 4, self._place(error) - self._left + 1, 8)

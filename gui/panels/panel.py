@@ -40,7 +40,7 @@ class Controls:
 
     def make(self, name: str, placeholder: str = "Automatic") -> QWidget:
         setting = SETTINGS[name]
-        control: QCheckBox | Spin | Field
+        control: QCheckBox | Spin
         if isinstance(setting.default, bool):
             control = QCheckBox()
             control.clicked.connect(self._sender(name))
@@ -50,10 +50,16 @@ class Controls:
             control.entered.connect(self._sender(name))
             self._displays[name] = control.display
         else:
-            control = field = Field(placeholder=placeholder)
-            field.entered.connect(lambda text: self._sender(name)(_parsed(setting, text)))
-            self._displays[name] = lambda value: field.display(spelled(value))
-        return self._named(name, control)
+            return self.field(name, placeholder)
+        self._named(name, control)
+        return control
+
+    def field(self, name: str, placeholder: str = "") -> Field:
+        field = Field(placeholder=placeholder)
+        field.entered.connect(lambda text: self._sender(name)(_parsed(SETTINGS[name], text)))
+        self._displays[name] = lambda value: field.display(spelled(value))
+        self._named(name, field)
+        return field
 
     def narrow(self, name: str, digits: int) -> QWidget:
         spin = self.make(name)
@@ -82,11 +88,10 @@ class Controls:
         for name, display in self._displays.items():
             display(SETTINGS[name].of(results.study))
 
-    def _named(self, name: str, control: QWidget) -> QWidget:
+    def _named(self, name: str, control: QWidget) -> None:
         control.setAccessibleName(SETTINGS[name].title)
         control.setToolTip(help_on(name))
         self.named[name] = control
-        return control
 
     def _sender(self, name: str) -> Callable[[Any], None]:
         return lambda value: self._workspace.change({name: value})
@@ -97,7 +102,13 @@ def _parsed(setting: Setting, text: str) -> Any:
         return setting.default
     if isinstance(setting.shape, msgspec.inspect.VarTupleType):
         return [typed_number(word) for word in typed_words(text)]
-    return typed_number(text)
+    return typed_amount(text)
+
+
+def typed_amount(text: str) -> float | str:
+    """A number, or a share in per cent."""
+    value = typed_number(text.removesuffix("%"))
+    return text if isinstance(value, str) else value / 100 if text.endswith("%") else value
 
 
 def typed_words(text: str) -> list[str]:

@@ -12,7 +12,7 @@ from gui.tabs.compare import Ranking
 from gui.tabs.table import TablePage
 from gui.theme import Theme
 from gui.widgets.controls import Button
-from gui.widgets.layout import Box, column, row
+from gui.widgets.layout import Box, Scroll, column, row
 from gui.widgets.text import Paragraph, literal
 from gui.workspace import Workspace
 
@@ -41,7 +41,7 @@ class Centre(Box):
         self._stack = QStackedWidget()
         compare = column(self.ranking, self.plots["compare"], spacing=0)
         compare.setStretch(1, 1)
-        pages = {**self.plots, "compare": Box(compare), "table": self.table}
+        pages = {**self.plots, "compare": Scroll(Box(compare, "page")), "table": self.table}
         for key, title in TITLES.items():
             self.tabs.addTab(literal(title))
             self._stack.addWidget(pages[key])

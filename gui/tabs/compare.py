@@ -1,5 +1,6 @@
 """The Compare tab: the selected model beside pinned ones, on the same fits."""
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from engine.analyses.comparison import Entry, try_all_families
@@ -15,10 +16,11 @@ from gui.widgets.layout import Box, column, row
 from gui.widgets.text import help_on, tooltip
 from gui.workspace import Workspace
 
-HEADINGS = ("Model", "Training", "Validation", "Against the selected", "")
+HEADINGS = ("Model", "Training", "Validation", "Standing", "")
 NUMBERS = (1, 2)
 INKS = {"better": "good", "worse": "bad"}
 MOST_LINES = 9
+CELL_PADDING = QSize(12, 6)
 
 
 class Ranking(Box):
@@ -79,7 +81,9 @@ class Ranking(Box):
                 item.setBackground(at, theme_in_use().colour("accent", 0.11))
         actions = (("Use", entry.select), ("Unpin", entry.unpin))
         buttons = [self._button(label, entry, changes) for label, changes in actions if changes]
-        self.list.setItemWidget(item, 4, Box(row(None, *buttons), margins=(4, 0)))
+        self.list.setItemWidget(item, 4, cell := Box(row(None, *buttons)))
+        cell.ensurePolished()
+        item.setSizeHint(4, cell.sizeHint() + CELL_PADDING)
 
     def _button(self, label: str, entry: Entry, changes: Changes) -> QWidget:
         button = Button(label, lambda: self._workspace.change(changes), "link")

@@ -25,6 +25,7 @@ BARS = 24
 MOST_ROWS_COUNTED = 20_000
 HISTOGRAM_HEIGHT = 22
 MOST_CELL_CHARACTERS = 200
+MOST_NUMBER_CHARACTERS = 13
 Place = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 DISPLAY, TOOLTIP, ALIGNMENT = map(int, (Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole))
@@ -67,7 +68,11 @@ class Cells(QAbstractTableModel):
 
     def data(self, index: Place, role: int = DISPLAY) -> Any:
         if role == DISPLAY:
-            return " ".join(self._cell(index)[:MOST_CELL_CHARACTERS].split())
+            column, text = self.columns[index.column()], self._cell(index)
+            # Cut off instead, a long number could lose its exponent. Its tooltip has every digit.
+            if column.kind == "number" and "." in text and len(text) > MOST_NUMBER_CHARACTERS:
+                return f"{column.values[index.row()]:.8g}"
+            return " ".join(text[:MOST_CELL_CHARACTERS].split())
         if role == ALIGNMENT and self.columns[index.column()].kind == "number":
             return NUMBERS_SIDE
         return tooltip(self._cell(index)) if role == TOOLTIP else None
@@ -138,6 +143,7 @@ class TableView(QTableView):
         self.setSelectionMode(self.SelectionMode.SingleSelection)
         self.setTabKeyNavigation(False)
         self.setWordWrap(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setCornerButtonEnabled(False)
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
         rows = self.verticalHeader()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
@@ -13,7 +13,10 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSlider,
+    QStyle,
     QStyledItemDelegate,
+    QStyleOptionComboBox,
+    QStylePainter,
     QTreeWidget,
     QWidget,
 )
@@ -22,6 +25,7 @@ from gui.widgets.text import help_on, literal, tooltip
 
 Option = tuple[str, Any]  # A label and its value.
 MOST_BUTTON_CHARACTERS = 34
+CHOICE_TRIM = 30  # The padding and the arrow.
 
 
 class Button(QPushButton):
@@ -76,6 +80,18 @@ class Choice(QComboBox):
         elif self.view().isVisible():
             return
         self.setCurrentIndex(next((at for at, each in enumerate(options) if each[1] == value), -1))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt would cut a long name off with no sign of it."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        text = self.currentText() if self.currentIndex() >= 0 else "–"
+        room = self.width() - CHOICE_TRIM
+        option.currentText = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, room)
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 480))

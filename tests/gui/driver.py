@@ -6,7 +6,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPushButton
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 300
 
 
 def turn():

@@ -92,11 +92,15 @@ def choices_along(
 
 
 def point_markers(along: int, point: Point | None, recommended: Point | None) -> list[Marker]:
+    """The regularisation that is recommended holds only for the recommended complexity."""
     markers = []
-    if recommended is not None and (point is None or point[along] != recommended[along]):
+    if recommended is not None and (
+        point is None
+        or (point[along] != recommended[along] and point[:along] == recommended[:along])
+    ):
         markers.append(Marker("Recommended", "good", recommended[along]))
     if point is not None:
-        also = " (recommended)" if recommended is not None and not markers else ""
+        also = " (recommended)" if point == recommended else ""
         markers.append(
             Marker(f"Selected: {number(point[along])}{also}", "accent", point[along], strong=True)
         )

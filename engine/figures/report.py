@@ -104,7 +104,8 @@ def _ladder(results: Results) -> Iterator[Block]:
     )
     marked = tuple(at for at, line in enumerate(lines) if isinstance(line, Gap) and line.finding)
     measure = results.metric.short if results.metric else "Error"
-    yield Listing(("", measure, "95% interval", ""), rows, (21, 17, 21, 41), (1, 2), marked)
+    interval = "95% interval" if any(row[2] for row in rows) else ""
+    yield Listing(("", measure, interval, ""), rows, (21, 17, 21, 41), (1, 2), marked)
     if ladder.guess is not None:
         yield Text(
             f"Guessing without the columns gives an error of {number(ladder.guess)}.", "muted"

@@ -75,6 +75,11 @@ def held_out_rows(evaluation: Evaluation, plan: Plan) -> tuple[dict[SetName, Hel
     return some, held_out_note(plan, some.values(), whole.values())
 
 
+def over_shuffles(plan: Plan) -> str:
+    """For a score beside a plot of the first shuffle alone."""
+    return " over all shuffles" if plan.few_fits[-1].repeat else ""
+
+
 def held_out_note(plan: Plan, some: Iterable[HeldOut], whole: Iterable[HeldOut]) -> str:
     drawn, total = (sum(len(held.rows) for held in each) for each in (some, whole))
     repeats = plan.few_fits[-1].repeat + 1

@@ -20,15 +20,15 @@ class Corner:
         self.enlarge.setAutoRaise(True)
         self.enlarge.setIconSize(QSize(14, 14))
         self.enlarge.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Enter on the plot does the same.
-        self._status = QLabel("Not up to date", view)
+        self._status = QLabel(view)
         self._status.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._status.setMargin(3)
         self._status.setAutoFillBackground(True)
         self._status.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
 
-    def arrange(self, theme: Theme, action: str, unfinished: bool, enlarged: bool) -> None:
+    def arrange(self, theme: Theme, action: str, status: str, enlarged: bool) -> None:
         alone = self.enlarge.isHidden()
-        state = (theme, action, unfinished, enlarged, alone, self._view.width())
+        state = (theme, action, status, enlarged, alone, self._view.width())
         if state == self._state:
             return
         if self._state[:1] != (theme,):
@@ -45,7 +45,8 @@ class Corner:
             right -= SIDE
             self.enlarge.setGeometry(right, 3, SIDE, SIDE)
         self.action.setText(action)
-        for widget, visible in ((self.action, bool(action)), (self._status, unfinished)):
+        self._status.setText(status)
+        for widget, visible in ((self.action, bool(action)), (self._status, bool(status))):
             width = widget.sizeHint().width()
             widget.setGeometry(right - width - 2, 3, width, SIDE)
             widget.setVisible(visible)

@@ -172,7 +172,7 @@ def _thinned(ticks: Ticks, length: float, need: float) -> Ticks:
 
 
 def _y_ticks(ruler: Ruler, letters: Lettering, height: float, room: float) -> Worded:
-    ticks = ruler.ticks(int(height / (1.6 * letters.height)))
+    ticks = ruler.ticks(min(int(height / (1.6 * letters.height)), 9))
     if ruler.scale.kind != "names":
         return [(value, [text]) for value, text in ticks]
     lines = min(int(height / len(ticks) / letters.height), LABEL_LINES)

@@ -1,6 +1,5 @@
 """Fonts and pens for one theme, and the fitting of text into the room that it has."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 from PySide6.QtCore import Qt
@@ -43,7 +42,10 @@ class Lettering:
             self.font.setFeature(QFont.Tag("liga"), 0)  # A search of the PDF would miss “ﬁt”.
         self._metrics = QFontMetricsF(self.font)
         self.height = round(self._metrics.height())
-        self.width: Callable[[str], float] = lru_cache(4096)(self._metrics.horizontalAdvance)
+        self.width = lru_cache(4096)(self._measure)
+
+    def _measure(self, text: str) -> float:
+        return self._metrics.horizontalAdvance(text)
 
     def elide(self, text: str, room: float, middle: bool = False) -> str:
         """On one line. Eliding in the middle keeps what follows a long name."""

@@ -91,7 +91,10 @@ class PlotView(QWidget):
             return
         figure, unfinished = self.shown.figure, self.shown.stale or self.shown.partial
         action = figure.action[0] if figure and figure.action and not unfinished else ""
-        self.corner.arrange(self._theme, action, unfinished and figure is not None, self.enlarged)
+        status = "Out of date" if self.shown.stale else "Unfinished"
+        self.corner.arrange(
+            self._theme, action, status * bool(unfinished and figure), self.enlarged
+        )
         self._canvas.fade(DIMMED if self.shown.stale and figure else 1)
         large = self.width() > 620 and self.height() > 420
         pixels = max(11, QFontInfo(self.font()).pixelSize() - 2) + large + self.enlarged

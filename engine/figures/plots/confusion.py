@@ -6,7 +6,7 @@ from engine.analyses.evaluation import Evaluation
 from engine.dataset import Dataset
 from engine.figures.figure import Cells, Figure, Scale
 from engine.figures.plot import Plot, is_classification
-from engine.figures.rows import held_out_note
+from engine.figures.rows import held_out_note, over_shuffles
 from engine.splits.plan import Plan
 from engine.wording import counted, number
 
@@ -20,7 +20,8 @@ def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
     counts = np.bincount(cells, minlength=len(names) ** 2).reshape(len(names), -1).astype(float)
     totals = counts.sum(axis=1, keepdims=True)
     shares, wrong = counts / np.maximum(totals, 1), 1 - np.eye(len(names))
-    sentence = f"Validation accuracy is {number(evaluation.scores['val']['Accuracy'])}."
+    accuracy = number(evaluation.scores["val"]["Accuracy"])
+    sentence = f"Validation accuracy is {accuracy}{over_shuffles(plan)}."
     if (counts * wrong).any():
         actual, chosen = divmod(int((shares * wrong).argmax()), len(names))
         sentence += (

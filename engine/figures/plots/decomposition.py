@@ -38,7 +38,7 @@ def _figure(key: str, at: int, decomposition: Decomposition, data: Dataset) -> F
             replace(line, label=f"True {line.label.lower()}", style="solid", width=1, listed=False)
             for line in _lines(x, along.truth)[:-1]
         ]
-        lines.append(Line("Truth", "muted", x[:0], x[:0], style="solid", width=1, guide=True))
+        lines.append(Line("Thin: true", "muted", x[:0], x[:0], style="solid", width=1, guide=True))
     axes = tuple(each.axis for each in decomposition.along)
     point = tuple(each.axis.values[each.selected] for each in decomposition.along)
     return Figure(

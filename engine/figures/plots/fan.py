@@ -37,7 +37,7 @@ def _figure(
     layers: list[Layer] = [Fan(f"{len(curves)} refits", "variance", fan.values, curves)]
     if fan.truth is not None:
         layers.append(Line("True function", "good", fan.values, fan.truth, style="dashed"))
-    layers.append(Line("Their median", "text", fan.values, typical))
+    layers.append(Line("Median", "text", fan.values, typical))
     up, note = unit_scale(f"Probability of “{decomposition.fan_class}”"), ""
     if not data.classes:
         up = Scale(data.target, limits=widened(np.append(low, high), curves))
@@ -45,7 +45,7 @@ def _figure(
         y = data.y[cloud.rows]
         if len(data.features) == 1:
             x = data.x[cloud.rows, column]
-            layers.insert(0, Dots("Rows", "border", x, y))
+            layers.insert(0, Dots("Rows", "noise", x, y))
             note = clouds_note([cloud], x)
         limits = widened(y, curves, 0.5)
         if len(data.features) == 1 or (up.limits and np.ptp(up.limits) > np.ptp(limits)):

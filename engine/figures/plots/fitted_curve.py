@@ -72,11 +72,15 @@ def _sentence(data: Dataset, scale: Scale, x: Floats, predicted: Floats) -> str:
     low, high = int(predicted.argmin()), int(predicted.argmax())
     if number(predicted[low]) == number(predicted[high]):
         return f"The final model predicts {number(predicted[0])} for any “{scale.label}”{others}."
-    first, second = (
-        f"{number(predicted[at])} at {spell(scale, x[at])}" for at in sorted((low, high))
-    )
-    moves = "rises" if low < high else "falls"
-    return f"Along “{scale.label}”, the final model {moves} from {first} to {second}{others}."
+    lowest, highest = (f"{number(predicted[at])} at {spell(scale, x[at])}" for at in (low, high))
+    steps = np.diff(predicted)
+    if scale.names or (steps.min() < 0 < steps.max()):
+        course = f"is lowest with {lowest} and highest with {highest}"
+    elif low < high:
+        course = f"rises from {lowest} to {highest}"
+    else:
+        course = f"falls from {highest} to {lowest}"
+    return f"Along “{scale.label}”, the final model {course}{others}."
 
 
 PLOTS = (Plot("fitted_curve", "The fitted curve", "fit", (0, 0), _figure, is_regression),)

@@ -8,7 +8,7 @@ from engine.dataset import Dataset
 from engine.figures.classes import diagonal
 from engine.figures.figure import Dots, Figure, Scale
 from engine.figures.plot import Plot, is_regression
-from engine.figures.rows import SET_SYMBOLS, held_out_rows, widened
+from engine.figures.rows import SET_SYMBOLS, held_out_rows, over_shuffles, widened
 from engine.splits.plan import SET_LABELS, Plan
 from engine.wording import number, percent
 
@@ -24,11 +24,11 @@ def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
     actual, predicted = np.hstack([(cloud.x, cloud.y) for cloud in clouds])
     limits = widened(actual, np.array(usual_range(predicted)))
     share = evaluation.scores["val"]["R²"]
-    sentence = f"On validation rows R² is {number(share)}"
+    sentence = f"Validation R² is {number(share)}{over_shuffles(plan)}"
     if share > 0:
         sentence += f": the model explains {percent(share)} of the variance in “{data.target}”"
     elif share <= 0:
-        sentence += ": the model does no better than those rows' own mean"
+        sentence += ": the model does no better than the validation rows' own mean"
     return Figure(
         "predicted",
         TITLE,

@@ -7,6 +7,7 @@ from engine.dataset import Dataset
 from engine.figures.classes import contests, diagonal, unit_scale
 from engine.figures.figure import Figure
 from engine.figures.plot import Plot, is_classification
+from engine.figures.rows import over_shuffles
 from engine.splits.plan import Plan
 from engine.wording import number
 
@@ -17,7 +18,7 @@ def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
     for contest in found:
         right, wrong = (np.append(0, each / each[-1]) for each in contest.counts())
         lines.append(contest.line(wrong, right))
-    averaged = ", averaged over the classes" * (len(data.classes) > 2)
+    averaged = over_shuffles(plan) + ", averaged over the classes" * (len(data.classes) > 2)
     return Figure(
         "roc",
         "ROC curve",

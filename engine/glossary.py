@@ -13,7 +13,7 @@ class Entry:
 
 def _entries(text: str) -> dict[str, Entry]:
     """Each paragraph is `keys | plain words | term | Chinese`, and then the explanation."""
-    entries = {}
+    entries: dict[str, Entry] = {}
     for paragraph in text.strip().split("\n\n"):
         heading, *lines = paragraph.splitlines()
         keys, plain, term, chinese = heading.split(" | ")
@@ -157,7 +157,8 @@ interactions | Columns multiplied together | Interaction terms | 交互项 / 交
 They let one column's effect depend on another, at the cost of many more terms.
 
 recommended | The simplest of the best | One-standard-error rule | 一倍标准误准则 / 一倍標準誤準則
-The simplest setting whose validation error cannot be told from the lowest.
+The simplest setting whose validation error cannot be told from the lowest. Where deployment rows
+would favour a model too blunt to fit the training data, the training-validation rows choose.
 
 learning_rate | The size of each step | Learning rate | 学习率 / 學習率
 Too small a step trains slowly. Too large a step diverges.

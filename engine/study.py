@@ -135,7 +135,7 @@ class Fitting(Section, frozen=True):
 
 
 class Pin(Section, frozen=True):
-    """A model kept for comparison. An empty point means the family's recommended one."""
+    """A model kept for comparison. With an empty point, Fitlens finds a good one."""
 
     model: str
     point: NamedPoint = ()

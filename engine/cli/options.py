@@ -60,9 +60,9 @@ def make_parser() -> ArgumentParser:
     add("--compare", metavar="MODEL", nargs="*", help="Rank these families too (default: all).")
 
     elsewhere = parser.add_argument_group("a model trained elsewhere")
-    elsewhere.add_argument(
-        "--measure", metavar="NAME", help="What to follow in a log, such as mae."
-    )
+    add = elsewhere.add_argument
+    add("--predicted", metavar="COL", help="The predictions, beside --target and --sets.")
+    add("--measure", metavar="NAME", help="What to follow in a log, such as mae.")
     add = elsewhere.add_mutually_exclusive_group().add_argument
     add("--predictions", action="store_true", help="FILE holds set, actual and predicted values.")
     add("--history", metavar="FILE", nargs="*", help="FILE, and any others, are training logs.")
@@ -156,7 +156,7 @@ def pair(text: str) -> tuple[str, str]:
 
 def amount(name: str, text: str) -> float:
     try:
-        value = float(text)
+        value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
         value = -1
     if not 0 <= value <= 1e300:

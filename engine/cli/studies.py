@@ -24,8 +24,9 @@ def study_from(options: Namespace) -> tuple[Study, SavedStudy | None]:
     else:
         study = Study(Source(options.file))
     study = with_options(study, options)
-    if options.predictions:
-        study = replace(study, outside=Predicted())
+    if options.predictions or options.predicted:
+        named = Predicted(study.sampling.sets, study.columns.target, options.predicted)
+        study = replace(study, outside=named)
     if options.history is not None and study.data is not None:
         others = (replace(study.data, path=path) for path in options.history)
         study = replace(study, outside=Logged((study.data, *others), options.measure))

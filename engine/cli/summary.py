@@ -27,6 +27,8 @@ def summary(results: Results) -> str:
     blocks = [_setup(results)]
     if diagnosis := results.diagnosis:
         blocks += [_verdict(diagnosis), _ladder(results, diagnosis), _advice(diagnosis)]
+    elif results.outside:
+        blocks.append(map(_wrapped, results.outside.notes))
     blocks += [_curves(results), _checks(results), _comparison(results)]
     return printable("\n\n".join(filter(None, ("\n".join(block) for block in blocks))))
 
@@ -105,7 +107,8 @@ def _checks(results: Results) -> Iterator[str]:
 
 
 def _comparison(results: Results) -> Iterator[str]:
-    if results.comparison and results.study.pins:
+    if (comparison := results.comparison) and results.study.pins:
         yield "Comparison (validation error)"
-        for entry in results.comparison.entries:
-            yield f"  {entry.label:32}{number(entry.error):>10}  {entry.problem or entry.settings}"
+        for entry in (*comparison.entries, comparison.baseline):
+            yield f"  {entry.name:56}{number(entry.error):>10}  {entry.remark}"
+        yield _wrapped(comparison.sentence)

@@ -48,7 +48,7 @@ class Wanted:
     @cached_property
     def degree_places(self) -> Index:
         """Each model's place among the degrees."""
-        return np.searchsorted(list(self.by_degree), self._table[0])
+        return np.asarray(np.searchsorted(list(self.by_degree), self._table[0]))
 
     @property
     def degree(self) -> int:

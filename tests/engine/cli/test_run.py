@@ -178,3 +178,17 @@ def test_the_launcher_needs_neither_qt_nor_scikit_learn_for_a_grid(cubic):
     assert "cubic.csv: 200 rows" in done.stdout
     assert "PySide6" not in done.stderr
     assert "sklearn" not in done.stderr
+
+
+def test_the_columns_of_a_table_of_predictions_can_be_named(run, tmp_path):
+    random = np.random.default_rng(0)
+    y, parts = random.normal(size=200), np.repeat(["train", "validation"], 100)
+    columns = {"p": parts, "a": y, "b": y + 1, "c": y + np.repeat([0.5, 2], 100)}
+    table = write_table(tmp_path / "t.csv", columns)
+    errors = run(table, "--sets p --target a --predicted c")["diagnosis"]["errors"]
+    assert (errors["train"], errors["val"]) == pytest.approx((0.25, 4))
+
+
+def test_typed_errors_may_be_per_cent(capsys):
+    assert launch(["run", "--errors", "bayes=1%", "train=1.5%", "val=0.1"]) == 0
+    assert "0.085" in capsys.readouterr().out

@@ -143,7 +143,7 @@ def test_another_family_takes_its_own_settings(run, cubic):
     ("options", "words"),
     [
         ("--target nothing", "no column “nothing”. Choose from “x”, “y”"),
-        ("--features y", "is the target column"),
+        ("--target y --features y", "is the target column"),
         ("--split 60/40", "three shares"),
         ("--folds 1", "from 2 to"),
         ("--folds 500 --scheme kfold", "160 rows for 500 folds"),
@@ -192,3 +192,7 @@ def test_the_columns_of_a_table_of_predictions_can_be_named(run, tmp_path):
 def test_typed_errors_may_be_per_cent(capsys):
     assert launch(["run", "--errors", "bayes=1%", "train=1.5%", "val=0.1"]) == 0
     assert "0.085" in capsys.readouterr().out
+
+
+def test_a_column_named_as_a_feature_is_not_the_default_target(run, cubic):
+    assert run(cubic, "--features y --only setup")["setup"]["target"] == "x"

@@ -69,7 +69,9 @@ def _past_the_peak(train: float) -> tuple[Floats, Floats]:
     return spare / (1 - (1 - spare) / np.array(FACTORS)[:, None]), np.ones(len(spare))
 
 
-def _laws(shares: Floats, train: Floats, held: Floats, may_explode: bool) -> tuple[Floats, Floats]:
+def _laws(
+    shares: Floats, train: Floats, held: Floats, least_squares: bool
+) -> tuple[Floats, Floats]:
     """Each law's error at each factor, against today's, and the law's weight. Today's is 1."""
     # In logarithms one exploding fit is no more than an outlier.
     logs = np.log(held + 0.2 * np.median(held, axis=1, keepdims=True) + 1e-3)
@@ -82,9 +84,14 @@ def _laws(shares: Floats, train: Floats, held: Floats, may_explode: bool) -> tup
     laws = np.log(limits + (1 - limits) * shares[:-1] ** -POWERS[:, None])
     misfit = np.log1p(np.square((laws - falls[:-1]) / noise[:-1]) / 4).sum(axis=-1)
     log_weights = -2.5 * misfit - np.square(np.log(POWERS) / 0.6) / 2
+    share = float(train[-1].mean() / curve[-1])
+    if least_squares and 0 < share < 1:
+        # Its two curves meet at about their geometric mean, as `_past_the_peak` explains.
+        place = np.log(np.maximum(limits[..., 0], 1e-6)) / np.log(share)
+        log_weights -= np.square((place - 0.5) / 0.1) / 2
     ahead = np.array(FACTORS)[:, None, None] ** -POWERS
     ratios = limits[..., 0] + (1 - limits[..., 0]) * ahead
-    if may_explode and curve[-1] < EXPLODED:
+    if least_squares and curve[-1] < EXPLODED:
         # What a few exploding fits add to the mean goes faster than the rest.
         ratios = curve[-1] * ratios + (1 - curve[-1]) / np.square(FACTORS)[:, None, None]
     return ratios.reshape(len(FACTORS), -1), np.exp(log_weights - log_weights.max()).ravel()

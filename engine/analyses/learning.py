@@ -18,6 +18,7 @@ from engine.wording import number, percent
 
 LEVEL = 0.05  # A change of less than this share of the error counts as none.
 ERRATIC = 0.5  # The band's width against the error.
+STEEPEST = 2.5  # An error that rises faster than this power, as rows are taken away, explodes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,14 @@ class Learning:
     def fits_exactly(self) -> bool:
         train, held = (self.errors[name].mean[-1] for name in ("train", self.scored))
         return bool(train < 2 * EXACT * held)
+
+    @property
+    def fragile(self) -> bool:
+        """Whether the error explodes with a few rows less, though at the end it is tame."""
+        train, held = (self.errors[name].mean for name in ("train", self.scored))
+        shares = self.sizes / self.sizes[-1]
+        exploded = held * shares**STEEPEST > held[-1]
+        return bool(held[-1] < 1.5 * train[-1] and exploded[(shares > 0.2) & (shares < 0.8)].any())
 
     def gain(self, ahead: Forecast) -> float:
         """The share of today's held-out error that the forecast takes away."""

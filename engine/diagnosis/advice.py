@@ -28,7 +28,11 @@ UNTRIED: dict[str, tuple[Advice, ...]] = {
 def advise(evidence: Evidence, findings: Sequence[Gap], verdict: Verdict) -> tuple[Advice, ...]:
     # A gain that may be chance is worth a try against a fault, but over-tuning is made of them.
     hopeful = bool(findings) and verdict != "val_overfit"
-    advice = [remedy.advice for remedy in evidence.remedies if remedy.sure or hopeful]
+    advice = [
+        remedy.advice
+        for remedy in evidence.remedies
+        if remedy.sure or (hopeful and not (remedy.loosens and verdict == "high_variance"))
+    ]
     # The remedies for bias and for variance undo each other, so the larger of the two is met first.
     opposed = [gap for gap in findings if gap.name in UNTRIED]
     for gap in findings:

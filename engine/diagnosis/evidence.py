@@ -26,6 +26,7 @@ class Rival:
 class Remedy:
     advice: Advice
     sure: bool = True  # Otherwise its gain may be chance, and it is offered only for a finding.
+    loosens: bool = False  # It makes the model more complex, so it is no guess against variance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class Evidence:
     tamed: float | None = None
     tenfold: float | None = None  # The held-out error that is forecast for ten times the rows.
     columns: int | None = None  # That the model reads.
+    folded: bool = False  # Rows that train some fits are held out in others.
     by_time: bool = False  # The test rows are the latest.
     drifting: bool = False  # The validation rows are simply later than the training rows.
     has_test: bool = False  # There are test rows to reveal.

@@ -112,6 +112,7 @@ def evidence_of(
         guess=baseline.losses[plan.like_training],
         references=rivals.held_out if rivals else (),
         tamed=np.inf,
+        folded=len(plan.fits) > 1,
         by_time=plan.times is not None,
         drifting=plan.times is not None and not plan.deployed,
         has_test=len(plan.test) > 0,
@@ -137,6 +138,11 @@ def full_diagnosis(
             yardstick, curves.iterations, setup.stop_at, setup.solved_outright
         )
     doubts = list(_warnings(setup))
+    if curves.learning.fragile:
+        doubts.append(
+            "With somewhat fewer rows this model goes wild on a few unusual ones, and so it may on "
+            "new rows beyond the range seen. A simpler setting, or more rows, would settle it."
+        )
     if overlooked := _overlooked(evaluation, setup.classes):
         doubts.append(overlooked)
         text = "Measure the balanced error, so that every class counts equally."

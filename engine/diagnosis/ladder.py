@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from engine.diagnosis.evidence import Evidence
+from engine.diagnosis.intervals import Drawn
 from engine.diagnosis.result import RUNG_LABELS, Estimate, Gap, GapName, Ladder, Rung
 from engine.wording import number, percent
 
@@ -97,11 +98,23 @@ def _gap(evidence: Evidence, name: GapName, label: str, start: Rung, end: Rung) 
         elif name == "val_overfit" and evidence.has_test:
             sentence = "Not measured. Reveal the test error, once you have finished tuning."
         return Gap(name, label, start, end, None, None, None, False, sentence)
-    size = rungs[end].minus(rungs[start], FOLD_WIDENING if name == "variance" else 1.0)
+    size = rungs[end].minus(rungs[start])
+    if name == "variance" and evidence.folded:
+        size = _folded_variance(rungs[start], rungs[end])
     large = size.value >= max(TENTH * rungs[end].value, least_finding(evidence))
     found = large and size.least > 0 and can_be_a_finding(evidence, name)
     gap = Gap(name, label, start, end, size.value, size.low, size.high, found, "")
     return replace(gap, sentence=_sentence(evidence, gap, size, large))
+
+
+def _folded_variance(train: Drawn, held: Drawn) -> Estimate:
+    """In folds both errors are of the same rows, whose luck cancels. New rows bring their own, so
+    the interval takes that in too: always above, and below where the gap is slight."""
+    paired = held.minus(train, FOLD_WIDENING)
+    afresh = held.minus(Drawn(train.value), FOLD_WIDENING)
+    slight = paired.value < TENTH * held.value
+    low = min(paired.least, afresh.least) if slight else paired.least
+    return Estimate(paired.value, low, max(paired.most, afresh.most))
 
 
 def _sentence(evidence: Evidence, gap: Gap, size: Estimate, large: bool) -> str:

@@ -22,6 +22,7 @@ from engine.models.encoding import Encoding
 from engine.settings import Changes
 from engine.splits.plan import Fit, Plan, SetName
 from engine.study import Fitting
+from engine.wording import counted
 
 TREES = "boosting"
 BLEND = "A blend of two models"
@@ -30,8 +31,10 @@ MOST_FITS = 10
 TRAINING_CELLS = 600_000
 MOST_TRAINING_ROWS = 60_000
 MOST_HELD_OUT_ROWS = 20_000
+ENOUGH_HELD_OUT_ROWS = 8000
 FEWEST_TRAINING_ROWS = 1000
-SMOOTH_ROWS = 20_000
+SMOOTH_ROWS = 10_000  # For one fit; half as many for each of several.
+WIDE = 50  # Columns, past which trees are slow, and one size of tree must do.
 MOST_COLUMNS = 60
 MOST_CLASSES_FOR_TERMS = 3  # Each class is a search of its own.
 MOST_IDEAS = 3
@@ -83,12 +86,15 @@ def plan_trial(data: Dataset, plan: Plan) -> Trial:
     held_out = max(FEWEST_TRAINING_ROWS, min(MOST_HELD_OUT_ROWS, 10**7 // width) // len(whole))
     limits: dict[SetName, int] = {"train": rows, **dict.fromkeys(plan.sets[1:], held_out)}
     dealer = shuffler(data, plan, 3)
-    fits = [thinned(fit, limits, dealer) for fit in whole]
+    # Fits that follow time differ from one another, so none stands for the rest.
+    needed = -(-ENOUGH_HELD_OUT_ROWS // min(held_out, whole[0].size(plan.like_training)))
+    chosen = whole[:needed] if plan.times is None else whole
+    fits = [thinned(fit, limits, dealer) for fit in chosen]
     note = ""
-    if any(fit.size(name) > limit for fit in whole for name, limit in limits.items()):
+    if len(fits) < len(whole) or any(whole[-1].size(name) > limits[name] for name in limits):
         note = (
-            f"The reference models saw a sample: at most {rows:,} training rows and "
-            f"{held_out:,} held-out rows in each fit."
+            f"The reference models saw a sample: {counted(len(fits), 'fit')} of up to "
+            f"{max(fit.size('train') for fit in fits):,} training rows."
         )
     return Trial(fits, plan.sets[1:], excerpt(data, fits), plan.seed, note)
 
@@ -99,6 +105,7 @@ def tree_entries(trial: Trial) -> Job[tuple[Entry, ...]]:
     family, data, fits = family_named(TREES), trial.excerpt.data, trial.excerpt.fits
     rows = min(fit.size("train") for fit in fits)
     leaves = (4.0,) if rows < 400 else (4.0, 16.0) if rows < 5000 else (32.0,)
+    leaves = (8.0,) if len(leaves) > 1 and len(data.features) > WIDE else leaves
     points = [(each, 10.0) for each in leaves]
     predicted: list[list[dict[SetName, Floats]]] = [[{} for _ in fits] for _ in points]
     for chunk in family.learner(data, Fitting(), trial.seed).predictions(fits, points, trial.sets):
@@ -156,7 +163,7 @@ def smooth_entry(trial: Trial) -> Job[Entry]:
     predicted = []
     for at, fit in enumerate(fits):
         yield Progress(at / len(fits), "Fitting the reference models")
-        rows = _encoded(trial, fit, SMOOTH_ROWS // len(fits))
+        rows = _encoded(trial, fit, SMOOTH_ROWS // min(len(fits), 2))
         values = yield from smooth_predictions(rows.x, rows.y, classes, rows.query)
         predicted.append(_by_set(trial, fit, values))
     return Entry("A smooth kernel model", predicted)

@@ -1,7 +1,7 @@
 """Remedies read off the curves. Each gain is a share of the selected model's validation error."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -78,7 +78,13 @@ def settings(
     for target, error in targets.items():
         changes = {"point": named(axes, target)}
         solid = sure and yardstick.gain(error) >= yardstick.gain(losses.error) / 3
-        yield from yardstick.remedy("setting", move(axes, point, target), error, changes, solid)
+        loosens = all(
+            (new - old) * (ends[-1][along] - ends[0][along]) >= 0
+            for along, (old, new) in enumerate(zip(point, target, strict=True))
+            for ends in [line(axes, along, point)]
+        )
+        for remedy in yardstick.remedy("setting", move(axes, point, target), error, changes, solid):
+            yield replace(remedy, loosens=loosens)
 
 
 def beyond_the_grid(curves: Grid, point: Point) -> Iterator[Remedy]:
@@ -94,7 +100,9 @@ def beyond_the_grid(curves: Grid, point: Point) -> Iterator[Remedy]:
     if falling and further != point[0]:
         target = (further, *point[1:])
         text = f"{move(curves.axes, point, target)}: the curve is still falling at its end."
-        yield Remedy(Advice("setting", text, None, {"point": named(curves.axes, target)}), False)
+        yield Remedy(
+            Advice("setting", text, None, {"point": named(curves.axes, target)}), False, True
+        )
 
 
 def training(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from engine.diagnosis.advice import advise
 from engine.diagnosis.evidence import Evidence
+from engine.diagnosis.intervals import Drawn
 from engine.diagnosis.ladder import TENTH, can_be_a_finding, climb, least_finding
 from engine.diagnosis.result import Diagnosis, Gap, GapName, Ladder, Verdict
 from engine.wording import number, percent
@@ -137,10 +138,10 @@ def _open_questions(evidence: Evidence, ladder: Ladder) -> list[str]:
         questions.append("Without a Bayes error, underfitting cannot be ruled out. Enter one.")
     for gap in ladder.gaps.values():
         most = gap.value if gap.high is None else gap.high
-        if most is not None and not can_be_a_finding(evidence, gap.name):
-            # Only the part of it that another model could win back would be a finding.
-            floor = evidence.held.minus(evidence.rungs["bayes"]) if lead is None else lead
-            most = min(most, floor.most)
+        if most is not None and (
+            gap.name == "variance" or not can_be_a_finding(evidence, gap.name)
+        ):
+            most = min(most, _winnable(evidence))
         if most is not None and most > room:
             questions.append(
                 f"{gap.label} could be as much as {number(most)}, beside a validation error of "
@@ -156,6 +157,17 @@ def _open_questions(evidence: Evidence, ladder: Ladder) -> list[str]:
             "This model does no better than guessing, though another does. Try others."
         )
     return questions
+
+
+def _winnable(evidence: Evidence) -> float:
+    """The most that another model or more rows could take off the held-out error. Only that part
+    of a gap would be a finding."""
+    held, reference = evidence.held, evidence.best_reference
+    floor = evidence.rungs.get("bayes", Drawn(0.0)) if reference is None else reference[1]
+    known = (
+        held.value - error for error in (evidence.tamed, evidence.tenfold) if error is not None
+    )
+    return max([held.minus(floor).most, *known])
 
 
 def _rows_for(gap: Gap) -> str:

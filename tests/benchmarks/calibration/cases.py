@@ -21,6 +21,9 @@ def table_records(group, model, seed, folder):
     made = problem(
         seed, group == "classifier", seed % 3 == 0, 5000 if model == "polynomial" else 3000
     )
+    if model != "polynomial" and seed % 2:
+        # Neighbours and trees come near the Bayes error only on such problems.
+        made = replace(made, columns=1, active=1, noise=max(made.noise, 0.6))
     random = np.random.default_rng([seed, 3])
     drawn = made.draw(made.rows, random)
     study = study_of(folder / "table.csv", _columns(made, drawn), model=model, **_named(made))
@@ -31,12 +34,14 @@ def table_records(group, model, seed, folder):
     store = Store()
     first = compute(study, parts=PARTS, store=store)
     oracle, seen = Oracle(made, first), set()
+    on_these_rows = oracle.least([each[first.plan.final] for each in drawn])
     for setting, point in _settings(made, first, random).items():
         if point not in seen:
             seen.add(point)
             named = tuple(zip((axis.name for axis in first.axes), point, strict=True))
             results = compute(changed(study, {"point": named}), parts=PARTS, store=store)
-            yield _record(group, setting, made, results, oracle, oracle.expected(results), store)
+            true = oracle.expected(results) | {"on_these_rows": on_these_rows}
+            yield _record(group, setting, made, results, oracle, true, store)
 
 
 def _columns(made, drawn):

@@ -6,6 +6,7 @@ import numpy as np
 
 DOMINANT = 0.3  # Of the last error of the ladder, and twice any other gap.
 HEALTHY = 0.1  # The most by which a held-out error may differ from the Bayes error.
+EXPLODED = 3  # Times the error of guessing.
 NEGLIGIBLE = 0.02  # Of the error of guessing.
 
 
@@ -80,15 +81,21 @@ def estimate_figures(records):
     tables = [each for each in records if each["setting"] == "recommended"]
     tables = [each for each in tables if not each["problem"]["classes"]]
     bayes = [(each["errors"]["bayes"], each["true"]["bayes"]) for each in tables]
+    luck = [(each["true"]["on_these_rows"], each["true"]["bayes"]) for each in tables]
     scored = [each for each in records if true_verdict(each)]
     forecasts = [(each["forecast"], each["true"]["twice"]) for each in records]
     advice = (each["advice"] for each in records)
     lowered = (each["after"] < each["before"] for each in advice if each and each["before"])
+    tame = [each for each in scored if each["true"]["train_val"] < EXPLODED * each["guess"]]
     deployed = [each for each in scored if each["problem"]["shift"]]
     return [
         _miss("Bayes error's miss, median", bayes, 0.5, 0.07),
+        _miss("The same for the true function itself", luck, 0.5, 0.07),
         _miss("Bayes error's miss, nine in ten", bayes, 0.9, 0.5),
         _share("Variance interval covers", (covers(each, "variance") for each in scored), 0.9),
+        _share(
+            "The same, where no refit explodes", (covers(each, "variance") for each in tame), 0.9
+        ),
         _share("Mismatch interval covers", (covers(each, "mismatch") for each in deployed), 0.9),
         _miss("Forecast's miss at 2x rows, median", forecasts, 0.5, 0.1),
         _share("First advice lowers the error", lowered, 0.9),

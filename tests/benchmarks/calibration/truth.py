@@ -32,7 +32,7 @@ class Oracle:
             x, y, best = problem.draw(HELD_OUT_ROWS, self.random, deployed)
             # Squared errors add up, so held-out rows can do without their noise.
             self.held[name] = x, y if problem.classes else best, best
-            self.bayes[name] = self._best(problem.draw(100_000, self.random, deployed))
+            self.bayes[name] = self.least(problem.draw(100_000, self.random, deployed))
         self.bayes["train"] = self.bayes["train_val"]
 
     def of_these_fits(self, model):
@@ -59,10 +59,11 @@ class Oracle:
             # On the same rows, so that their luck cancels and a small gap shows.
             errors["train"] = errors["train_val"] - (crossed - train)
         else:
-            errors["train"] += self.bayes["train"] - np.mean([self._best(each) for each in trains])
+            errors["train"] += self.bayes["train"] - np.mean([self.least(each) for each in trains])
         return errors
 
-    def _best(self, drawn):
+    def least(self, drawn):
+        """The error of the best possible predictions on these rows."""
         _, y, best = drawn
         shares = class_shares(y, self.problem.classes) if self.problem.classes else None
         return float(self.metric.error(y, best, shares))
@@ -84,5 +85,5 @@ class Oracle:
         values = [chunk.values[:, 0] for chunk in chunks if not isinstance(chunk, Progress)]
         errors = dict(zip(sets, np.concatenate(values).mean(axis=0).tolist(), strict=True))
         for name in self.held.keys() & errors.keys():
-            errors[name] += self.bayes[name] - self._best(self.held[name])
+            errors[name] += self.bayes[name] - self.least(self.held[name])
         return {"val": errors["train_val"], **errors}

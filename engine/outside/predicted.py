@@ -194,7 +194,7 @@ def _numbers(roles: Roles) -> Floats:
         names = dict.fromkeys(each.name for each in roles.probabilities.values())
         raise InputError(
             f"There are several predictions of “{roles.actual.name}” for each row, in "
-            f"{listed(names)}. Choose the column of one model."
+            f"{listed(names)}. Choose one model's column, or call it “predicted”."
         )
     column = roles.predicted or next(iter(roles.probabilities.values()))
     if column.kind != roles.actual.kind:

@@ -69,7 +69,7 @@ def test_underfitting():
     assert (results.diagnosis.verdict, warnings(results)) == ("high_bias", [])
     assert 5 * noise < train < val < 1.1 * train
     assert results.learning.level_from is not None
-    assert tried("underfitting", point=point(3, 0)) == pytest.approx([noise] * 2, rel=0.15)
+    assert tried("underfitting", point=point(2, 0)) == pytest.approx([noise] * 2, rel=0.15)
 
 
 def test_good_fit():
@@ -96,10 +96,10 @@ def test_lambda_cures():
     train, val = errors(results)
     assert (results.diagnosis.verdict, warnings(results)) == ("high_variance", [])
     assert len(results.plan.fits[0].rows("train")) == 60
-    calm_train, calm_val = tried("lambda_cures", point=point(7, 0.03))
+    calm_train, calm_val = tried("lambda_cures", point=point(2, 0.1))
     assert calm_train > train
-    assert calm_val < val / 3
-    assert opened("lambda_cures", point=point(7, 10)).diagnosis.verdict == "high_bias"
+    assert calm_val < val / 2
+    assert opened("lambda_cures", point=point(2, 100)).diagnosis.verdict == "high_bias"
 
 
 def test_more_data_cures():

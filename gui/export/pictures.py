@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from html import escape
 from unicodedata import normalize
+from weakref import finalize
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSize, QSizeF
 from PySide6.QtGui import QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter, QRawFont
@@ -52,6 +53,7 @@ class Picture:
         room = whole_room(style, figure, width, height, captioned)
         self.size = QSize(round(room.width), round(room.height))
         self._canvas = Canvas(for_file=True)
+        finalize(self, self._canvas.discard)
         draw(self._canvas, style, figure, room)
 
     def paint(self, painter: QPainter, left: float = 0, top: float = 0) -> None:

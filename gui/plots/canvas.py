@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyqtgraph as pg
+import shiboken6
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPainterPath, QPen, QTransform
@@ -102,6 +103,11 @@ class Canvas:
         for kind, items in self._items.items():
             for item in items[self._used[kind] :]:
                 item.hide()
+
+    def discard(self) -> None:
+        """Left to Python's collector, the view could be destroyed on any thread."""
+        if shiboken6.isValid(self.view):
+            shiboken6.delete(self.view)
 
     def clip_to(self, frame: QRectF) -> None:
         self._frame.setRect(frame)

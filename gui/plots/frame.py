@@ -16,6 +16,7 @@ from gui.plots.style import Lettering, Style
 
 GAP = 5
 LABEL_LINES = 7
+FEW_NAMES = 12
 NAMES_SHARE = 0.38  # Of the width, at most, for the names on a y scale.
 WIDEST_PITCH = 3  # Lines of text for each bar that lies down.
 
@@ -185,7 +186,9 @@ def _x_ticks(ruler: Ruler, letters: Lettering, lines: int) -> Worded:
     if ruler.scale.kind == "names":
         ticks = ruler.ticks(0)
         widest = max((letters.width(text) for _, text in ticks), default=0)
-        kept = _thinned(ticks, ruler.length, min(widest + GAP, 2.6 * letters.height))
+        # A few names are all kept, however short they must be cut. Of many, some are kept whole.
+        enough = (2.6 if len(ticks) <= FEW_NAMES else 7) * letters.height
+        kept = _thinned(ticks, ruler.length, min(widest + GAP, enough))
         room = ruler.length / max(1, len(kept)) - 3
         return [(value, letters.wrap(text, room, lines)) for value, text in kept]
     most = max(2, int(ruler.length / (1.8 * letters.height if ruler.scale.whole else 38)))

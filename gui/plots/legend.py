@@ -21,6 +21,7 @@ from gui.plots.canvas import Canvas
 from gui.plots.style import MOST_LINES, Lettering, Style
 
 MOST_ROWS = 3
+FEW_ENTRIES = 8
 GAP = 10
 SHADES = 12
 BAND_OPACITY = 0.16
@@ -62,7 +63,9 @@ def entries(figure: Figure, off_scale: bool) -> list[Entry]:
     found[figure.band[:1].upper() + figure.band[1:]] = "band" if shaded else "whisker"
     if off_scale:
         found["Off the scale"] = "off"
-    found[figure.sampled] = "note"
+    # After many classes it would be among the entries that are only counted.
+    note: dict[str, Keyed] = {figure.sampled: "note"}
+    found = note | found if len(found) > FEW_ENTRIES and figure.sampled else found | note
     return [Entry(text, keyed) for text, keyed in found.items() if text]
 
 

@@ -17,7 +17,7 @@ from gui.theme import Theme, current_theme
 __all__ = ["PAGES", "Page", "PlotPage", "Shown"]
 
 ABREAST = 2  # For a plot with several figures.
-WORKING = "Not computed yet."
+WORKING, PAUSED = "Working…", "Paused. Press Resume to finish it."
 
 
 class PlotPage(QWidget):
@@ -30,6 +30,7 @@ class PlotPage(QWidget):
         self.setAccessibleName(page.title)
         self._theme = current_theme()
         self._results: Results | None = None
+        self._waiting = WORKING
         self._subject: tuple[object, ...] = ()
         self._views: dict[Plot, list[PlotView]] = {}
         self._inputs: dict[Plot, tuple[object, ...]] = {}
@@ -45,8 +46,8 @@ class PlotPage(QWidget):
         if self._picker is not None:
             self._picker.changes_asked.connect(self.changes_asked)
 
-    def show_results(self, results: Results) -> None:
-        self._results = results
+    def show_results(self, results: Results, paused: bool = False) -> None:
+        self._results, self._waiting = results, PAUSED if paused else WORKING
         if self.isVisible():
             self._refresh(results)
 
@@ -86,7 +87,7 @@ class PlotPage(QWidget):
             self._resize(plot, 0)
             del self._views[plot], self._inputs[plot]
         for plot in plots:
-            inputs = plot.inputs(results)
+            inputs = (*plot.inputs(results), self._waiting)
             if not keeps or self._inputs.get(plot) != inputs:
                 self._inputs[plot] = inputs
                 self._update(plot, results, keeps)
@@ -103,7 +104,7 @@ class PlotPage(QWidget):
         elif outcome.pending and keeps and old:
             shown = [replace(each, stale=True, partial=False) for each in old]
         else:
-            shown = [Shown(stale=outcome.pending, message=outcome.message or WORKING)]
+            shown = [Shown(stale=outcome.pending, message=outcome.message or self._waiting)]
         self._resize(plot, len(shown))
         for view, each in zip(self._views[plot], shown, strict=True):
             view.display(each)

@@ -1,4 +1,5 @@
 import base64
+import gc
 import os
 import re
 import shutil
@@ -217,3 +218,16 @@ def test_the_command_line_writes_both_reports_with_no_display(tmp_path):
     assert (done.returncode, done.stderr) == (0, b"")
     assert "Diagnosis of cubic.csv" in Page((tmp_path / "r.html").read_bytes()).text
     assert (tmp_path / "r.pdf").read_bytes().rstrip().endswith(b"%%EOF")
+
+
+def test_a_report_leaves_no_widget_for_another_thread_to_collect(qapp):
+    results = finished("binary")
+    gc.collect()
+    gc.disable()
+    try:
+        before = len(qapp.allWidgets())
+        for suffix in (".html", ".pdf"):
+            report_bytes(results, suffix)
+        assert len(qapp.allWidgets()) == before
+    finally:
+        gc.enable()

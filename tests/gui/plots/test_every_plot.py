@@ -104,3 +104,21 @@ def test_a_model_trained_elsewhere_gets_the_plots_that_it_can(qapp):
         (Study(log, outside=Logged((log,))), {"ladder", "iterations"}),
     ):
         assert drawn_keys(compute(study)) == expected
+
+
+def test_plots_are_drawn_while_they_fill_in(qapp, monkeypatch):
+    for name in ("grid", "learning", "iterations"):
+        monkeypatch.setattr(f"engine.analyses.{name}.REDRAW_SECONDS", 0)
+    canvas, unfinished = Canvas(), set()
+
+    def draw_unfinished(results):
+        for plot in plots_of(results):
+            outcome = plot.outcome(results)
+            for figure in outcome.figures if outcome.pending else ():
+                draw(canvas, style_for(DARK, 11), figure, Room(340, 250, 2))
+                unfinished.add(figure.key)
+
+    study = pasted(two_columns(2, 50), folds=2, **FEW)
+    parts = ("data", "metric", "grid", "learning", "iterations")
+    compute(study, parts=parts, on_change=draw_unfinished)
+    assert unfinished >= {"heat_map", "learning", "iterations"}

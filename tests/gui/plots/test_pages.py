@@ -92,6 +92,14 @@ def test_a_plot_is_dimmed_while_it_is_worked_out_again_and_the_rest_stay(show):
     assert not page.views()["learning"].menu().actions()[1].isEnabled()
 
 
+def test_a_plot_with_nothing_to_show_says_whether_work_goes_on(show):
+    results = replace(finished("cubic"), learning=None, pending=frozenset({"learning"}))
+    page = show("curves", results)
+    assert page.figures()["learning"].message == "Working…"
+    page.show_results(results, paused=True)
+    assert "Resume" in page.figures()["learning"].message
+
+
 def test_enter_enlarges_a_plot_and_escape_goes_back(show):
     views = show("curves", finished("cubic")).views()
     QTest.keyClick(views["learning"], Qt.Key.Key_Return)

@@ -16,6 +16,7 @@ from gui.dialogs.glossary import GlossaryDialog
 from gui.export.files import PLOT_FORMATS
 from gui.style import APPEARANCES
 from gui.tabs.centre import TITLES
+from gui.widgets.controls import finish_typing
 from gui.widgets.text import literal, tooltip
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ class Menus:
     ) -> QAction:
         action = menu.addAction(text)
         action.setShortcut(QKeySequence(keys))
+        action.triggered.connect(finish_typing)
         action.triggered.connect(lambda: act())
         self.actions[text.replace("&", "").removesuffix("…")] = action
         if when is not None:

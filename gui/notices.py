@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable, Mapping
 from types import TracebackType
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QThread, Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.errors import InputError
@@ -92,7 +92,11 @@ class Notices(Box):
     def catch_uncaught(self) -> None:
         """From now on, an error that nothing else catches shows here and the window lives on."""
 
-        def caught(kind: type, error: BaseException, trace: TracebackType | None) -> None:
+        def caught(
+            kind: type[BaseException], error: BaseException, trace: TracebackType | None
+        ) -> None:
+            if QThread.currentThread().loopLevel() == 0:  # No notice may ever show.
+                sys.__excepthook__(kind, error, trace)
             self._raised.emit(error)
 
         sys.excepthook = caught

@@ -54,9 +54,14 @@ def file_to_save(
     """A path that ends in one of `formats`, which gives a label for each suffix."""
     kinds = {f"{label} (*{suffix})": suffix for suffix, label in formats.items()}
     name, kind = QFileDialog.getSaveFileName(parent, title, str(stem), ";;".join(kinds))
-    if not name or Path(name).suffix.lower() in formats:
-        return Path(name) if name else None
-    path = Path(name + kinds.get(kind, next(iter(formats))))
+    if not name:
+        return None
+    path, first = Path(name), next(iter(formats))
+    chosen, typed = kinds.get(kind, first), path.suffix.lower()
+    # Not every system's dialog changes the suggested suffix with the kind of file.
+    if typed == chosen or (typed in formats and typed != first):
+        return path
+    path = path.with_suffix(chosen) if typed == first else Path(name + chosen)
     # The dialog has asked about the name as it was typed, but not about this one.
     if path.exists() and not ask(parent, f"{path.name} already exists. Replace it?", ["Replace"]):
         return None

@@ -23,6 +23,8 @@ T = TypeVar("T")
 POLL_MILLISECONDS = 8
 # After a report, the thread gets this many times as long as the window took to show it.
 QUIET_RATIO = 3
+# Long work is reported less often: after this share of its time so far, up to a limit.
+QUIET_SHARE, MOST_QUIET_SECONDS = 0.1, 0.1
 STOP_SECONDS = 1.0
 
 
@@ -67,7 +69,7 @@ class Runner(QObject):
         self._fault: Exception | None = None
 
         self._seen = 0
-        self._quiet_until = 0.0
+        self._quiet_until = self._aimed_at = 0.0
         self._wake = Event()
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
@@ -81,7 +83,7 @@ class Runner(QObject):
     def aim(self, aim: Aim | None) -> None:
         """Work towards this study from now on, or on nothing."""
         self._aim = aim
-        self._quiet_until = 0.0
+        self._quiet_until, self._aimed_at = 0.0, time.perf_counter()
         self._rouse()
 
     def start(
@@ -139,7 +141,8 @@ class Runner(QObject):
                 QTimer.singleShot(0, self, lambda errand=errand: _answer(errand))
             self.advanced.emit()
             now = time.perf_counter()
-            self._quiet_until = now + QUIET_RATIO * (now - started)
+            patience = min(QUIET_SHARE * (now - self._aimed_at), MOST_QUIET_SECONDS)
+            self._quiet_until = now + max(QUIET_RATIO * (now - started), patience)
         if fault := self._fault:
             self._fault = None
             raise fault

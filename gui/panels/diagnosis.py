@@ -19,6 +19,7 @@ from gui.widgets.layout import Box, Form, Stack, card, column, row
 from gui.widgets.text import Label, Paragraph, help_on, set_tone
 from gui.workspace import Workspace
 
+FIRST_ADVICE = 3
 TONES = {"good_fit": "good", "inconclusive": "muted", "no_signal": "muted"}
 
 
@@ -63,7 +64,7 @@ class DiagnosisPanel(Panel):
         self._form.add("Test set", self.reveal, "test")
         self.ledger = Paragraph(tone="small", term="reveal")
         self.advice, self.checks = Section("What to try"), Section("Checks")
-        self._checks_beyond_table = False
+        self._checks_beyond_table = self._all_advice = False
         self._gaps, self._notes = Section("The gaps in words"), Section("Notes")
         self._verdict = Box(column(self.headline, self._term, None, spacing=0))
         self._words = Box(column(self.sentence, self._confidence))
@@ -95,7 +96,8 @@ class DiagnosisPanel(Panel):
         diagnosis, stale = results.diagnosis, "diagnosis" in results.pending
         for part in (self._verdict, self._words):
             part.setEnabled(not stale)
-        self.advice.fill(diagnosis and _words_of(diagnosis), stale, lambda: self._advise(diagnosis))
+        content = diagnosis and (tuple(map(vars, diagnosis.advice)), self._all_advice)
+        self.advice.fill(content, stale, lambda: self._advise(diagnosis))
         notes = diagnosis.notes if diagnosis else results.outside.notes if results.outside else ()
         self._notes.fill(notes, stale, lambda: (Paragraph(note, "muted") for note in notes))
         if stale:
@@ -114,8 +116,17 @@ class DiagnosisPanel(Panel):
             self._verdict.setToolTip(help_on(diagnosis.verdict))
 
     def _advise(self, diagnosis: Diagnosis | None) -> Iterator[QWidget]:
-        for at, advice in enumerate(diagnosis.advice if diagnosis else ()):
-            yield advice_card(self.workspace, advice, at == 0, self.comparison_asked.emit)
+        advice = diagnosis.advice if diagnosis else ()
+        shown = advice if self._all_advice else advice[:FIRST_ADVICE]
+        for each in shown:
+            yield advice_card(self.workspace, each, each is advice[0], self.comparison_asked.emit)
+        if len(advice) > FIRST_ADVICE:
+            words = "Fewer" if self._all_advice else f"{len(advice) - FIRST_ADVICE} more to try"
+            yield Box(row(Button(words, self._fold_advice, "link"), None))
+
+    def _fold_advice(self) -> None:
+        self._all_advice = not self._all_advice
+        self._show_verdict(self.workspace.results)
 
     def _show_ladder(self, results: Results) -> None:
         settled = results.diagnosis.ladder if results.diagnosis else None
@@ -166,7 +177,7 @@ class DiagnosisPanel(Panel):
         sentences = []
         if offered and reveals and reveals.count:
             if self.workspace.resealed:
-                sentences.append("Sealed again, since the settings changed.")
+                sentences.append("Sealed again.")
             sentences.append(reveals.sentence(results.study))
         if results.final_test_error is not None:
             sentences.append(f"The final model's test error is {number(results.final_test_error)}.")
@@ -194,7 +205,3 @@ def _has_test_rows(results: Results) -> bool:
     if results.outside is not None:
         return results.outside.test_rows > 0
     return results.plan is not None and len(results.plan.test) > 0
-
-
-def _words_of(diagnosis: Diagnosis) -> tuple[object, ...]:
-    return tuple(map(vars, diagnosis.advice))

@@ -61,7 +61,7 @@ class AxisControl(QWidget):
 class ModelPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Model", "model")
-        self.setProperty("tone", "")
+        self.setProperty("tone", "panel-last")
         self.recommended = Button("", lambda: workspace.change({"point": ()}), "link")
         self.recommended.setToolTip(help_on("recommended"))
         self.heading.addWidget(self.recommended)

@@ -20,6 +20,7 @@ IN_TIME_ORDER = ("holdout", "kfold")
 class ValidationPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Validation", "scheme")
+        self.setProperty("tone", "")
         self._plan: Plan | None = None
         self._scheme = self.controls.choice("scheme")
         self._folds, self._repeats = self._count("K", "folds"), self._count("P", "repeats")

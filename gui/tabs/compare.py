@@ -20,7 +20,7 @@ HEADINGS = ("Model", "Training", "Validation", "Standing", "")
 NUMBERS = (1, 2)
 INKS = {"better": "good", "worse": "bad"}
 MOST_LINES = 9
-CELL_PADDING = QSize(12, 6)
+PADDING = QSize(12, 10)
 
 
 class Ranking(Box):
@@ -83,7 +83,7 @@ class Ranking(Box):
         buttons = [self._button(label, entry, changes) for label, changes in actions if changes]
         self.list.setItemWidget(item, 4, cell := Box(row(None, *buttons)))
         cell.ensurePolished()
-        item.setSizeHint(4, cell.sizeHint() + CELL_PADDING)
+        item.setSizeHint(4, QSize(cell.sizeHint().width(), self.fontMetrics().height()) + PADDING)
 
     def _button(self, label: str, entry: Entry, changes: Changes) -> QWidget:
         button = Button(label, lambda: self._workspace.change(changes), "link")

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QComboBox,
     QDoubleSpinBox,
     QHBoxLayout,
@@ -25,7 +26,21 @@ from gui.widgets.text import help_on, literal, tooltip
 
 Option = tuple[str, Any]  # A label and its value.
 MOST_BUTTON_CHARACTERS = 34
+CONTROL = Qt.KeyboardModifier.ControlModifier
 CHOICE_TRIM = 30  # The padding and the arrow.
+
+
+def finish_typing() -> None:
+    """So that a command acts on what has just been typed."""
+    if isinstance(typing := QApplication.focusWidget(), Field | Spin):
+        typing.clearFocus()
+
+
+def _claims_undo(event: QEvent) -> bool:
+    """A box that has nothing half typed leaves these keys to the study's undo."""
+    if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride):
+        return False
+    return event.modifiers() & CONTROL == CONTROL and event.key() in (Qt.Key.Key_Z, Qt.Key.Key_Y)
 
 
 class Button(QPushButton):
@@ -44,6 +59,10 @@ class Button(QPushButton):
             self.setToolTip(tooltip(text))
             text = text[: MOST_BUTTON_CHARACTERS - 1] + "…"
         self.setText(literal(text))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        finish_typing()
+        super().mousePressEvent(event)
 
     def minimumSizeHint(self) -> QSize:
         return super().minimumSizeHint().boundedTo(QSize(110, 100))
@@ -141,6 +160,9 @@ class Field(QLineEdit):
             self.setText(text)
             self.setCursorPosition(0)
 
+    def event(self, event: QEvent) -> bool:
+        return not (_claims_undo(event) and not self.isModified()) and super().event(event)
+
     def _finish(self) -> None:
         if self.isModified():
             self.setModified(False)
@@ -161,6 +183,9 @@ class Spin(QDoubleSpinBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumWidth(52)
         self.valueChanged.connect(lambda value: self.entered.emit(int(value) if whole else value))
+
+    def event(self, event: QEvent) -> bool:
+        return not _claims_undo(event) and super().event(event)
 
     def fit_digits(self, digits: int) -> None:
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * digits) + 30)

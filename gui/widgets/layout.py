@@ -20,6 +20,7 @@ from gui.widgets.text import Label, help_on
 
 SPACING = 6
 LABEL_CHARACTERS = 10
+FIELD_TRIM = 11  # What a field has above and below its text, so that a label is level with it.
 
 Item = QWidget | QLayout | None  # None takes up the spare room.
 
@@ -72,7 +73,7 @@ class Form(QWidget):
 
     def add(self, title: str, control: QWidget, term: str = "") -> Label:
         label = Label(title, "muted", term)
-        label.setMinimumWidth(self._label_width)
+        label.setMinimumSize(self._label_width, self.fontMetrics().height() + FIELD_TRIM)
         control.setAccessibleName(title)
         control.setToolTip(help_on(term))
         self._rows.addRow(label, control)

@@ -72,6 +72,21 @@ def test_undo_and_redo_take_a_drag_as_one_step(working):
     assert slider.value() == 6
 
 
+def test_typing_counts_at_the_next_command_and_is_undone_from_the_keyboard(working, qtbot):
+    field = working.model.axes[0].field
+    working.activateWindow()
+    field.setFocus()
+    wait_until(field.hasFocus)
+    field.selectAll()
+    qtbot.keyClicks(field, "6")
+    press(working, "90/5/5")
+    assert settle(working).point[0] == 6
+    field.setFocus()
+    enter(field, "8")
+    qtbot.keyClick(field, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert (settle(working).point[0], field.text()) == (6, "6")
+
+
 def test_advice_is_applied_with_one_click(working):
     enter(working.model.axes[0].field, "1")
     before = settle(working).ladder.errors["val"]

@@ -5,10 +5,14 @@ such laws, so each is weighed by how well it fits, and the forecast is their wei
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from engine.arrays import Floats
+
+# Whether the model's terms are fixed, or it grows more flexible with its rows, as neighbours do.
+Kind = Literal["least_squares", "fixed", "flexible"]
 
 FACTORS = (2, 10)
 BAND_SHARES = (0.1, 0.5, 0.9)
@@ -30,7 +34,7 @@ class Forecast:
 
 
 def forecast(
-    sizes: Floats, train: Floats, held: Floats, now: float, least_squares: bool
+    sizes: Floats, train: Floats, held: Floats, now: float, kind: Kind
 ) -> tuple[Forecast, ...]:
     """`train` and `held` are (sizes, fits) errors, and `now` is the error to carry forward."""
     usable = np.isfinite(held).all(axis=1) & np.isfinite(train).all(axis=1)
@@ -40,8 +44,8 @@ def forecast(
     train, held = train[usable], held[usable]
     if now <= 0:
         ratios, weights = np.zeros((len(FACTORS), 1)), np.ones(1)
-    elif not (least_squares and _near_the_peak(train, held)):
-        ratios, weights = _laws(sizes[usable] / sizes[-1], train / now, held / now, least_squares)
+    elif not (kind == "least_squares" and _near_the_peak(train, held)):
+        ratios, weights = _laws(sizes[usable] / sizes[-1], train / now, held / now, kind)
     elif train[-1].mean() > EXACT * now:
         ratios, weights = _past_the_peak(float(train[-1].mean()) / now)
     else:
@@ -69,9 +73,7 @@ def _past_the_peak(train: float) -> tuple[Floats, Floats]:
     return spare / (1 - (1 - spare) / np.array(FACTORS)[:, None]), np.ones(len(spare))
 
 
-def _laws(
-    shares: Floats, train: Floats, held: Floats, least_squares: bool
-) -> tuple[Floats, Floats]:
+def _laws(shares: Floats, train: Floats, held: Floats, kind: Kind) -> tuple[Floats, Floats]:
     """Each law's error at each factor, against today's, and the law's weight. Today's is 1."""
     # In logarithms one exploding fit is no more than an outlier.
     logs = np.log(held + 0.2 * np.median(held, axis=1, keepdims=True) + 1e-3)
@@ -80,26 +82,26 @@ def _laws(
     falls = np.log(curve / curve[-1])
     spread = (logs - logs[-1]).std(axis=1) / np.sqrt(min(held.shape[1], 6))
     noise = np.hypot(spread, 0.15 * np.abs(falls)) + LEAST_NOISE
-    limits = _limits(train.mean(axis=1), float(curve[-1]))[:, None, None]
+    limits = _limits(train.mean(axis=1), float(curve[-1]), kind)[:, None, None]
     laws = np.log(limits + (1 - limits) * shares[:-1] ** -POWERS[:, None])
     misfit = np.log1p(np.square((laws - falls[:-1]) / noise[:-1]) / 4).sum(axis=-1)
     log_weights = -2.5 * misfit - np.square(np.log(POWERS) / 0.6) / 2
     share = float(train[-1].mean() / curve[-1])
-    if least_squares and 0 < share < 1:
+    if kind == "least_squares" and 0 < share < 1:
         # Its two curves meet at about their geometric mean, as `_past_the_peak` explains.
         place = np.log(np.maximum(limits[..., 0], 1e-6)) / np.log(share)
         log_weights -= np.square((place - 0.5) / 0.1) / 2
     ahead = np.array(FACTORS)[:, None, None] ** -POWERS
     ratios = limits[..., 0] + (1 - limits[..., 0]) * ahead
-    if least_squares and curve[-1] < EXPLODED:
+    if kind == "least_squares" and curve[-1] < EXPLODED:
         # What a few exploding fits add to the mean goes faster than the rest.
         ratios = curve[-1] * ratios + (1 - curve[-1]) / np.square(FACTORS)[:, None, None]
     return ratios.reshape(len(FACTORS), -1), np.exp(log_weights - log_weights.max()).ravel()
 
 
-def _limits(train: Floats, held: float) -> Floats:
+def _limits(train: Floats, held: float, kind: Kind) -> Floats:
     """The limits worth weighing, as shares of today's error."""
     # A training error that rises with the rows is a floor: the two curves meet above it.
-    rising = train[-1] >= 0.97 * train[0]
+    rising = kind != "flexible" or train[-1] >= 0.97 * train[0]
     floor = float(np.clip(train[-1] / held, 1e-3, 0.99)) if rising else 0.0
     return 1 - (1 - floor) * np.square(np.linspace(0, 1, 60))

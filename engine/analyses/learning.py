@@ -6,7 +6,7 @@ from time import monotonic
 
 import numpy as np
 
-from engine.analyses.forecast import EXACT, Forecast, forecast
+from engine.analyses.forecast import EXACT, Forecast, Kind, forecast
 from engine.analyses.grid import REDRAW_SECONDS, Scorer
 from engine.analyses.series import BAND_LABEL, Series, across_fits
 from engine.analyses.subsets import Subsets
@@ -52,9 +52,7 @@ class Learning:
         return 1 - ahead.error / now if now else 0.0
 
 
-def learning_curve(
-    scorer: Scorer, subsets: Subsets, point: Point, least_squares: bool
-) -> Job[Learning]:
+def learning_curve(scorer: Scorer, subsets: Subsets, point: Point, kind: Kind) -> Job[Learning]:
     plan, sizes = scorer.plan, subsets.sizes
     yield Progress(text="Tracing the learning curve")
     # The curve ends at the very numbers that the other curves show.
@@ -87,13 +85,13 @@ def learning_curve(
             continue
         next_redraw = monotonic() + REDRAW_SECONDS
         yield Progress(float(done.mean()), partial=so_far())
-    return _read(so_far(), errors, plan, least_squares)
+    return _read(so_far(), errors, plan, kind)
 
 
-def _read(curve: Learning, errors: Floats, plan: Plan, least_squares: bool) -> Learning:
+def _read(curve: Learning, errors: Floats, plan: Plan, kind: Kind) -> Learning:
     held = curve.errors[curve.scored]
     sizes = curve.sizes.astype(float)
-    ahead = forecast(sizes, errors[:, :, 0], errors[:, :, 1], float(held.mean[-1]), least_squares)
+    ahead = forecast(sizes, errors[:, :, 0], errors[:, :, 1], float(held.mean[-1]), kind)
     curve = replace(curve, forecasts=ahead, erratic_until=_erratic_until(curve.sizes, held))
     if ahead and curve.gain(ahead[0]) < LEVEL and curve.gain(ahead[-1]) < 2 * LEVEL:
         apart = ~(np.abs(held.mean - held.mean[-1]) <= LEVEL * held.mean[-1])

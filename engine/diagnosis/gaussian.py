@@ -4,6 +4,7 @@ The scales are tuned on a few hundred training rows by their marginal likelihood
 uses every row, through the kernel's features at some centres (exact if every row is one).
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from engine.jobs import BUSY, Job
 TUNING_ROWS = 300
 TUNING_STEPS = 20
 CENTRES = 500
-CHUNK_ROWS = 1500
+CHUNK_ROWS = 500
 LARGEST_LOG = 16.0  # Of a kernel's variance against the noise, which keeps the solve sound.
 PRIOR_SPREAD = 1.5  # Of the length scales' logarithms.
 KNOTS = np.linspace(0, 1, 33)
@@ -95,26 +96,33 @@ def smooth_predictions(x: Floats, y: Floats, classes: int, query: Floats) -> Job
     among += 1e-10 * among[0, 0] * np.eye(len(centres))
     whiten = np.linalg.inv(np.linalg.cholesky(among)).T
 
-    def features(curved: Floats, straight: Floats) -> Job[Floats]:
-        parts = []
+    def chunks(curved: Floats, straight: Floats) -> Iterator[tuple[slice, Floats]]:
+        """The rows' features, which never exist whole."""
         for start in range(0, len(curved), CHUNK_ROWS):
             run = slice(start, start + CHUNK_ROWS)
             near = kernel.matern(curved[run], centres)[0] @ whiten
             line = np.exp(kernel.logs[1] / 2) * straight[run]
-            parts.append(np.hstack([near, line, np.ones((len(near), 1))]))
-            yield BUSY
-        return np.vstack(parts)
+            yield run, np.hstack([near, line, np.ones((len(near), 1))])
 
-    known = yield from features(curved, x)
-    precision = known.T @ known + np.eye(known.shape[1])
-    yield BUSY
-    weights = np.linalg.solve(precision, known.T @ targets)
-    predicted = (yield from features(curved_query, query)) @ weights
+    precision = np.eye(len(centres) + x.shape[1] + 1)
+    moments = np.zeros((len(precision), targets.shape[1]))
+    for run, features in chunks(curved, x):
+        precision += features.T @ features
+        moments += features.T @ targets[run]
+        yield BUSY
+    weights = np.linalg.solve(precision, moments)
+    predicted = np.empty((len(query), targets.shape[1]))
+    for run, features in chunks(curved_query, query):
+        predicted[run] = features @ weights
+        yield BUSY
     if not classes:
         return np.asarray(predicted[:, 0] * scale + mean)
-    leverage = ((known @ np.linalg.inv(precision)) * known).sum(axis=1, keepdims=True)
-    left_out = (known @ weights - leverage * targets) / np.maximum(1 - leverage, 1e-9)
-    yield BUSY
+    inverse, left_out = np.linalg.inv(precision), np.empty_like(targets)
+    for run, features in chunks(curved, x):
+        leverage = ((features @ inverse) * features).sum(axis=1, keepdims=True)
+        own = features @ weights - leverage * targets[run]
+        left_out[run] = own / np.maximum(1 - leverage, 1e-9)
+        yield BUSY
     return _calibrated(left_out, labels, predicted)
 
 

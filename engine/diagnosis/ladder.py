@@ -77,10 +77,11 @@ def variance_is_curable(evidence: Evidence) -> bool:
 
 def bias_is_shown(evidence: Evidence) -> bool:
     """Held-out rows that are easy, or were tuned on, lower an estimated Bayes error too. It shows
-    bias only if the model falls short of it on those same rows."""
+    bias only if the model falls short of it on those same rows, by half as much at least."""
     if evidence.bayes is not None:
         return True
-    return evidence.rungs["bayes"].value <= (1 - TENTH / 2) * evidence.held.value
+    bayes = evidence.rungs["bayes"].value
+    return evidence.held.value - bayes >= (evidence.rungs["train"].value - bayes) / 2
 
 
 def can_be_a_finding(evidence: Evidence, name: GapName) -> bool:
@@ -132,5 +133,5 @@ def _sentence(evidence: Evidence, gap: Gap, size: Estimate, large: bool) -> str:
     if size.least <= 0:
         return f"{meaning}, which could be chance."
     if gap.name == "avoidable_bias":
-        return f"{meaning}. But it does as well on the held-out rows, so those are just easier."
+        return f"{meaning}. On the held-out rows it falls far less short, so those are easier."
     return f"{meaning}. That alone is no fault: nothing tried lowers the held-out error by a tenth."

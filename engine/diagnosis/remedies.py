@@ -72,8 +72,13 @@ def settings(
     axes, targets = curves.axes, {tuned: losses.error}
     sure = yardstick.clearly_beaten_by(losses)
     for along in range(len(axes)):
-        best = curves.best(line(axes, along, point))
-        if best is not None and best != point:
+        points = line(axes, along, point)
+        best = curves.best(points)
+        if best is None or best == point:
+            continue
+        # The tuned point is the simplest that is as good, so going past it gains only by luck.
+        passed = [each[0] for each in points[points.index(point) + 1 : points.index(best)]]
+        if along or tuned[0] not in passed:
             targets.setdefault(best, curves.error(best, "val"))
     for target, error in targets.items():
         changes = {"point": named(axes, target)}

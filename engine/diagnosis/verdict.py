@@ -70,7 +70,7 @@ def _fault(evidence: Evidence, findings: list[Gap]) -> _Ruling:
         close = [other for other in others if (other.value or 0) >= gap.low]
         if close:
             confidence = f"Fairly sure: {interval}, but {close[0].label.lower()} may be as large."
-        elif gap.low >= TENTH * evidence.rungs[gap.end].value:
+        elif gap.low >= TENTH * (evidence.rungs[gap.start].value + gap.low):
             confidence = f"Sure: {interval}."
         else:
             confidence = f"Fairly sure: {interval}, so it is real but may be small."

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from engine.analyses.decomposition import Decomposition, Known, decompose
 from engine.analyses.evaluation import Evaluation
+from engine.analyses.forecast import Kind
 from engine.analyses.grid import line
 from engine.analyses.iterations import Iterations, iteration_curve, stop_early
 from engine.analyses.learning import Learning, learning_curve
@@ -70,8 +71,10 @@ def _once(step: Callable[[Core], T]) -> Callable[[Core], T]:
 @_once
 def learning(core: Core) -> Learning:
     subsets = core.run(nested_subsets, core.data, core.plan, core.scorer.one_pass)
-    least_squares = core.family.solved_outright and not core.data.classes
-    return core.run(learning_curve, core.scorer, subsets, core.point, least_squares)
+    kind: Kind = "flexible"
+    if core.family.solved_outright:
+        kind = "fixed" if core.data.classes else "least_squares"
+    return core.run(learning_curve, core.scorer, subsets, core.point, kind)
 
 
 @_once

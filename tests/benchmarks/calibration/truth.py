@@ -24,7 +24,7 @@ class Oracle:
 
     def __init__(self, problem, results):
         self.problem, self.data, self.metric = problem, results.data, results.metric
-        self.fits = results.plan.fits[:4]
+        self.fits = results.plan.fits
         self.rows = round(np.mean([fit.size("train") for fit in results.plan.fits]))
         self.random = np.random.default_rng([problem.seed, 4])
         self.held, self.bayes = {}, {}
@@ -37,16 +37,14 @@ class Oracle:
 
     def of_these_fits(self, model):
         """The study's own fits, scored on fresh rows."""
-        trains = [fit.rows("train") for fit in self.fits]
+        trains = [fit.rows("train") for fit in self.fits[: None if self._quick(model) else 4]]
         return self._errors(model, [(self.data.x[each], self.data.y[each]) for each in trains])
 
     def expected(self, model, factor=1, deployed=0):
         """The mean over fits on fresh training rows: `factor` times as many as the study's, and
         `deployed` times as many from deployment."""
         rows = (factor + deployed) * self.rows
-        quick = model.family.one_pass(self.data, model.fitting) and (
-            comb(int(model.point[0]) + self.problem.columns, self.problem.columns) <= FEW_TERMS
-        )
+        quick = self._quick(model)
         most = MOST_REFITS if quick else MOST_REFITS // 3
         trains = []
         for _ in range(np.clip(REFIT_ROWS * (10 if quick else 1) // rows, FEWEST_REFITS, most)):
@@ -59,8 +57,13 @@ class Oracle:
             # On the same rows, so that their luck cancels and a small gap shows.
             errors["train"] = errors["train_val"] - (crossed - train)
         else:
-            errors["train"] += self.bayes["train"] - np.mean([self.least(each) for each in trains])
+            luck = np.mean([self.least(each) for each in trains]) / self.bayes["train"]
+            errors["train"] /= luck or 1
         return errors
+
+    def _quick(self, model):
+        terms = comb(int(model.point[0]) + self.problem.columns, self.problem.columns)
+        return model.family.one_pass(self.data, model.fitting) and terms <= FEW_TERMS
 
     def least(self, drawn):
         """The error of the best possible predictions on these rows."""

@@ -30,7 +30,7 @@ def test_noise_is_never_lumped_into_the_bias(decompose, seed):
 
 def test_the_variance_of_least_squares_is_terms_over_rows(decompose):
     point = [("degree", 3), ("lambda", 1e-8)]
-    found = (decompose(noisy_cubic(500, seed), point=point) for seed in range(6))
+    found = (decompose(noisy_cubic(500, seed), point=point, bayes_error=1) for seed in range(6))
     variance = np.mean([each.decomposition.along[0].parts.variance[2:6] for each in found], axis=0)
     np.testing.assert_allclose(variance, np.arange(4, 8) / 300, rtol=0.4)
 

@@ -110,7 +110,7 @@ def test_a_curve_before_its_peak_gets_no_forecast(analyse):
 def test_a_planted_power_law_is_carried_forward(power):
     sizes = np.geomspace(100, 800, 6)
     held = np.tile(1 + 0.3 * (sizes[:, None] / 800) ** -power, 4)
-    twice, _ = forecast(sizes, np.zeros_like(held), held, 1.3, False)
+    twice, _ = forecast(sizes, np.zeros_like(held), held, 1.3, "flexible")
     assert twice.rows == 1600
     assert twice.error == pytest.approx(1 + 0.3 * 2.0**-power, rel=0.03)
 

@@ -204,7 +204,9 @@ def learning_row(rows, columns, degree, repeats=1):
     def ours():
         scorer = Scorer(FAMILY.learner(data, Fitting(), 0), plan, METRICS["mse"], one_pass=True)
         subsets = finish(nested_subsets(data, plan, quick=True))
-        return subsets, finish(learning.learning_curve(scorer, subsets, (float(degree), 0.01)))
+        return subsets, finish(
+            learning.learning_curve(scorer, subsets, (float(degree), 0.01), "least_squares")
+        )
 
     subsets, curve = ours()
     splits = [(fit.rows("train"), fit.rows("val")) for fit in subsets.fits[-1]]

@@ -17,11 +17,12 @@ from tests.benchmarks.timing import Row
 REPORTED_SEED = 900_000  # The engine's constants were chosen on seeds below 100,000.
 # The group, the family and the number of tables.
 TABLES = (
-    ("polynomial", "polynomial", 54),
+    ("polynomial", "polynomial", 51),
     ("classifier", "polynomial", 18),
     ("other families", "neighbours", 12),
     ("other families", "tree", 8),
     ("over-tuning", "polynomial", 16),
+    ("small tables", "polynomial", 15),
 )
 
 

@@ -21,7 +21,13 @@ def table_records(group, model, seed, folder):
     made = problem(
         seed, group == "classifier", seed % 3 == 0, 5000 if model == "polynomial" else 3000
     )
-    if model != "polynomial" and seed % 2:
+    if group == "small tables":
+        shape = list(DEGREES)[seed // 3 % 3]
+        columns = min(made.columns, 4 - DEGREES[shape])
+        made = replace(
+            made, rows=100 + made.rows % 150, columns=columns, active=1, shape=shape, shift=""
+        )
+    elif model != "polynomial" and seed % 2:
         # Neighbours and trees come near the Bayes error only on such problems.
         made = replace(made, columns=1, active=1, noise=max(made.noise, 0.6))
     random = np.random.default_rng([seed, 3])
@@ -36,7 +42,7 @@ def table_records(group, model, seed, folder):
     oracle, seen = Oracle(made, first), set()
     on_these_rows = oracle.least([each[first.plan.final] for each in drawn])
     for setting, point in _settings(made, first, random).items():
-        if point not in seen:
+        if point not in seen and (group != "small tables" or setting in ("recommended", "true")):
             seen.add(point)
             named = tuple(zip((axis.name for axis in first.axes), point, strict=True))
             results = compute(changed(study, {"point": named}), parts=PARTS, store=store)

@@ -76,8 +76,9 @@ def verdict_figures(records):
 
 
 def estimate_figures(records):
-    # A tuned validation error is wrong by design, and so is all that is estimated from it.
-    records = [each for each in records if "test" not in each["true"]]
+    # These two groups are for the verdict alone: one's validation errors are wrong by design, and
+    # the other's tables are all of one kind.
+    records = [each for each in records if each["group"] not in ("over-tuning", "small tables")]
     tables = [each for each in records if each["setting"] == "recommended"]
     tables = [each for each in tables if not each["problem"]["classes"]]
     bayes = [(each["errors"]["bayes"], each["true"]["bayes"]) for each in tables]

@@ -10,15 +10,18 @@ from engine.models.polynomial.logistic_loss import Loss, contrasts
 
 MOST_COUPLED_WEIGHTS = 2500  # Past this, each class is steered apart from the others.
 MOST_BLOCK_CELLS = 30_000_000  # Past this, the classes share one block.
-CHUNK_ROWS = 2048
+CHUNK_ROWS = 1024
+HIDES_SINGLE_ROUNDING = 1e-6  # From this λ up, single precision steers as well, at half the cost.
 
 
-def _gram(terms: Floats, weights: Floats) -> Floats:
+def _gram(terms: Floats, weights: Floats, precision: type[np.floating]) -> Floats:
     """The weighted mean of each row's outer product."""
     gram = np.zeros((len(terms), len(terms)))
+    # Lighter rows add nothing, and subnormal products are slow.
+    roots = np.sqrt(weights / len(weights), where=weights > 1e-18, out=np.zeros_like(weights))
     for start in range(0, len(weights), CHUNK_ROWS):
         part = slice(start, start + CHUNK_ROWS)
-        scaled = terms[:, part] * np.sqrt(weights[part] / len(weights))
+        scaled = np.multiply(terms[:, part], roots[part], dtype=precision)
         gram += scaled @ scaled.T
     return gram
 
@@ -49,18 +52,20 @@ class Curvature:
     coupled: bool
 
     @classmethod
-    def of(cls, loss: Loss, probabilities: Floats) -> "Curvature":
+    def of(cls, loss: Loss, probabilities: Floats, least_penalty: float) -> "Curvature":
         classes, width = loss.classes, len(loss.terms)
+        precision = np.float32 if least_penalty >= HIDES_SINGLE_ROUNDING else np.float64
         if not _is_coupled(loss):
             spreads = probabilities * (1 - probabilities)
             if classes * width**2 > MOST_BLOCK_CELLS:
                 spreads = spreads.mean(axis=0, keepdims=True)
-            return cls([_gram(loss.terms, each) for each in spreads], classes, width, False)
+            blocks = [_gram(loss.terms, each, precision) for each in spreads]
+            return cls(blocks, classes, width, False)
         # diag(p) − ppᵀ is the sum over pairs of classes of p_a·p_b·(e_a − e_b)(e_a − e_b)ᵀ.
         whole = np.zeros((classes, width, classes, width))
         for a in range(classes):
             for b in range(a):
-                gram = _gram(loss.terms, probabilities[a] * probabilities[b])
+                gram = _gram(loss.terms, probabilities[a] * probabilities[b], precision)
                 whole[a, :, a] += gram
                 whole[b, :, b] += gram
                 whole[a, :, b] = whole[b, :, a] = -gram

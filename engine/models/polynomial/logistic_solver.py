@@ -32,7 +32,7 @@ def solve_path(loss: Loss, lambdas: Sequence[float]) -> Floats:
         )
         return np.concatenate([found[..., :1], found[..., 1:] @ span.T], axis=-1)
     wanted = [max(each, LEAST_LAMBDA) for each in lambdas]
-    solver, solved = _Solver(loss), {}
+    solver, solved = _Solver(loss, min(wanted)), {}
     for penalty in _route(wanted):
         # Rounding in the gradient moves the step by about 1e-16 / λ.
         last = max(LAST_STEP, 1e-15 / penalty) if penalty in wanted else ROUGH_STEP
@@ -62,8 +62,8 @@ class _Place:
 
 
 class _Solver:
-    def __init__(self, loss: Loss) -> None:
-        self._loss = loss
+    def __init__(self, loss: Loss, least_penalty: float) -> None:
+        self._loss, self._least_penalty = loss, least_penalty
         self._guess = loss.guess()
         self._penalised = 1.0 * (np.arange(self._guess.size) % len(loss.terms) > 0)
         self._trail: list[tuple[float, Floats]] = []  # Each optimum so far, by log λ.
@@ -77,7 +77,7 @@ class _Solver:
         pairs: list[tuple[Floats, Floats, float]] = []
         for _ in range(MOST_STEPS):
             if self._curvature is None or self._age > self._price:
-                self._curvature = Curvature.of(self._loss, here.probabilities)
+                self._curvature = Curvature.of(self._loss, here.probabilities, self._least_penalty)
                 self._age, inverse, pairs = 0, None, pairs * (not self._curvature.coupled)
             inverse = inverse or self._curvature.inverse(penalty)
             step = _direction(here.gradient, pairs, inverse)

@@ -28,7 +28,7 @@ class Task:
 def _key_of(value: Any) -> Hashable:
     """Settings count by value. Results count by identity, weakly, so a key keeps none alive."""
     if isinstance(value, tuple):
-        return tuple(_key_of(each) for each in value)
+        return tuple([each if type(each) is float else _key_of(each) for each in value])
     kind: Any = type(value)
     by_identity = value is not None and kind.__hash__ is object.__hash__
     key: Hashable = weakref.ref(value) if by_identity else value

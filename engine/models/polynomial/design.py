@@ -4,7 +4,7 @@ Terms are ordered as levels first, then monomials by degree, so a lower degree i
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -258,16 +258,6 @@ class Design(Basis):
             seen += rows
         term_gain = inverse_spread(np.sqrt(squares / seen), mean)
         return cls(coding, basis.monomials, centre, gain, mean, term_gain)
-
-    def up_to(self, degree: int) -> "Design":
-        """The design of a lower degree."""
-        width = self.width(degree)
-        return replace(
-            self,
-            monomials=self.basis_up_to(degree).monomials,
-            term_mean=self.term_mean[:width],
-            term_gain=self.term_gain[:width],
-        )
 
     def terms(self, x: Floats) -> Floats:
         """(rows, terms), standardised, in column-major order."""

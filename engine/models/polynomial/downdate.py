@@ -1,4 +1,4 @@
-"""Leave-one-out fits from one eigendecomposition of their pool.
+"""Leave-one-out fits from one SVD of their pool.
 
 Taking a few rows out of a solved system is a low-rank change, which is all that leverages account
 for. But each fit also has its own means and scales, and so its own penalty. That penalty is close
@@ -12,10 +12,10 @@ import numpy as np
 
 from engine.arrays import Floats, Index, Mask
 from engine.jobs import BUSY, Job, Progress
+from engine.models.polynomial.factored import factor_rows
 from engine.models.polynomial.normal import (
     DRIFT,
     FORM_DRIFT,
-    LINEAR,
     NOISELESS,
     ROUNDING,
     Batch,
@@ -82,11 +82,17 @@ def downdate(
         standardised = normal.in_basis(np.eye(len(gain))[None])[0]
     if not (normal.sound.all() and all(np.isfinite(each).all() for each in pool.means.values())):
         return units
+    gap, varying = sums.basis.standardised(pool.medians[0]), standardised[gain > 0]
+    y = sums.survey.data.y[fits.pool] - sums.y_centre
+    factor = yield from factor_rows(
+        lambda part: (varying @ sums.rows(fits.pool[part], gap)).T, len(varying), y
+    )
     axes = {}
     for degree in wanted.by_degree:
         yield BUSY
         width = sums.basis.width(degree)
-        axes[degree] = _axes_of(standardised[:width, : TERMS + width][gain[:width] > 0], pool)
+        own = varying[: np.count_nonzero(gain[:width]), : TERMS + width]
+        axes[degree] = _axes_of(own, factor, pool)
     sizes, unsolved = np.diff(fits.bounds)[units], np.zeros(len(fits), dtype=bool)
     unsolved[units] = True
     lower = sums.basis.monomials.count(wanted.degree - 1)
@@ -94,11 +100,11 @@ def downdate(
     for size in np.unique(sizes[sizes <= MOST_ROWS]).tolist():
         alike = units[sizes == size]
         for some in np.split(alike, range(most, len(alike), most)):
-            own = _units_of(sums, pool, fits.pool[fits.bounds[some, None] + np.arange(size)])
-            variance = own.variance[:, 1:]
+            left = _units_of(sums, pool, fits.pool[fits.bounds[some, None] + np.arange(size)])
+            variance = left.variance[:, 1:]
             near = np.where(gain > 0, variance * gain**2 > LEAST_VARIANCE, variance == 0).all(1)
             if near.any():
-                job = _solve(sums, pool, axes, own.only(near), wanted, fits.held_out)
+                job = _solve(sums, pool, axes, left.only(near), wanted, fits.held_out)
                 solved = yield from job
                 solved = replace(solved, fits=some[near][solved.fits])
                 unsolved[solved.fits] = False
@@ -106,17 +112,24 @@ def downdate(
     return np.flatnonzero(unsolved)
 
 
-def _axes_of(standardised: Floats, pool: Batch) -> _Axes:
-    width = standardised.shape[1]
+def _axes_of(standardised: Floats, factor: Floats, pool: Batch) -> _Axes:
+    terms, width = standardised.shape
     means = {name: each[0, :width, :width] for name, each in pool.means.items()}
-    variance, vectors = np.linalg.eigh(standardised @ means["train"] @ standardised.T)
-    weights = np.vstack([np.eye(1, width, ONE), vectors.T @ standardised])
+    own = slice(1, 1 + terms)
+    left, singular, right = np.linalg.svd(factor[own, own])
+    # With more terms than rows, the last axes have no variance.
+    variance, target = np.zeros((2, 1 + terms))
+    variance[: 1 + len(singular)] = 1, *singular**2
+    target[: 1 + len(singular)] = factor[0, -1] / factor[0, 0], *singular * (factor[own, -1] @ left)
+    # The terms' means are rounding, but weights can be large enough to show it.
+    weights = np.vstack([np.eye(1, width, ONE), right @ standardised])
+    weights[1:, ONE] -= right @ factor[0, own] / factor[0, 0]
     reach = np.max([np.einsum("ai,ai->a", weights @ each, weights) for each in means.values()], 0)
     noise = np.square(np.abs(standardised) @ pool.size("train")[0, :width])
     return _Axes(
         weights=np.ascontiguousarray(weights[:, ONE:]),
-        variance=np.append(1, variance.clip(0)),
-        target=weights @ means["train"][TARGET],
+        variance=variance,
+        target=target,
         reach=reach.clip(0),
         noise=float(np.append(1, noise).mean()) ** 0.5,
     )
@@ -195,11 +208,14 @@ def _weights(
     allowed, missed = DRIFT**2 * error, np.square(found @ z.mT - y).mean(axis=-1)
 
     freest = int(penalties.argmin())
-    held = np.square(boost[:, freest] @ z * total * inverse[freest]).sum(axis=-1).max(axis=-1)
-    spread = np.maximum(held, axes.reach @ inverse[freest] ** 2) * axes.noise**2
-    push = (ROUNDING * (axes.noise * np.linalg.norm(found[:, freest], axis=-1) + of_y**0.5)) ** 2
-    good = push * spread <= np.maximum(allowed[freest], DRIFT**2 * missed[:, freest])
-    good &= ROUNDING * axes.noise**2 * inverse[freest].max() < LINEAR
+    # Rounding in the rows pushes on the weights through the residuals, and through themselves.
+    grown, loose = boost[:, freest] * total, inverse[freest]
+    reach = np.square(grown @ z).max(axis=1) + axes.reach
+    sizes = np.square(found[:, freest]).sum(axis=-1) + of_y
+    push = error[freest] * (reach @ loose**2)
+    push += sizes * (reach @ loose + np.square(grown).max(axis=(1, 2)))
+    tolerated = np.maximum(allowed[freest], DRIFT**2 * missed[:, freest])
+    good = (ROUNDING * axes.noise) ** 2 * push <= tolerated
 
     first, lower = 1 + sums.basis.coding.levels, sums.basis.monomials.count(degree - 1)
     fits, models = np.flatnonzero(good), np.flatnonzero(penalties)

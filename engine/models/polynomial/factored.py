@@ -1,5 +1,7 @@
 """One fit from a QR factorisation of its own rows: the route that needs no trust in sums."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from engine.arrays import Floats
@@ -27,19 +29,19 @@ def _triangle(matrix: Floats) -> Floats:
     return np.asarray(qr(matrix, mode="raw", overwrite_a=True, check_finite=False)[1])
 
 
-def _factor(design: Design, x: Floats, y: Floats) -> Job[Floats]:
-    """R of [1, terms, y]."""
-    width = design.width() + 2
+def factor_rows(terms_of: Callable[[slice], Floats], count: int, y: Floats) -> Job[Floats]:
+    """R of [1, terms, y] over √rows, from runs of rows with `count` terms each."""
+    width = count + 2
     factor = np.empty((0, width))
-    for part in chunks(len(x), width, least=2000):
+    for part in chunks(len(y), width, least=2000):
         yield BUSY
-        terms = design.terms(x[part])
+        terms = terms_of(part)
         stacked = np.empty((len(factor) + len(terms), width), order="F")
         stacked[: len(factor)] = factor
         below = stacked[len(factor) :]
         below[:, 0], below[:, 1:-1], below[:, -1] = 1, terms, y[part]
         factor = _triangle(stacked)
-    return factor
+    return np.asarray(factor / np.sqrt(len(y)))
 
 
 def solve_rows(
@@ -47,7 +49,7 @@ def solve_rows(
 ) -> Job[tuple[Floats, Floats]]:
     """(models, 1 + terms) weights of the standardised terms, and the learning rates."""
     mean = y.mean()
-    factor = (yield from _factor(design, x, y - mean)) / np.sqrt(len(y))
+    factor = yield from factor_rows(lambda part: design.terms(x[part]), design.width(), y - mean)
     weights = np.zeros((len(wanted.models), 1 + design.width()))
     rates = np.empty(len(wanted.models))
     for degree, models in wanted.by_degree.items():

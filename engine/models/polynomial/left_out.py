@@ -44,9 +44,10 @@ def _unit_grams(sums: Sums, fits: LeaveOneOut, units: Index, gap: Floats) -> Job
 
 
 def left_out_batches(
-    sums: Sums, fits: LeaveOneOut, wanted: Wanted, sets: Sequence[SetName]
+    sums: Sums, fits: LeaveOneOut, places: Index, wanted: Wanted, sets: Sequence[SetName]
 ) -> Generator[Batch | Solved | Progress, None, None]:
-    """The fits that follow from the pool's solution come solved, and the others as batches."""
+    """The fits that follow from the pool's solution come solved. Of the others, those at
+    `places` come as batches."""
     data = sums.survey.data
     numeric = numeric_columns(data.features)
     medians = np.zeros((len(fits), len(numeric)))
@@ -71,7 +72,7 @@ def left_out_batches(
                 {"train": pool[None] / len(fits.pool), **fixed},
             )
             alike = yield from downdate(sums, whole, fits, alike, wanted)
-        for units in batches_of(alike, sums):
+        for units in batches_of(np.intersect1d(alike, places), sums):
             own = yield from _unit_grams(sums, fits, units, gap)
             held = own[:, ONE, ONE, None, None]
             with np.errstate(all="ignore"):

@@ -152,8 +152,7 @@ def _batches(
     sums: Sums, fits: Sequence[Fit], places: Index, wanted: Wanted, sets: Sequence[SetName]
 ) -> Generator[Batch | Solved | Progress, None, None]:
     if isinstance(fits, LeaveOneOut):
-        if len(places):
-            yield from left_out_batches(sums, fits, wanted, sets)
+        yield from left_out_batches(sums, fits, places, wanted, sets)
         return
     for some in batches_of(places, sums):
         yield (yield from _batch(sums, fits, some, sets))

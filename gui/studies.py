@@ -16,6 +16,7 @@ from engine.jobs import Job
 from engine.outside.logs import read_logs
 from engine.outside.recognition import offer, recognise
 from engine.pipeline.choices import deployment_source
+from engine.pipeline.results import Results
 from engine.pipeline.store import Store, Task
 from engine.settings import changed
 from engine.sources import load_table
@@ -34,6 +35,7 @@ from engine.tables.load import SUFFIXES
 from engine.tables.table import Table
 from gui import prompts
 from gui.dialogs.errors import ErrorsDialog
+from gui.edits import edited
 from gui.memory import Memory
 from gui.notices import Notices
 from gui.panels.data import source_name
@@ -187,13 +189,14 @@ class Studies(QObject):
             if not self.may_leave():
                 return False
             self._notices.clear(OPENING)
-            self.path, self._safe = path, safe
+            self.path, self._safe, last = path, safe, self._workspace.results
             if then:
                 then()
             self._workspace.open(study, store)
             if changes := saved and saved.changes(*tables):
                 self._notices.say(" ".join(changes), "warning", topic=OPENING)
             if saved is None and study.outside is None and tables[0] is not None:
+                self._offer_deployment(last, study, tables[0])
                 self._offer_outside(tables[0])
             return True
 
@@ -207,6 +210,17 @@ class Studies(QObject):
             self._notices.report(error, OPENING, actions)
 
         self._read(_read_study(store, study), enter, fail, source_name(study.data) or "the study")
+
+    def _offer_deployment(self, last: Results, study: Study, table: Table) -> None:
+        """A second table with the first one's columns is often where the model will be used."""
+        if last.table is None or last.study.outside or not (study.data and study.data.path):
+            return
+        alike = all(table.find(each.name) for each in last.table.columns)
+        if alike and table.name != last.table.name:
+            deployed = edited(last.study, {"deploy": study.data}, None)
+            text = f"{table.name} has the columns of {last.table.name}. Is it deployment data?"
+            action = {f"Train on {last.table.name}": partial(self.open, deployed)}
+            self._notices.say(text, "note", action, OPENING)
 
     def _offer_outside(self, table: Table) -> None:
         if (found := recognise(table)) is not None:

@@ -59,7 +59,7 @@ class OutsidePanel(Panel):
         self._task = self.controls.add_choice(form, "task")
         self._group = self.controls.add_choice(form, "group")
         self.unsealed = QCheckBox("Serve as validation")
-        self.unsealed.clicked.connect(partial(self._change, "test_as_validation"))
+        self.unsealed.clicked.connect(lambda ticked: self._change("test_as_validation", ticked))
         form.add("Test rows", self.unsealed, "test")
 
     def _choice(self, form: Form, name: str, title: str, term: str = "") -> Choice:

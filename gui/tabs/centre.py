@@ -89,7 +89,7 @@ class Centre(Box):
         self.generator.show_results(results)
         self._above.setVisible(noted or not self.generator.isHidden())
         for page in self.plots.values():
-            page.show_results(results)
+            page.show_results(results, self._workspace.paused)
         if self.key == "table":
             self.table.show_results(results)
         elif self.key == "compare":

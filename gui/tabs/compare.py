@@ -31,10 +31,12 @@ class Ranking(Box):
             "Pin this model", lambda: workspace.change(pin_selected(workspace.results))
         )
         self.try_all = Button("Try all families", self.try_all_families, "primary")
+        self.pin.setToolTip("Keep this model in the list while you try others")
+        self.try_all.setToolTip("Rank every family's recommended model, on the same fits")
         self._clear = Button("Unpin all", lambda: workspace.change({"pins": ()}), "link")
         self.list = Listing("Models, the best first", len(HEADINGS))
         self.list.setHeaderLabels(HEADINGS)
-        self.list.headerItem().setToolTip(3, help_on("interval"))
+        self.list.headerItem().setToolTip(3, help_on("interval", "Against the selected model."))
         for at in NUMBERS:
             self.list.headerItem().setTextAlignment(at, NUMBERS_SIDE)
         self.list.setSelectionMode(Listing.SelectionMode.NoSelection)

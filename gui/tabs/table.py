@@ -17,7 +17,7 @@ from gui.panels.panel import spelled, typed_number, typed_words
 from gui.tabs.table_view import TableView
 from gui.widgets.controls import Choice, Field, Option, Segments
 from gui.widgets.layout import Box, Scroll, column, row
-from gui.widgets.text import Label, Line, Paragraph, help_on
+from gui.widgets.text import Label, Line, Paragraph, tooltip
 from gui.workspace import Workspace
 
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Spaces"}
@@ -43,10 +43,9 @@ ROLES = {
 NOTE_LINES = 4
 
 
-def _titled(name: str, control: QWidget, title: str = "") -> Box:
-    title = title or SETTINGS[name].title
+def _titled(control: QWidget, title: str, meaning: str) -> Box:
     control.setAccessibleName(title)
-    control.setToolTip(help_on(name))
+    control.setToolTip(tooltip(meaning))
     return Box(column(Label(title, "small"), control, None, spacing=2))
 
 
@@ -72,7 +71,10 @@ class TablePage(Box):
         )
         self.codes.entered.connect(lambda text: self._correct({"missing_codes": typed_words(text)}))
         controls = {**self.choices, "header_row": self.header_row, "missing_codes": self.codes}
-        self._boxes = {name: _titled(name, control) for name, control in controls.items()}
+        self._boxes = {
+            name: _titled(control, SETTINGS[name].title, SETTINGS[name].description)
+            for name, control in controls.items()
+        }
         reading = row(*self._boxes.values())
         self.notes = Paragraph(tone="muted")
         self._notes = Scroll(Box(column(self.notes, None), "page"))
@@ -85,10 +87,12 @@ class TablePage(Box):
         self.use.chosen.connect(self._assign)
         self.own_codes.entered.connect(lambda text: self._pair("column_codes", typed_words(text)))
         chosen = row(
-            _titled("", self._name, "Column (click a heading)"),
-            _titled("", self.kind, "Type"),
-            _titled("", self.use, "Role"),
-            _titled("", self.own_codes, "Its missing codes"),
+            _titled(self._name, "Column (click a heading)", ""),
+            _titled(self.kind, "Type", "A category is a label, even if it is written as a number."),
+            _titled(self.use, "Role", "What the model, or the split, does with this column."),
+            _titled(
+                self.own_codes, "Its missing codes", "Values that mean missing in this column."
+            ),
         )
         self._name.setMinimumHeight(self.kind.sizeHint().height())
         for line in (reading, chosen):

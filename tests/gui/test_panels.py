@@ -36,12 +36,13 @@ def test_typed_values_and_the_way_back_to_the_recommended_point(working):
     assert settle(working).point == recommended
 
 
-@pytest.mark.parametrize("text", ["two", "2.5", "-1", "nan", "1e999"])
-def test_a_value_that_cannot_be_is_refused_and_the_field_restored(working, text):
+def test_a_value_that_cannot_be_is_refused_and_the_field_restored(working):
     field, study = working.model.axes[0].field, working.workspace.study
-    enter(field, text)
-    assert "Degree cannot be" in notices(working)
-    assert (working.workspace.study, field.text()) == (study, "3")
+    for text in ("two", "2.5", "-1", "nan", "1e999"):
+        enter(field, text)
+        assert "Degree cannot be" in notices(working)
+        assert (working.workspace.study, field.text()) == (study, "3")
+        press(working.notices, "Dismiss")
 
 
 def test_a_setting_that_the_table_cannot_bear_is_explained_and_undone(working):
@@ -206,12 +207,12 @@ def test_a_pinned_model_is_compared_and_taken_back(working):
     assert settle(working).point == point
 
 
-@pytest.mark.parametrize("name", FAMILY_NAMES)
-def test_each_family_gets_its_own_sliders(working, name):
-    pick(working.model.controls.named["model"], family_named(name).label)
-    wait_until(lambda: working.workspace.results.axes)
-    shown = [each.slider.accessibleName() for each in working.model.axes if each.isVisible()]
-    assert shown == [axis.label for axis in working.workspace.results.axes]
+def test_each_family_gets_its_own_sliders(working):
+    for name in FAMILY_NAMES:
+        pick(working.model.controls.named["model"], family_named(name).label)
+        wait_until(lambda: working.workspace.results.axes)
+        shown = [each.slider.accessibleName() for each in working.model.axes if each.isVisible()]
+        assert shown == [axis.label for axis in working.workspace.results.axes]
 
 
 def test_the_generator_draws_the_rows_asked_for(window):

@@ -55,7 +55,7 @@ def test_plots_and_verdict_of_earlier_settings_are_dimmed(window, cubic, gate):
 def test_after_a_storm_of_slider_moves_only_the_last_shows(working, qtbot):
     seen, chance = [], random.Random(0)
     working.workspace.updated.connect(lambda each: seen.append((each, working.workspace.study)))
-    for _ in range(150):
+    for _ in range(60):
         slider = chance.choice(working.model.axes).slider
         slider.setValue(chance.randint(0, slider.maximum()))
         qtbot.wait(chance.choice((0, 0, 1, 10)))

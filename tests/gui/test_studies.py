@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+from codecs import BOM_UTF8
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,34 @@ def test_two_dropped_files_become_training_and_deployment_data(window, cubic, tm
     assert window.diagnosis.ladder.ladder.errors["train_val"] is not None
 
 
+def test_a_second_table_with_the_same_columns_is_offered_as_deployment_data(working, tmp_path):
+    load(working, write_table(tmp_path / "live.csv", noisy_cubic(80, seed=1)))
+    press(working, "Train on cubic.csv")
+    results = settle(working)
+    assert (results.table.rows, results.deploy_table.rows) == (120, 80)
+
+
+def test_every_export_writes_its_files(working, user, cubic, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    exports = working.exports
+    for export, answers, beginning in (
+        (exports.report, [out / "a.pdf"], b"%PDF"),
+        (lambda: exports.plot("learning"), [out / "a.png"], b"\x89PNG"),
+        (exports.predictions, [[cubic], out / "a.csv"], b"x,y,"),
+        (exports.equation, [out / "a.txt"], b"y = "),
+        (exports.script, [out / "a.py"], b'"""'),
+    ):
+        user.will(*answers)
+        export()
+        settle(working)
+        assert answers[-1].read_bytes().removeprefix(BOM_UTF8).startswith(beginning)
+    user.will(out)
+    exports.plots(".svg")
+    settle(working)
+    assert len(list((out / "cubic plots").glob("*.svg"))) > 8
+    assert not notices(working)
+
+
 def test_pasted_cells_are_saved_inside_the_study(window, cubic, qapp, user, tmp_path):
     qapp.clipboard().setText(cubic.read_text().replace(",", "\t"))
     press(window, "Paste cells")
@@ -50,42 +79,36 @@ def test_a_tile_opens_its_example_which_needs_no_saving(window, user):
     assert not user.questions
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("empty.csv", b""),
-        ("binary.csv", bytes(range(256)) * 20),
-        ("cut.xlsx", b"PK\x03\x04\x14\x00"),
-        ("cut.fitlens", b'{"format": "fitlens-study", "vers'),
-        ("newer.fitlens", b'{"format": "fitlens-study", "version": 99}'),
-        ("absent.csv", None),
-    ],
-)
-def test_a_bad_file_is_named_and_the_study_stays(working, tmp_path, name, content):
+def test_a_bad_file_is_named_and_the_study_stays(working, tmp_path):
     before = working.workspace.results
-    if content is not None:
+    contents = {
+        "empty.csv": b"",
+        "binary.csv": bytes(range(256)) * 20,
+        "cut.xlsx": b"PK\x03\x04\x14\x00",
+        "cut.fitlens": b'{"format": "fitlens-study", "vers',
+        "newer.fitlens": b'{"format": "fitlens-study", "version": 99}',
+    }
+    for name, content in contents.items():
         (tmp_path / name).write_bytes(content)
-    after = load(working, tmp_path / name)
-    assert name in notices(working)
-    assert (after.study, after.diagnosis) == (before.study, before.diagnosis)
+    for name in (*contents, "absent.csv"):
+        after = load(working, tmp_path / name)
+        assert name in notices(working)
+        assert (after.study, after.diagnosis) == (before.study, before.diagnosis)
     assert len(working.memory.recent) == 1
 
 
 @pytest.mark.parametrize(
     ("call", "code"), [("os.fsync", errno.ENOSPC), ("pathlib.Path.open", errno.EROFS)]
 )
-@pytest.mark.parametrize(
-    ("action", "name"),
-    [("Save study as", "a.fitlens"), ("Report", "a.html"), ("Split as CSV", "a.csv")],
-)
 def test_a_full_disk_or_read_only_folder_changes_no_file(
-    working, user, tmp_path, monkeypatch, call, code, action, name
+    working, user, tmp_path, monkeypatch, call, code
 ):
+    writers = {"a.fitlens": "Save study as", "a.html": "Report", "a.csv": "Split as CSV"}
     (folder := tmp_path / "out").mkdir()
-    (folder / name).write_text("earlier work")
-    working.workspace.change({"seed": 3})
-    study = settle(working).study
-    real = Path.open
+    for name in writers:
+        (folder / name).write_text("earlier work")
+    working.workspace.change({"bayes_error": 1})
+    study, real = settle(working).study, Path.open
 
     def refuse(file, *arguments, **options):
         if isinstance(file, Path) and file.parent != folder:
@@ -94,11 +117,13 @@ def test_a_full_disk_or_read_only_folder_changes_no_file(
 
     with monkeypatch.context() as disk:
         disk.setattr(call, refuse)
-        user.will(folder / name)
-        working.menus.actions[action].trigger()
-        settle(working)
-    assert f"{name} could not be written: {os.strerror(code)}" in notices(working)
-    assert {each.name: each.read_text() for each in folder.iterdir()} == {name: "earlier work"}
+        for name, action in writers.items():
+            user.will(folder / name)
+            working.menus.actions[action].trigger()
+            settle(working)
+            assert f"{name} could not be written: {os.strerror(code)}" in notices(working)
+    left = {each.name: each.read_text() for each in folder.iterdir()}
+    assert left == dict.fromkeys(writers, "earlier work")
     assert working.workspace.study == study
     assert working.isWindowModified()
 

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Index
+from engine.checks.identifier import labels_rows
+from engine.checks.names import says_id
 from engine.errors import InputError
-from engine.metrics import METRICS, Metric, class_shares
+from engine.metrics import METRICS, Metric
 from engine.sample import Sample, as_levels
+from engine.splits.own import set_named
 from engine.splits.plan import Plan
 from engine.study import MetricName, Task
 from engine.tables.table import Column, name_key
@@ -17,6 +20,7 @@ MOST_CLASSES = 100
 MOST_CODED_CLASSES = 30
 LARGEST_TARGET = 1e75  # Variances of squared errors must stay finite.
 IMBALANCE = 4  # The commonest class against the rarest.
+STRAY_ROWS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,15 +65,31 @@ def choose_target(
 def _last_usable(sample: Sample, task: Task | None, reserved: tuple[str, ...]) -> str:
     taken = {name_key(name) for name in (*reserved, sample.marker)}
     kinds = ("number",) if task == "regression" else ("number", "category")
-    for column in reversed(sample.table.columns):
-        usable = column.kind in kinds and column.missing < len(column.values)
-        few_levels = len(column.levels) <= MOST_CLASSES
-        if usable and few_levels and name_key(column.name) not in taken:
-            return column.name
-    raise InputError(
-        f"{sample.table.name} has no column of numbers or classes to predict. "
-        "Check the separator, the header row and the column types."
-    )
+    usable = [
+        column
+        for column in reversed(sample.table.columns)
+        if column.kind in kinds
+        and column.missing < len(column.values)
+        and len(column.levels) <= MOST_CLASSES
+        and name_key(column.name) not in taken
+    ]
+    if not usable:
+        raise InputError(
+            f"{sample.table.name} has no column of numbers or classes to predict. "
+            "Check the separator, the header row and the column types."
+        )
+    return next((each for each in usable if not _is_bookkeeping(each, sample)), usable[0]).name
+
+
+def _is_bookkeeping(column: Column, sample: Sample) -> bool:
+    """What often ends a table without being its point: a constant, remarks, a split or an id."""
+    rows = len(column.values)
+    if np.nanmin(column.values) == np.nanmax(column.values):
+        return True
+    if column.kind == "category":
+        return 2 * column.missing > rows or all(map(set_named, column.levels))
+    named = says_id(column.name) or column is sample.table.row_names
+    return named and labels_rows(sample.table, column, np.arange(rows))
 
 
 def _inferred_task(column: Column, known: Floats) -> Task:
@@ -111,10 +131,19 @@ def _classes(column: Column) -> Target:
 
 
 def is_imbalanced(target: Target, plan: Plan) -> bool:
-    if not target.classes:
-        return False
-    shares = class_shares(target.y[plan.final], len(target.classes))
-    return bool(shares.max() > IMBALANCE * shares[shares > 0].min())
+    return bool(target.classes) and are_unequal(class_counts(target.y[plan.final]))
+
+
+def class_counts(y: Floats) -> Index:
+    """Each class's rows, and 0 for a stray label: its one or two rows would decide a balanced
+    error, though no model can learn them."""
+    counts = np.bincount(y.astype(np.intp))
+    learnable = counts > STRAY_ROWS
+    return counts * learnable if learnable.sum() > 1 else counts
+
+
+def are_unequal(counts: Index) -> bool:
+    return bool(counts.max() > IMBALANCE * counts[counts > 0].min())
 
 
 def choose_metric(name: MetricName | None, task: Task, imbalanced: bool) -> Metric:

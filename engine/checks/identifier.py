@@ -6,7 +6,7 @@ from engine.arrays import Floats, Index
 from engine.checks.measures import codes_of, explained, is_sorted, is_whole, ranks
 from engine.checks.names import says_id, says_quantity
 from engine.checks.suspect import Suspect
-from engine.tables.table import Column
+from engine.tables.table import Column, Table
 
 GLANCE = 200  # Rows that rule out nearly every column.
 FEWEST_ROWS = 6
@@ -16,7 +16,7 @@ YEARS = (1500, 2200)
 REAL_TREND = 0.1
 
 
-def labels_rows(column: Column, rows: Index) -> bool:
+def labels_rows(table: Table, column: Column, rows: Index) -> bool:
     """Whether the column has the looks of an id or a row number, whatever the target is."""
     if column.kind in ("date", "category") or len(rows) < FEWEST_ROWS:
         return False
@@ -28,7 +28,11 @@ def labels_rows(column: Column, rows: Index) -> bool:
     if column.kind == "text" or says_id(column.name):
         return True
     years = YEARS[0] <= known.min() and known.max() <= YEARS[1]
-    return not years and not says_quantity(column.name) and _counts(values, rows)
+    if years or says_quantity(column.name):
+        return False
+    if column is table.row_names:  # Filtered rows leave gaps, but 10, 20, 30 is a measurement.
+        return bool(np.gcd.reduce(np.fmod(known, 2**53).astype(np.int64)) == 1)
+    return _counts(values, rows)
 
 
 def _counts(values: Floats, rows: Index) -> bool:
@@ -39,14 +43,17 @@ def _counts(values: Floats, rows: Index) -> bool:
     return bool(packed and len(np.unique(values)) == len(values))
 
 
-def find_identifier(column: Column, y: Floats, rows: Index, by_time: bool) -> Suspect | None:
+def find_identifier(
+    table: Table, column: Column, y: Floats, rows: Index, by_time: bool
+) -> Suspect | None:
     """`y` has a value for each of `rows`."""
-    if not labels_rows(column, rows):
+    if not labels_rows(table, column, rows):
         return None
     values = column.values[rows]
     counts = column.kind == "number" and _counts(values, rows)
     reason = f"“{column.name}” " + ("numbers the rows" if counts else "is an id for each row")
-    if column.kind == "text" or says_id(column.name) or by_time or not _follows(y, values):
+    declared = column.kind == "text" or says_id(column.name) or column is table.row_names
+    if declared or by_time or not _follows(y, values):
         return Suspect((column.name,), reason + ", so it says nothing about a new one.", True)
     doubt = (
         ", yet the target follows it. If it is a row number and no measurement, the model is "

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from engine.checks.check import Check
 from engine.checks.evidence import Evidence
-from engine.metrics import class_shares
-from engine.target import is_imbalanced
+from engine.target import class_counts, is_imbalanced
 from engine.wording import percent
 
 
@@ -13,8 +12,8 @@ def on_table(evidence: Evidence) -> Iterator[Check]:
     target = evidence.target
     if not is_imbalanced(target, evidence.plan):
         return
-    shares = class_shares(target.y[evidence.plan.final], len(target.classes))
-    present = [(share, name) for share, name in zip(shares, target.classes, strict=True) if share]
+    shares = class_counts(target.y[evidence.plan.final]) / len(evidence.plan.final)
+    present = [(share, name) for share, name in zip(shares, target.classes, strict=False) if share]
     (most, commonest), (least, rarest) = max(present), min(present)
     few = percent(least) if least >= 0.001 else "under 0.1%"
     message = (

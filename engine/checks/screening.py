@@ -22,7 +22,7 @@ def screen(
     found: list[tuple[CheckKind, Suspect]] = []
     for name in (*selection.used, *texts):
         column = table.column(name)
-        if suspect := find_identifier(column, y, plan.final, plan.times is not None):
+        if suspect := find_identifier(table, column, y, plan.final, plan.times is not None):
             found.append(("identifier", suspect))
         yield BUSY
     ids = {each.columns[0] for _, each in found if each.certain}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from engine.analyses.comparison import describe
 from engine.diagnosis.result import RUNG_LABELS, Diagnosis, Gap
 from engine.pipeline.results import Results
-from engine.wording import counted, number
+from engine.wording import counted, listed, number
 
 WIDTH = 96
 SCHEMES = {
@@ -15,6 +15,11 @@ SCHEMES = {
     "kfold": "K-fold",
     "iterated": "iterated K-fold",
     "loo": "leave-one-out",
+}
+UNUSABLE = {
+    "text": "Not used, as free text",
+    "constant": "Not used, as constant",
+    "empty": "Not used, as empty",
 }
 
 
@@ -40,11 +45,17 @@ def _wrapped(text: str, lead: str = "") -> str:
 def _setup(results: Results) -> Iterator[str]:
     for table in filter(None, (results.table, results.deploy_table)):
         yield f"{table.name}: {counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}"
+        if others := [sheet for sheet in table.sheets if sheet != table.reading.sheet]:
+            sheets = f"Only the sheet “{table.reading.sheet}” is read. --sheet also takes "
+            yield _wrapped(f"{sheets}{listed(others)}.", "  ")
         for note in (*table.notes, *(question.text for question in table.questions)):
             yield _wrapped(note, "  ")
     if results.target and results.selection and (plan := results.plan):
         columns = counted(len(results.selection.used), "column")
         yield f"Predicting “{results.target.name}” ({results.target.task}) from {columns}"
+        for why, lead in UNUSABLE.items():
+            if names := [name for name, each in results.selection.unused.items() if each == why]:
+                yield _wrapped(f"{lead}: {listed(names)}.", "  ")
         split = "/".join(f"{share:.3g}" for share in plan.split)
         fits = counted(len(plan.fits), "fit")
         yield f"Split {split}, {SCHEMES[plan.scheme]}, {fits}, seed {plan.seed}"
@@ -95,8 +106,9 @@ def _advice(diagnosis: Diagnosis) -> Iterator[str]:
 
 
 def _curves(results: Results) -> Iterator[str]:
+    said = results.diagnosis.notes if results.diagnosis else ()
     for curve in (results.learning, results.iterations):
-        if curve and curve.sentence:
+        if curve and curve.sentence and curve.sentence not in said:
             yield _wrapped(curve.sentence)
 
 

@@ -48,7 +48,7 @@ def find_ties(sample: Sample, sampling: Sampling, rows: Index, times: Floats | N
     own = sample.table.column(sampling.sets) if sampling.sets else None
     # A row number or an id tells apart rows that are otherwise copies.
     columns = [each for each in sample.table.columns if each is not own]
-    columns = [each for each in columns if not labels_rows(each, rows)] or columns
+    columns = [each for each in columns if not labels_rows(sample.table, each, rows)] or columns
     copies = None if sampling.copies_together is False else find_copies(columns, rows)
     if copies is None or not copies.count or not (copies.beyond_chance or sampling.copies_together):
         return Ties(None, np.arange(sample.table.rows), "row", 0, ())

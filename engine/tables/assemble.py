@@ -19,12 +19,13 @@ from engine.tables.notes import Notes
 from engine.tables.reading import Reading
 from engine.tables.source import Layout, Source
 from engine.tables.table import Question, Table, name_key
-from engine.tables.totals import summed_rows, without_footer
+from engine.tables.totals import summed_rows, unfilled_rows, without_footer
 from engine.wording import counted, listed
 
 T = TypeVar("T")
 
 _COLUMNS_AT_ONCE = 3
+_NO_DATA = {"unfilled row": unfilled_rows, "total row": summed_rows}
 
 
 def assemble(name: str, source: Source, notes: Notes) -> Job[Table]:
@@ -48,13 +49,13 @@ def assemble(name: str, source: Source, notes: Notes) -> Job[Table]:
             break
         del body, read
     typed = list(filter(None, read))
-    if not layout.exact:
-        summing = partial(summed_rows, body, [each.column for each in typed])
-        if len(totals := (yield from aside(summing, len(body.lines)))):
-            found.skipped("total row", body.lines[totals])
-            body = body.without(totals)
+    for what, finder in () if layout.exact else _NO_DATA.items():
+        finding = partial(finder, body, [each.column for each in typed])
+        if len(rows := (yield from aside(finding, len(body.lines)))):
+            found.skipped(what, body.lines[rows])
+            body = body.without(rows)
             again = yield from _typed(body, hints)
-            typed = [new or _shortened(old, totals) for new, old in zip(again, typed, strict=True)]
+            typed = [new or _shortened(old, rows) for new, old in zip(again, typed, strict=True)]
     yield from _share_date_order(body, hints, typed)
     _report(body, typed, found)
     notes.absorb(found)

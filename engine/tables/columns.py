@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import NO_ROWS, Floats, Index
+from engine.checks.names import says_cluster, says_subject
 from engine.tables import dates
 from engine.tables.cells import Cells
-from engine.tables.labels import read_labels
+from engine.tables.labels import in_usual_case, read_labels
 from engine.tables.numbers import read_numbers
 from engine.tables.reading import Kind
 from engine.tables.shapes import Shape, shape
@@ -30,6 +31,7 @@ _SAMPLE = 100
 _FEW_QUOTED = 20
 # Marks that say "this is a label": '-1', and a spreadsheet's ="007".
 _QUOTED = r"""^(?:'(.*)'|="(.*)")$"""
+_LETTERED_ID = r"^[A-Za-z]+[-/ ]?[0-9]+$|^[0-9]+[A-Za-z]$"
 _starts_with_number = re.compile(r"[-+(.]?\d").match
 _FEW_NUMBERS = 10
 _is_named_date = re.compile(
@@ -118,7 +120,12 @@ def _from_text(text: pl.Series, hints: Hints) -> Typed:
         return typed
     errors = text.str.contains(ERROR).fill_null(False)
     codes, levels = read_labels(text.set(errors, None) if errors.any() else text)
-    typed = Typed(Column(hints.name, hints.kind or label_kind(codes, levels), codes, levels))
+    kind, spellings = hints.kind or label_kind(codes, levels), len(levels)
+    if hints.kind is None and kind == "category":
+        codes, levels = in_usual_case(codes, levels)
+    typed = Typed(Column(hints.name, kind, codes, levels))
+    if len(levels) < spellings:
+        typed.remark = "Gave labels in {} that differ only in case their usual spelling."
     if errors.any():
         typed.unread, typed.examples = np.flatnonzero(errors), _examples(text.filter(errors))
     if coded:
@@ -155,7 +162,7 @@ def _from_values(text: pl.Series, hints: Hints) -> Typed | None:
     unread = text.filter(np.isnan(values))
     words = _words(unread)
     fits = _mostly_read(values, words) if found else _mostly_numbers(values, words)
-    if hints.kind is None and not fits:
+    if hints.kind is None and (not fits or _has_lettered_ids(name, values, words)):
         return None
     if unread.count():
         typed.unread = np.flatnonzero(np.isnan(values) & text.is_not_null().to_numpy())
@@ -202,6 +209,12 @@ def _is_codes(text: pl.Series) -> bool:
     return text.str.contains("^[0-9]+$").all() and (lengths.n_unique() == 1 or (lengths > 16).any())
 
 
+def _has_lettered_ids(name: str, values: Floats, words: pl.Series) -> bool:
+    """Subject 207a is a subject, and no unreadable number."""
+    named = says_subject(name) or says_cluster(name)
+    return named and words.str.contains(_LETTERED_ID).any() and not (values % 1 > 0).any()
+
+
 def _mostly_read(values: Floats, words: pl.Series) -> bool:
     read = int(np.count_nonzero(~np.isnan(values)))
     return len(words) * 9 <= read or (len(words) == 1 and read >= 3)
@@ -219,7 +232,7 @@ def _mostly_numbers(values: Floats, words: pl.Series) -> bool:
         return not is_scale and (
             len(words) * 19 <= len(numbers) or len(words) == 1 <= len(numbers) // 3
         )
-    if kinds > 20 and words.str.contains(r"^[A-Za-z]+[-/ ]?[0-9]+$|^[0-9]+[A-Z]$").mean() > 0.5:  # type: ignore[operator]
+    if kinds > 20 and words.str.contains(_LETTERED_ID).mean() > 0.5:  # type: ignore[operator]
         return False  # Ids, only some of which have letters.
     # A few spellings, such as "<0.01" or "ND", may stand for many measurements.
     markers = kinds <= 3 and len(words) <= 9 * len(numbers) and len(numbers) > kinds

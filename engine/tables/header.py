@@ -12,6 +12,7 @@ from engine.tables.shapes import Shape, extent, filled, shape, starts_comment
 from engine.tables.source import Row
 from engine.tables.spellings import SIGN
 
+_ROLES = {"class", "meta", "ignore", "weight", "c", "m", "i", "w"}
 _is_year = re.compile(r"(?:19|20)\d\d").fullmatch
 _is_unit = re.compile(
     rf"(?i)^(?:[\[(].*[\])]|{SIGN}|-|units?:?|°.*|[kcmµμn]?(?:m|g|s|l|w|wh|pa|hz)[23²³]?(?:/\S+)?)$"
@@ -42,14 +43,16 @@ def find_heading(rows: list[Row], profile: Profile, given: int | None, notes: No
     first = at
     if given is None and at + 1 < len(rows) and _completes(rows[at], rows[at + 1], profile):
         at += 1
-    names = _uncommented(rows[at].cells)
+    names = _unquoted(_uncommented(rows[at].cells))
     if at and _groups(rows[at - 1], rows[at], profile):
         first, names = at - 1, _joined(rows[at - 1].cells, names)
         notes.say(f"Lines {rows[first].line} and {rows[at].line} together name the columns.")
     notes.skipped("title or comment line", [row.line for row in rows[:first]])
     last = at
     for row in rows[at + 1 : min(at + 4, len(rows) - 1)]:
-        if not _is_subheading(row, profile):
+        if not (
+            _is_subheading(row, profile) or row in _declarations(rows[at + 1 : at + 3], profile)
+        ):
             break
         notes.lines("Skipped {} of units or remarks under the header", "row", [row.line])
         last += 1
@@ -66,7 +69,7 @@ def _header_at(rows: list[Row], profile: Profile) -> int | None:
     if not complete and start < len(rows) and profile.numbers_are_names(rows[start]):
         return start
     if not headings:
-        return None
+        return start - 1 if start and _lacks_only_a_corner(rows[start - 1], profile) else None
     block = [headings.pop()]
     while headings and rows[headings[-1]].line + 1 == rows[block[0]].line:
         block.insert(0, headings.pop())
@@ -74,6 +77,13 @@ def _header_at(rows: list[Row], profile: Profile) -> int | None:
     if profile.fill == 1 or (profile.fill == 2 and len(named) > 2):  # As wide as their titles.
         return (named or block)[-1]
     return max(named or block, key=lambda at: len(set(rows[at].cells) - {""}))
+
+
+def _lacks_only_a_corner(row: Row, profile: Profile) -> bool:
+    """R and pandas name every column but that of the row numbers, which may be the only values."""
+    worded = all(shape(cell) is Shape.WORD for cell in row.cells[1 : profile.fill])
+    complete = not row.cells[0] and filled(row.cells) == profile.fill - 1
+    return worded and complete and not profile.recurring(row)
 
 
 def _data_start(rows: list[Row], profile: Profile) -> int:
@@ -139,6 +149,13 @@ def _is_subheading(row: Row, profile: Profile) -> bool:
     return unlike_a_case and profile.is_heading(row) and not profile.recurring(row)
 
 
+def _declarations(rows: list[Row], profile: Profile) -> list[Row]:
+    """These two rows, if they are the types and roles that Orange writes under its header."""
+    roles = set(rows[-1].cells) - {""}
+    declared = roles & {"class", "meta"} and roles <= _ROLES and not profile.recurring(rows[-1])
+    return rows if declared else []
+
+
 def _completes(upper: Row, lower: Row, profile: Profile) -> bool:
     """Whether the lower row names columns that the upper row only groups."""
     gaps = any(low and not up for up, low in zip_longest(upper.cells, lower.cells))
@@ -169,3 +186,8 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
 
 def _uncommented(cells: list[str]) -> list[str]:
     return [re.sub(r"^(?:#+|//) +(?!of )", "", cells[0]), *cells[1:]]
+
+
+def _unquoted(cells: list[str]) -> list[str]:
+    quoted = all(re.fullmatch("'.*'", cell) for cell in cells if cell)
+    return [cell[1:-1] for cell in cells] if quoted else cells

@@ -10,6 +10,7 @@ from engine.arrays import Floats
 from engine.tables.spellings import MISSING_LABELS
 
 _MANY_LEVELS = 10_000
+_STRAY = 3  # Times rarer than the usual spelling.
 
 
 class Levels(Sequence[str]):
@@ -41,6 +42,23 @@ def read_labels(cells: pl.Series) -> tuple[Floats, Sequence[str]]:
         return np.append(codes, np.nan)[positions.to_numpy()], tuple(levels)
     codes, levels = _ranked(_tidied(cells))
     return codes, Levels(levels)
+
+
+def in_usual_case(codes: Floats, levels: Sequence[str]) -> tuple[Floats, Sequence[str]]:
+    """With a stray “male” read as “Male”. Short labels, such as Aa and AA, mean their case."""
+    keys = [label.casefold() for label in levels]
+    if len(set(keys)) == len(keys):
+        return codes, levels
+    known = ~np.isnan(codes)
+    cells = codes[known].astype(np.intp)
+    counts = np.bincount(cells)
+    commonest = {keys[at]: at for at in np.argsort(counts, kind="stable")}
+    usual = np.array([commonest[key] for key in keys])
+    stray = (_STRAY * counts <= counts[usual]) & [len(key) > 2 or key == "no" for key in keys]
+    kept, places = np.unique(np.where(stray, usual, np.arange(len(keys))), return_inverse=True)
+    merged = codes.copy()
+    merged[known] = places[cells]
+    return merged, tuple(levels[at] for at in kept)
 
 
 def _tidied(cells: pl.Series) -> pl.Series:

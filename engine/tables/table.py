@@ -77,6 +77,12 @@ class Table:
     def rows(self) -> int:
         return len(self.columns[0].values)
 
+    @property
+    def row_names(self) -> Column | None:
+        """A first column that the header leaves unnamed, as R and pandas write their index."""
+        names = [column.name for column in self.columns[:2]]
+        return self.columns[0] if names[0] == "column 1" and names[-1] != "column 2" else None
+
     @cached_property
     def _by_name(self) -> dict[str, Column]:
         loose = {name_key(column.name): column for column in reversed(self.columns)}

@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import NO_ROWS, Floats, Index, Mask
 from engine.tables.gather import Body
 from engine.tables.notes import Notes
-from engine.tables.shapes import Shape, filled, is_remark, shape
+from engine.tables.shapes import Shape, extent, filled, is_remark, shape
 from engine.tables.source import Layout
 from engine.tables.table import Column
 
@@ -20,7 +20,10 @@ _SUMS = (
 )
 _SUM_LABEL = rf"(?i)^(?:(?:{_SUMS})(?:\W.*)?|.* (?:total|汇总))$"
 _is_total = re.compile(rf"(?i)^(?:{_SUMS}|total \(.*\)|mean|average|avg|平均值?)[ :：.]*$").match
-_is_statistic = re.compile(r"(?i)^(?:median|count|min|max|std|sd|st\.? ?dev)[ :.]*$").match
+_is_statistic = re.compile(
+    r"(?i)^(?:median|count|n|(?:min|max)(?:imum)?|range|variance|sem?|std?|sd"
+    r"|(?:std?\.?|standard) ?(?:dev(?:iation)?|err(?:or)?)|最[大小]值|中位数|标准差|方差)[ :：.]*$"
+).match
 
 
 def without_footer(body: Body, layout: Layout, notes: Notes) -> Body:
@@ -30,7 +33,10 @@ def without_footer(body: Body, layout: Layout, notes: Notes) -> Body:
     start = len(body.lines) - count
     gaps = np.flatnonzero(np.diff(body.lines[start:]) > 1) + 1
     labels = [next(((at, cell) for at, cell in enumerate(row) if cell), (0, "")) for row in tail]
-    end = count
+    end = next(
+        (int(gap) for gap in gaps if _is_other_table(tail[gap:], start + int(gap), layout)), count
+    )
+    notes.lines("Skipped {} of a smaller table below", "row", body.lines[start + end :].tolist())
     while end > 1:
         last, line = end - 1, body.lines[start + end - 1]
         at, label = labels[last]
@@ -50,6 +56,15 @@ def without_footer(body: Body, layout: Layout, notes: Notes) -> Body:
             break
         end -= 1
     return body if end == count else body.without(np.arange(start + end, len(body.lines)))
+
+
+def _is_other_table(block: list[list[str]], above: int, layout: Layout) -> bool:
+    """Whether the rows after a gap are fewer, narrower and under a header of their own."""
+    header = next((row for row in block[:3] if filled(row) > 1), [])
+    named = {at: shape(cell) is Shape.WORD for at, cell in enumerate(header) if cell}
+    valued = any(shape(cell) is Shape.VALUE for row in block for cell in row)
+    smaller = len(block) < above and max(map(extent, block)) < layout.width
+    return smaller and valued and all(named.values()) and not layout.valued.isdisjoint(named)
 
 
 def _stands_once(body: Body, at: int, label: str, layout: Layout) -> bool:
@@ -118,6 +133,22 @@ def summed_rows(body: Body, columns: Sequence[Column]) -> Index:
         ):
             totals = [count - 1]
     return np.array(totals, dtype=np.intp)
+
+
+def unfilled_rows(body: Body, columns: Sequence[Column]) -> Index:
+    """Rows at the end that nobody filled in, where formulas that were copied down give 0."""
+    rest = columns[1:]  # The first may number the rows.
+    blank = [column for column in rest if np.isnan(column.values[-1])]
+    zero = [column for column in rest if column.kind == "number" and not column.values[-1]]
+    if not 0 < len(zero) < len(blank) or len(zero) + len(blank) < len(rest):
+        return NO_ROWS
+    alike = np.ones(len(body.lines), dtype=bool)
+    for column in blank:
+        alike &= np.isnan(column.values)
+    for column in zero:
+        alike &= column.values == 0
+    rows = np.flatnonzero(alike)
+    return rows if 1 < len(rows) == len(alike) - rows[0] < len(alike) else NO_ROWS
 
 
 def _agree(stated: Floats, sums: Floats) -> Mask:

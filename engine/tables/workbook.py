@@ -27,7 +27,7 @@ from engine.tables.source import CELLS_PER_CHUNK, Chunk, Layout, Row, head_rows,
 from engine.tables.table import name_key
 from engine.wording import listed
 
-_A_TABLE = 3
+_A_TABLE = 4
 _NUMBERS = {float, int, type(None)}
 _reads_as_thousands = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
 
@@ -161,8 +161,10 @@ class Sheet:
         wide = [row for row in rows if filled(row) > 1]
         valued = sum(any(shape(cell) is Shape.VALUE for cell in row[:30]) for row in wide[:40])
         width = max(map(filled, wide), default=0)
-        if valued >= (3 if width > 2 else 8) or (len(wide) >= 30 and width > 3):
+        if valued >= 8 or (len(wide) >= 30 and width > 3):
             return _A_TABLE
+        if valued >= 3 and width > 2:  # Perhaps a summary of a later sheet.
+            return 3
         return 2 if len(wide) > 1 or len(rows) >= 30 else min(len(rows), 1)
 
     def layout(self, notes: Notes) -> Layout:

@@ -4,7 +4,7 @@ import pytest
 from engine.errors import InputError
 from engine.sample import gather
 from engine.tables.build import table_of
-from engine.target import choose_target
+from engine.target import are_unequal, choose_target, class_counts
 
 
 def target_of(columns, name=None, task=None, reserved=()):
@@ -46,3 +46,23 @@ def test_the_default_target_is_the_last_column_without_another_job():
 def test_an_unusable_target_names_its_cause(y, task, words):
     with pytest.raises(InputError, match=words):
         target_of({"y": y}, "y", task)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("constant", np.ones(40)),
+        ("Customer ID", np.arange(40) * 13),
+        ("part", np.repeat(["train", "test"], 20)),
+        ("remarks", ["late", "new"] * 3 + [""] * 34),
+    ],
+)
+def test_the_default_target_passes_over_bookkeeping(name, values):
+    assert target_of({"y": np.linspace(0, 1, 40), name: values}).name == "y"
+
+
+@pytest.mark.parametrize(
+    ("counts", "unequal"), [([50, 40, 1], False), ([50, 40, 5], True), ([50, 2], True)]
+)
+def test_a_stray_label_does_not_make_the_classes_unequal(counts, unequal):
+    assert are_unequal(class_counts(np.repeat(np.arange(len(counts)), counts))) == unequal

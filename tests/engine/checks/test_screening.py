@@ -187,3 +187,17 @@ def test_a_class_that_is_merely_easy_is_no_leak(apart):
     kind = random.random(ROWS) < 0.5
     columns |= {"a": columns["a"] + apart * kind, "y": np.where(kind, "large", "small")}
     assert screened(columns).checks == ()
+
+
+@pytest.mark.parametrize(
+    ("values", "used"),
+    [
+        (np.arange(ROWS), False),
+        (np.cumsum(np.random.default_rng(0).integers(1, 30, ROWS)), False),
+        (np.arange(ROWS) * 10, True),
+    ],
+)
+def test_the_index_that_r_or_pandas_wrote_is_left_out_even_if_the_target_follows_it(values, used):
+    columns, _ = plain()
+    selection = screened({"": values, **columns, "y": columns["y"] + 3 * values / values.std()})
+    assert ("column 1" in selection.used) == used

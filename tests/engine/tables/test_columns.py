@@ -204,3 +204,22 @@ def test_a_built_table_matches_the_same_table_read(read, shown):
 
 def test_two_digit_years_run_from_1950_to_2049(column):
     assert column("25/12/50|25/12/49")[1] == "1950-12-25|2049-12-25"
+
+
+def test_a_stray_case_takes_the_usual_spelling_unless_case_has_a_meaning(read):
+    sexes = ["Male"] * 6 + ["male", "MALE"] + ["Female"] * 3 + ["NA"]
+    genes = ["AA"] * 9 + ["Aa", "Aa", "aa"]
+    rows = (f"{sex},{gene},{at}\n" for at, (sex, gene) in enumerate(zip(sexes, genes, strict=True)))
+    table = read("sex,gene,at\n" + "".join(rows))
+    assert [table.column("sex").cell(at) for at in range(12)] == ["Male"] * 8 + ["Female"] * 3 + [
+        ""
+    ]
+    assert table.column("gene").levels == ("AA", "Aa", "aa")
+    assert "“sex” that differ only in case" in table.notes[0]
+
+
+def test_subjects_with_a_letter_are_not_lost_among_numbered_ones(read):
+    cells = [*range(100, 140), "207a", "207b"] * 2
+    table = read("subject,dose\n" + "".join(f"{cell},{cell}\n" for cell in cells))
+    assert (len(table.column("subject").levels), table.column("subject").missing) == (42, 0)
+    assert table.column("dose").kind == "number"

@@ -192,3 +192,9 @@ def test_a_chosen_encoding_is_used_and_its_failures_are_counted(read):
     content = "цена,x\n1,2\n3,4\n".encode("cp1251")
     assert read(content, encoding="cp1251").columns[0].name == "цена"
     assert "(line 1)" in read(content, encoding="utf-8").notes[0]
+
+
+def test_a_short_summary_sheet_gives_way_to_the_data_behind_it(read):
+    summary = [["city", "flats", "mean"], ["Rome", 5, 1.5], ["Oslo", 3, 2.5], ["Bern", 2, 4.5]]
+    assert read(xlsx(Summary=summary, Data=[HEADER, *ROWS])).reading.sheet == "Data"
+    assert read(xlsx(Notes=[["By Ann"]], Summary=summary)).reading.sheet == "Summary"

@@ -39,6 +39,13 @@ AWKWARD = {
     "full groups above": ("Place,Measures,Measures\n" + CLEAN, "(line 1)"),
     "total": (CLEAN + "Total,24.75,233\n", "1 total row (line 8)"),
     "total and mean": (CLEAN + "\nSum,24.75,233\nAverage,4.1,38.8\n", "2 total rows"),
+    "statistics": (CLEAN + "\nStatistics\nStd. deviation,2.1,20\nMaximum,7,68\n", "2 total rows"),
+    "summary below": (
+        CLEAN + "\nBy city\ncity,flats\nRome,3\nOslo,3\n",
+        "4 rows of a smaller table",
+    ),
+    "roles": (with_line(1, "d,c,c\nmeta,,class\n"), "under the header (lines 2, 3)"),
+    "names in single quotes": ("'city','area','price'\n" + ROWS, ""),
     "chinese total": (CLEAN + "合计,24.75,233\n", "1 total row"),
     "unlabelled total": (CLEAN + ",24.75,233\n", "1 total row"),
     "total first": (with_line(1, "Total,24.75,233\n"), "1 total row (line 2)"),
@@ -106,6 +113,9 @@ def test_a_clean_file_has_nothing_to_say(read):
         ("1,,\n3,4,5\n6,7,8\n", ["column 1", "column 2", "column 3"], 3),
         ("p,x\ne,x\np,y\ne,y\n", ["column 1", "column 2"], 4),
         ("class,cap\ne,x\np,y\ne,y\n", ["class", "cap"], 3),
+        ('"","x"\n"1",2.5\n"2",3.5\n"3",1.5\n', ["column 1", "x"], 3),
+        (",class,cap\n0,e,x\n1,p,y\n2,e,y\n3,p,x\n", ["column 1", "class", "cap"], 4),
+        (",e,x\n1,p,y\n2,e,y\n3,p,x\n", ["column 1", "column 2", "column 3"], 4),
         ("0,1,2\n.5,.1,.7\n.2,.9,.3\n", ["0", "1", "2"], 2),
         ("land,2019,2020\nPeru,5,7\nChad,9,8\nMali,1,4\n", ["land", "2019", "2020"], 3),
         ("id,0.1,0.5,0.9\n1,7,5,6\n2,8,4,9\n3,1,0,2\n", ["id", "0.1", "0.5", "0.9"], 3),
@@ -200,3 +210,16 @@ def test_the_fingerprint_follows_the_content_and_not_the_reading(read):
 def test_tabs_that_only_align_part_no_cells_but_others_do(read):
     assert read("1\t2\n3\t\t4\n5\t6\n").columns[1].values.tolist() == [2, 4, 6]
     assert read("1\t2\t7\n3\t\t4\n5\t6\t8\n").columns[2].values.tolist() == [7, 4, 8]
+
+
+def test_rows_that_hold_only_a_copied_formulas_zero_are_skipped(read):
+    filled = "no,area,rooms,cost\n" + "".join(
+        f"{n},{n * 7 % 5},{n % 3},{n % 4}\n" for n in range(9)
+    )
+    table = read(filled + "9,,,0\n10,,,0\n")
+    assert (table.rows, table.notes) == (9, ("Skipped 2 unfilled rows (lines 11, 12).",))
+    assert read(filled + "9,,,5\n10,,,0\n").rows == 11
+
+
+def test_rows_after_a_gap_stay_unless_they_have_a_header(read):
+    assert read(CLEAN + "\nRome,8\nOslo,9\n").rows == 8

@@ -1,12 +1,14 @@
 """The rows under study: the main table, followed by any deployment rows."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Mask
 from engine.errors import InputError
-from engine.tables.table import Column, Table, name_key
+from engine.matching import label_key
+from engine.tables.table import MOST_CATEGORIES, Column, Table, name_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +83,7 @@ def _mismatch(column: Column, other: Column | None, file: str) -> str:
 def _stacked(column: Column, other: Column) -> Column:
     if not _has_levels(column):
         return Column(column.name, column.kind, np.concatenate([column.values, other.values]))
-    parts = [as_levels(column), as_levels(other)]
+    parts = [column, _respelled(as_levels(other), column.levels)]
     levels = sorted({level for part in parts for level in part.levels})
     position = {level: at for at, level in enumerate(levels)}
     values = []
@@ -89,6 +91,18 @@ def _stacked(column: Column, other: Column) -> Column:
         recoded = np.array([*(position[level] for level in part.levels), np.nan])
         values.append(recoded[np.nan_to_num(part.values, nan=-1).astype(np.intp)])
     return Column(column.name, column.kind, np.concatenate(values), levels)
+
+
+def _respelled(column: Column, usual: Sequence[str]) -> Column:
+    """With the main table's spelling of labels, so that “male” there is no new level."""
+    if len(usual) > MOST_CATEGORIES:
+        return column
+    known = set(usual)
+    spellings = {label_key(label): label for label in usual}
+    levels = [
+        each if each in known else spellings.get(label_key(each), each) for each in column.levels
+    ]
+    return replace(column, levels=levels)
 
 
 def as_levels(column: Column) -> Column:

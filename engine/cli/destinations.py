@@ -7,13 +7,13 @@ from pathlib import Path
 from engine.errors import InputError
 from engine.files import check_writable
 from engine.jobs import finish
-from engine.outputs.predictions import predict_table
+from engine.outputs.predictions import new_source, predict_table
 from engine.outputs.result_json import SECTIONS, result_bytes
 from engine.outputs.script import script_files
 from engine.outputs.split_csv import split_bytes
 from engine.pipeline.results import Results
 from engine.sources import load_table
-from engine.study import Source, Study
+from engine.study import Study
 from engine.study_file import SUFFIX, fingerprints_of, paths_of, study_bytes
 
 Reporter = Callable[[Results, str], bytes]
@@ -71,6 +71,6 @@ def files_for(options: Namespace, results: Results, reporter: Reporter) -> dict[
         files[options.split_out] = split_bytes(results.plan)
     if options.predict:
         source, path = options.predict
-        table = finish(load_table(Source(source)))
+        table = finish(load_table(new_source(results.study, source)))
         files[Path(path)] = finish(predict_table(results, table))
     return files

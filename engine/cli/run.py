@@ -11,6 +11,7 @@ from engine.cli.destinations import Reporter, check_destinations, files_for, par
 from engine.cli.options import make_parser
 from engine.cli.studies import study_from
 from engine.cli.summary import printable, summary
+from engine.cli.unheeded import refuse_misspelt, unheeded
 from engine.errors import InputError
 from engine.files import write_all
 from engine.ledger import record_reveal
@@ -56,12 +57,17 @@ def _analyse(options: Namespace, reporter: Reporter) -> str:
         workers.warm_up()
     store = Store()
     results = compute(study, options.reveal_test, parts, store, _progress())
+    if unsuitable := results.failures.get("metric"):  # With --only, no evaluation may meet it.
+        raise unsuitable
+    refuse_misspelt(options, results)
     if options.reveal_test:
         _count_reveal(results)
         results = look(study, store, revealed=True)
     write_all(files_for(options, results, reporter))
     for change in saved.changes(results.table, results.deploy_table) if saved else ():
         _say(change)
+    for remark in unheeded(options, results):
+        _say(remark)
     for failure in dict.fromkeys(map(str, results.failures.values())):
         if parts is None or any(str(results.failures.get(part)) == failure for part in parts):
             _say(failure)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from engine.arrays import Index
+from engine.arrays import Floats, Index
 from engine.errors import InputError
 from engine.splits.plan import SetName
 from engine.tables.table import Column
@@ -40,3 +40,24 @@ def own_sets(column: Column, rows: Index) -> dict[SetName, Index]:
             )
         codes[name].append(code)
     return {name: rows[np.isin(values, found)] for name, found in codes.items()}
+
+
+def own_shares(
+    sets: dict[SetName, Index], asked: tuple[float, float, float]
+) -> tuple[float, float, float]:
+    """In percent. Training rows that are yet to be divided are divided as `asked`."""
+    total = sum(map(len, sets.values()))
+    val, test = (100 * len(sets[name]) / total for name in ("val", "test"))
+    val = val or (100 - test) * asked[1] / (asked[0] + asked[1])
+    return 100 - val - test, val, test
+
+
+def parted_by(sets: dict[SetName, Index], labels: Index) -> int:
+    """How many labels lie in several sets."""
+    present = np.concatenate([np.unique(labels[rows]) for rows in sets.values()])
+    return int(np.count_nonzero(np.unique(present, return_counts=True)[1] > 1))
+
+
+def looks_ahead(sets: dict[SetName, Index], times: Floats) -> bool:
+    held_out = np.concatenate([sets["val"], sets["test"]])
+    return bool((times[held_out] < times[sets["train"]].max()).any())

@@ -9,7 +9,7 @@ from engine.arrays import NO_ROWS, Index
 from engine.errors import InputError
 from engine.sample import Sample
 from engine.splits.dealing import Dealer
-from engine.splits.own import own_sets
+from engine.splits.own import looks_ahead, own_sets, own_shares, parted_by
 from engine.splits.plan import Fit, Plan, SetName
 from engine.splits.schemes import Blocks, folded, left_out
 from engine.splits.ties import find_ties, time_column
@@ -53,11 +53,17 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
     else:
         fits, few_fits = _fits(dealer, sets, scheme, split, sampling)
     members = {name: fits[0].rows(name) for name in fits[0].blocks} if scheme == "holdout" else sets
-    if time is not None:
+    if time is not None and own is not None and looks_ahead(own, time.values):
+        notes.append(f"Your split has training rows later in “{time.name}” than held-out ones.")
+    elif time is not None:
         notes.append(f"Split by time (“{time.name}”): models learn from the past only.")
     if own is not None:
         notes.append(f"The sets come from “{sample.table.column(sampling.sets or '').name}”.")
         main = np.sort(np.concatenate(list(own.values())))
+        split = own_shares(own, split)
+        if ties.together is not None and (parted := parted_by(own, ties.together)):
+            whole = counted(parted, "group" if sampling.group else "copied row")
+            ties = replace(ties, notes=(f"Your split parts {whole}, so errors may look too low.",))
     elif sample.deployed is not None:
         notes.append("Validation and test rows come from the deployment data.")
     # Where a group's rows were dropped to keep it apart, the final model must not see them either.

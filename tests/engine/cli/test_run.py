@@ -196,3 +196,50 @@ def test_typed_errors_may_be_per_cent(capsys):
 
 def test_a_column_named_as_a_feature_is_not_the_default_target(run, cubic):
     assert run(cubic, "--features y --only setup")["setup"]["target"] == "x"
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--metric brier --only setup", "does not suit regression"),
+        ("--column-codes ex=-1 --only table", "no column “ex”"),
+        ("--kinds ex=category --only table", "no column “ex”"),
+    ],
+)
+def test_a_wrong_option_is_refused_however_little_is_asked_for(run, cubic, capsys, options, words):
+    assert launch(["run", str(cubic), *options.split(), "--out", "result.json"]) == 2
+    assert words in capsys.readouterr().err
+    assert not Path("result.json").exists()
+
+
+def test_options_without_effect_are_named(run, cubic, capsys):
+    run(cubic, "--scheme kfold --folds 3 --repeats 2 --time-gap 4 --only setup")
+    said = [line.split()[1] for line in capsys.readouterr().err.splitlines()]
+    assert said == ["--time-gap", "--repeats"]
+
+
+def test_new_rows_are_read_with_the_tables_missing_codes(run, cubic):
+    Path("new.csv").write_text("x,name\n-999,a\nNA,b\n1,c\n")
+    run(cubic, "--degree 1 --missing-codes -999 --only setup --predict new.csv out.csv")
+    with Path("out.csv").open(encoding="utf-8-sig") as stream:
+        coded, missing, other = (line["predicted y"] for line in csv.DictReader(stream))
+    assert coded == missing != other
+
+
+def test_an_own_split_is_described_as_it_is(run, tmp_path):
+    at = np.arange(100)
+    part = np.array(["train", "train", "validation", "test"])[at % 4]
+    file = write_table(
+        tmp_path / "own.csv", {"part": part, "g": at // 10, "x": at % 7, "y": at**0.5}
+    )
+    setup = run(file, "--sets part --group g --only setup")["setup"]
+    assert setup["split"] == [50, 25, 25]
+    assert setup["notes"][-1].startswith("Your split parts 10 groups")
+    assert "later in “g”" in run(file, "--sets part --time g --only setup")["setup"]["notes"][0]
+
+
+def test_deployment_labels_match_whatever_their_case(run, tmp_path):
+    x, labels = np.linspace(0, 1, 40), np.tile(["Yes", "No"], 20)
+    main = write_table(tmp_path / "main.csv", {"x": x, "y": labels})
+    write_table(tmp_path / "live.csv", {"x": x + 0.01, "y": np.char.upper(labels)})
+    assert run(main, "--deploy live.csv --only setup")["setup"]["classes"] == ["No", "Yes"]

@@ -20,11 +20,11 @@ from engine.study import Study
 
 T = TypeVar("T")
 
-POLL_MILLISECONDS = 8
-# After a report, the thread gets this many times as long as the window took to show it.
-QUIET_RATIO = 3
-# Long work is reported less often: after this share of its time so far, up to a limit.
-QUIET_SHARE, MOST_QUIET_SECONDS = 0.1, 0.1
+POLL_MILLISECONDS = 4
+# Reports take time from the work, so they thin out: the first comes after a frame, and each later
+# one after a share of the time so far. In the end they leave the work most of the time.
+FRAME_SECONDS, QUIET_SHARE = 0.016, 0.25
+QUIET_SECONDS, QUIET_RATIO = 0.08, 3
 STOP_SECONDS = 1.0
 
 
@@ -83,7 +83,8 @@ class Runner(QObject):
     def aim(self, aim: Aim | None) -> None:
         """Work towards this study from now on, or on nothing."""
         self._aim = aim
-        self._quiet_until, self._aimed_at = 0.0, time.perf_counter()
+        self._aimed_at = time.perf_counter()
+        self._quiet_until = self._aimed_at + FRAME_SECONDS
         self._rouse()
 
     def start(
@@ -141,8 +142,8 @@ class Runner(QObject):
                 QTimer.singleShot(0, self, lambda errand=errand: _answer(errand))
             self.advanced.emit()
             now = time.perf_counter()
-            patience = min(QUIET_SHARE * (now - self._aimed_at), MOST_QUIET_SECONDS)
-            self._quiet_until = now + max(QUIET_RATIO * (now - started), patience)
+            longest = max(QUIET_SECONDS, QUIET_RATIO * (now - started))
+            self._quiet_until = now + min(QUIET_SHARE * (now - self._aimed_at), longest)
         if fault := self._fault:
             self._fault = None
             raise fault

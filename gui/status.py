@@ -57,5 +57,7 @@ class StatusBar(Box):
         self.cancel.setVisible(working or paused)
         self.cancel.say("Resume" if paused else "Cancel")
         if working:
+            self.bar.setUpdatesEnabled(False)  # Or it would repaint the window there and then.
             self.bar.setValue(round(STEPS * fraction))
+            self.bar.setUpdatesEnabled(True)
         self.text.say(f"{progress.text}…" if working else "Paused" if paused else self._last_word)

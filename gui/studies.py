@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 from PySide6.QtCore import QMimeData, QObject, Signal
@@ -13,13 +14,11 @@ from engine.errors import InputError
 from engine.examples.gallery import Example
 from engine.examples.generator import study_for
 from engine.jobs import Job
-from engine.outside.logs import read_logs
-from engine.outside.recognition import offer, recognise
+from engine.outside.recognition import offer
 from engine.pipeline.choices import deployment_source
 from engine.pipeline.results import Results
-from engine.pipeline.store import Store, Task
+from engine.pipeline.store import Store
 from engine.settings import changed
-from engine.sources import load_table
 from engine.study import Logged, Predicted, Recipe, Source, Study
 from engine.study_file import (
     SUFFIX,
@@ -39,8 +38,11 @@ from gui.edits import edited
 from gui.memory import Memory
 from gui.notices import Notices
 from gui.panels.data import source_name
+from gui.reading import Read, read_afresh, read_study
 from gui.runner import Errand
 from gui.workspace import Workspace
+
+T = TypeVar("T")
 
 OPENING = "opening"  # The topic of its notices.
 
@@ -52,23 +54,6 @@ def local_files(data: QMimeData | None) -> list[str]:
 def study_name(study: Study) -> str:
     outside = "A model trained elsewhere" if study.outside else ""
     return study.title or source_name(study.data) or outside
-
-
-def read_afresh(store: Store, *sources: Source | None) -> Job[tuple[Table | None, ...]]:
-    tables: list[Table | None] = []
-    for source in sources:
-        tables.append((yield from load_table(source)) if source else None)
-        if source:
-            store.write(Task.of(load_table, source), tables[-1])
-    return tuple(tables)
-
-
-def _read_study(store: Store, study: Study) -> Job[tuple[Table | None, ...]]:
-    """Its main and deployment tables. Logs cannot be corrected later, so they must make sense."""
-    if isinstance(study.outside, Logged) and study.outside.logs:
-        logs = yield from read_afresh(store, *study.outside.logs)
-        read_logs([log for log in logs if log], None)
-    return (yield from read_afresh(store, study.data, deployment_source(study)))
 
 
 class Studies(QObject):
@@ -185,7 +170,7 @@ class Studies(QObject):
     ) -> None:
         store = Store()
 
-        def enter(tables: Sequence[Table | None]) -> bool:
+        def enter(read: Read) -> bool:
             if not self.may_leave():
                 return False
             self._notices.clear(OPENING)
@@ -193,15 +178,17 @@ class Studies(QObject):
             if then:
                 then()
             self._workspace.open(study, store)
-            if changes := saved and saved.changes(*tables):
+            if changes := saved and saved.changes(read.table, read.deploy):
                 self._notices.say(" ".join(changes), "warning", topic=OPENING)
-            if saved is None and study.outside is None and tables[0] is not None:
-                self._offer_deployment(last, study, tables[0])
-                self._offer_outside(tables[0])
+            elif saved is None and read.outside:
+                accept = partial(self._workspace.change, {"outside": read.outside})
+                self._notices.say(offer(read.outside), "note", {"Yes": accept}, OPENING)
+            elif saved is None and read.table and not study.outside:
+                self._offer_deployment(last, study, read.table)
             return True
 
         def correct() -> None:
-            if enter((None, None)):
+            if enter(Read()):
                 self.correction_asked.emit()
 
         def fail(error: Exception) -> None:
@@ -209,7 +196,7 @@ class Studies(QObject):
             actions = {"Correct how it is read": correct} if there else {}
             self._notices.report(error, OPENING, actions)
 
-        self._read(_read_study(store, study), enter, fail, source_name(study.data) or "the study")
+        self._read(read_study(store, study), enter, fail, source_name(study.data) or "the study")
 
     def _offer_deployment(self, last: Results, study: Study, table: Table) -> None:
         """A second table with the first one's columns is often where the model will be used."""
@@ -221,11 +208,6 @@ class Studies(QObject):
             text = f"{table.name} has the columns of {last.table.name}. Is it deployment data?"
             action = {f"Train on {last.table.name}": partial(self.open, deployed)}
             self._notices.say(text, "note", action, OPENING)
-
-    def _offer_outside(self, table: Table) -> None:
-        if (found := recognise(table)) is not None:
-            accept = partial(self._workspace.change, {"outside": found})
-            self._notices.say(offer(found), "note", {"Yes": accept}, OPENING)
 
     def close(self) -> None:
         self.open(Study(), Study())
@@ -251,8 +233,8 @@ class Studies(QObject):
 
     def _read(
         self,
-        job: Job[tuple[Table | None, ...]],
-        done: Callable[[Sequence[Table | None]], object],
+        job: Job[T],
+        done: Callable[[T], object],
         failed: Callable[[Exception], object],
         name: str,
     ) -> None:

@@ -33,6 +33,8 @@ class LadderChart(Painted):
 
     def show_ladder(self, ladder: Ladder | None, stale: bool, absences: Mapping[Rung, str]) -> None:
         """`absences` says why an error is missing, where "not measured" is not all."""
+        if (ladder, stale, absences) == (self.ladder, self.stale, self._absences):
+            return
         self.ladder, self.stale, self._absences = ladder, stale, absences
         if ladder is not None:
             self.setFixedHeight(len(ladder_lines(ladder)) * self._pitch)

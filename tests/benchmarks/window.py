@@ -25,13 +25,11 @@ LAUNCH = (
 )
 
 
-def python(folder, *arguments):
+def python(folder, *arguments, output=subprocess.PIPE):
     # With compiled modules kept, as in an installed copy.
     compiled = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
     environment = {"QT_QPA_PLATFORM": "offscreen"} | os.environ | compiled
-    done = subprocess.run(
-        [sys.executable, *arguments], env=environment, check=True, stdout=subprocess.PIPE
-    )
+    done = subprocess.run([sys.executable, *arguments], env=environment, check=True, stdout=output)
     return done.stdout
 
 
@@ -119,9 +117,9 @@ def measure():
     from tests.benchmarks.timing import Row, seconds
 
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = (
-            seconds(partial(python, folder, "-c", code), 30, LAUNCHES) for code in (LAUNCH, IMPORTS)
-        )
+        launches = [partial(python, folder, "-c", code, output=None) for code in (LAUNCH, IMPORTS)]
+        by_turns = ([seconds(each, most=1) for each in launches] for _ in range(LAUNCHES))
+        ours, theirs = map(min, zip(*by_turns, strict=True))
         against = "importing PySide6's widgets and pyqtgraph"
         yield Row("Launch to a painted window", against, ours, theirs, 2, True)
         python(folder, "-m", __name__, write_table(Path(folder, "compiling.csv"), 200))

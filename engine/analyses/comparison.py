@@ -5,7 +5,7 @@ from typing import Literal
 
 from engine.analyses.grid import Scorer, line, start_of
 from engine.analyses.losses import RowLosses
-from engine.diagnosis.intervals import bootstrap
+from engine.diagnosis.intervals import Bootstrap
 from engine.diagnosis.ladder import FOLD_WIDENING
 from engine.diagnosis.result import Estimate
 from engine.jobs import Job, Progress
@@ -65,9 +65,10 @@ class Comparison:
     sentence: str
 
 
-def paired_difference(other: RowLosses, selected: RowLosses, plan: Plan) -> Job[Estimate]:
+def paired_difference(
+    other: RowLosses, selected: RowLosses, plan: Plan, draws: Bootstrap
+) -> Job[Estimate]:
     yield Progress(text="Comparing models")
-    draws = bootstrap(plan.units, plan.seed)
     widening = FOLD_WIDENING if len(plan.fits) > 1 else 1.0
     return draws.drawn(other).minus(draws.drawn(selected), widening)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from engine.analyses.grid import Scorer
 from engine.arrays import Floats, Index
 from engine.dataset import Dataset
@@ -9,6 +11,8 @@ from engine.jobs import Job, Progress
 from engine.metrics import Metric, class_shares
 from engine.models.family import Model, Point
 from engine.splits.plan import Plan
+
+ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,5 +40,13 @@ def final_test_error(final: Final, revealed: Dataset, plan: Plan, metric: Metric
 def _error(
     model: Model, shares: Floats | None, data: Dataset, rows: Index, metric: Metric
 ) -> Job[float]:
-    predicted = yield from model.predict(data.x[rows])
+    predicted = yield from predict_rows(model, data.x, rows, "Scoring the final model")
     return float(metric.error(data.y[rows], predicted, shares))
+
+
+def predict_rows(model: Model, x: Floats, rows: Index, doing: str) -> Job[Floats]:
+    parts = []
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        yield Progress(start / len(rows), doing)
+        parts.append((yield from model.predict(x[rows[start : start + ROWS_AT_ONCE]])))
+    return np.concatenate(parts)

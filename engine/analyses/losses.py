@@ -59,6 +59,7 @@ class Tally:
         self._data = data
         self._metric = metric
         self._sums: dict[SetName, Floats] = {}
+        self._single: dict[SetName, RowLosses] = {}  # One fit needs no sums for every table row.
 
     def add(self, fit: Fit, name: SetName, predicted: Floats) -> None:
         """`predicted` follows `fit.rows(name)`."""
@@ -69,14 +70,20 @@ class Tally:
         weights = self._metric.weights(y)
         if name in self._balance:
             weights = weights * self._balance[name][rows]
+        part = RowLosses(rows, self._metric.losses(y, predicted, shares), weights)
+        first = name not in self._sums and name not in self._single
+        if first and name not in self._balance and (rows[1:] > rows[:-1]).all():
+            self._single[name] = part
+            return
         if name not in self._sums:
             self._sums[name] = np.zeros((2, len(self._data.y)))
         weighted, weight = self._sums[name]
-        weighted[rows] += weights * self._metric.losses(y, predicted, shares)
-        weight[rows] += weights
+        for each in filter(None, (self._single.pop(name, None), part)):
+            weighted[each.rows] += each.weight * each.loss
+            weight[each.rows] += each.weight
 
     def losses(self) -> dict[SetName, RowLosses]:
-        found = {}
+        found = dict(self._single)
         for name, (weighted, weight) in self._sums.items():
             rows = np.flatnonzero(weight)
             shares = weight[rows]
@@ -94,6 +101,9 @@ def guess_losses(
         if guess is None:
             y = data.y[fit.rows("train")]
             guess = np.asarray(np.median(y) if metric.name == "mae" else y.mean())
+        elif metric.name == "balanced_error":
+            # The shares would tie all classes, and the tie might go to one that is hardly there.
+            guess = np.eye(len(guess))[guess.argmax()]
         for name in sets:
             tally.add(fit, name, np.broadcast_to(guess, (fit.size(name), *guess.shape)))
         yield BUSY

@@ -4,10 +4,11 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from engine.analyses.final import predict_rows
 from engine.arrays import Floats, Mask
 from engine.dataset import Feature
 from engine.errors import InputError
-from engine.jobs import BUSY, Job, Progress
+from engine.jobs import BUSY, Job
 from engine.matching import places_among
 from engine.outputs.cells import Cells, csv_bytes
 from engine.pipeline.choices import deployment_source
@@ -15,8 +16,6 @@ from engine.pipeline.results import Results
 from engine.study import Source, Study
 from engine.tables.table import Column, Table
 from engine.wording import listed
-
-ROWS_AT_ONCE = 50_000
 
 
 def new_source(study: Study, path: str) -> Source:
@@ -42,11 +41,7 @@ def predict_table(results: Results, table: Table) -> Job[bytes]:
         if (rows := np.isnan(x[:, at]) & ~np.isnan(column.values)).any():
             unknown[feature.name] = rows
         yield BUSY
-    parts = []
-    for start in range(0, table.rows, ROWS_AT_ONCE):
-        yield Progress(start / table.rows, "Predicting")
-        parts.append((yield from final.model.predict(x[start : start + ROWS_AT_ONCE])))
-    predicted = np.concatenate(parts)
+    predicted = yield from predict_rows(final.model, x, np.arange(table.rows), "Predicting")
     added: dict[str, Cells] = {}
     if data.classes:
         decided = metric.decide(predicted, final.shares).astype(np.float64)

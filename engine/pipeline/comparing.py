@@ -36,7 +36,7 @@ def comparison(core: Core) -> Comparison | None:
         "",
         guess_label(core.metric),
         error=guess.error,
-        difference=core.run(paired_difference, guess, own, core.plan),
+        difference=core.run(paired_difference, guess, own, core.plan, core.draws),
     )
     entries, tasks = _entries(core)
     if tasks:
@@ -122,7 +122,7 @@ def _rival(core: Core, other: Core) -> Entry:
     theirs, own = other.evaluation.losses["val"], core.evaluation.losses["val"]
     study = other.study
     select: Changes = {"model": study.model, "point": study.point, "fitting": study.fitting}
-    difference = core.run(paired_difference, theirs, own, core.plan)
+    difference = core.run(paired_difference, theirs, own, core.plan, core.draws)
     return replace(_fitted(other), difference=difference, select=select)
 
 

@@ -17,6 +17,7 @@ from engine.analyses.losses import Baseline, score_baseline
 from engine.analyses.recommend import recommend
 from engine.checks.screening import screen
 from engine.dataset import Dataset
+from engine.diagnosis.intervals import Bootstrap, bootstrap
 from engine.errors import InputError
 from engine.features import Selection, make_dataset, select_columns
 from engine.jobs import Job
@@ -205,6 +206,10 @@ class Core:
         return self.evaluation_at(self.point)
 
     @cached_property
+    def draws(self) -> Bootstrap:
+        return self.call(_bootstrap_of, self.plan)
+
+    @cached_property
     def baseline(self) -> Baseline:
         return self.run(score_baseline, self.data, self.plan, self.metric)
 
@@ -236,6 +241,10 @@ class Core:
         if data is None:
             return None
         return self.run(final_test_error, self.final, data, self.plan, self.metric)
+
+
+def _bootstrap_of(plan: Plan) -> Bootstrap:
+    return bootstrap(plan.units, plan.seed)
 
 
 def optional(step: Callable[[], T]) -> T | None:

@@ -26,7 +26,6 @@ from engine.diagnosis.fitted import (
     full_diagnosis,
     rivals_of,
 )
-from engine.diagnosis.intervals import Bootstrap, bootstrap
 from engine.diagnosis.ladder import climb
 from engine.diagnosis.references import (
     References,
@@ -43,7 +42,6 @@ from engine.pipeline.checking import shift, truth, unanswered
 from engine.pipeline.comparing import better_family
 from engine.pipeline.core import Core, optional, together
 from engine.pipeline.store import Pending, Task
-from engine.splits.plan import Plan
 
 T = TypeVar("T")
 
@@ -100,15 +98,6 @@ def references(core: Core) -> References:
     return core.run(score_references, core.data, trial, others, trees, core.metric)
 
 
-def _bootstrap_of(plan: Plan) -> Bootstrap:
-    return bootstrap(plan.units, plan.seed)
-
-
-def draws(core: Core) -> Bootstrap:
-    return core.call(_bootstrap_of, core.plan)
-
-
-@_once
 def _rivals(core: Core) -> Rivals:
     plan = core.plan
     best = partial(core.call, best_held_out, core.grid, plan.like_training)
@@ -117,7 +106,7 @@ def _rivals(core: Core) -> Rivals:
 
 
 def _evidence(core: Core, rivals: Rivals | None) -> Evidence:
-    results = core.evaluation, core.test, core.baseline, rivals, draws(core)
+    results = core.evaluation, core.test, core.baseline, rivals, core.draws
     return core.call(evidence_of, *results, core.plan, core.study.bayes_error)
 
 

@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from engine.analyses.losses import guess_losses
 from engine.analyses.scores import HeldOut, familiar_scores
+from engine.dataset import Dataset, Feature
+from engine.jobs import finish
 from engine.metrics import METRICS
+from engine.splits.plan import Fit
 
 
 def classified(classes):
@@ -48,3 +52,11 @@ def test_regression_scores_match_scikit_learn():
             "R²": metrics.r2_score(y, predicted),
         }
     )
+
+
+def test_guessing_under_balanced_error_ignores_a_stray_class():
+    y = np.array([0.0, *[1, 2, 2] * 20])
+    data = Dataset(y[:, None], y, (Feature("x"),), "y", ("a stray", "b", "c"))
+    fit = Fit({"train": (np.arange(31),), "val": (np.arange(31, 61),)})
+    losses = finish(guess_losses(data, [fit], ["val"], METRICS["balanced_error"]))
+    assert losses["val"].error == pytest.approx(0.5)

@@ -15,6 +15,8 @@ from engine.diagnosis.result import Estimate
 
 DRAWS = 2000
 BUCKETS = 512  # More units than this are pooled at random, which leaves a mean's spread the same.
+SKEW = 1.5  # Of a mean loss, against its relative standard error.
+MOST_STRETCH = 0.15  # More would hide over-tuning on the small sets where it happens.
 NORMAL = NormalDist()
 Z = NORMAL.inv_cdf(0.975)
 
@@ -39,6 +41,15 @@ class Drawn:
         tail = NORMAL.cdf(-Z * widening)
         low, high = np.quantile(self._each() - other._each(), [tail, 1 - tail]).tolist()
         return Estimate(value, min(low, value), max(high, value))
+
+    def reaching(self) -> "Drawn":
+        """A sample of losses usually lacks the rare large ones, so its draws reach too little
+        upwards. On shared rows that cancels; between two sets it would pass for a gap."""
+        if self.draws is None or not 0 < self.value < np.inf:
+            return self
+        ratios = self.draws / self.value
+        power = 1 + min(SKEW * float(ratios.std()), MOST_STRETCH)
+        return Drawn(self.value, self.value * np.maximum(ratios, ratios**power))
 
     def _each(self) -> Floats:
         return np.full(DRAWS, self.value) if self.draws is None else self.draws

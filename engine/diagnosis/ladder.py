@@ -99,9 +99,12 @@ def _gap(evidence: Evidence, name: GapName, label: str, start: Rung, end: Rung) 
         elif name == "val_overfit" and evidence.has_test:
             sentence = "Not measured. Reveal the test error, once you have finished tuning."
         return Gap(name, label, start, end, None, None, None, False, sentence)
-    size = rungs[end].minus(rungs[start])
-    if name == "variance" and evidence.folded:
+    if name == "avoidable_bias":
+        size = rungs[end].minus(rungs[start])
+    elif name == "variance" and evidence.folded:
         size = _folded_variance(rungs[start], rungs[end])
+    else:
+        size = rungs[end].reaching().minus(rungs[start].reaching())
     large = size.value >= max(TENTH * rungs[end].value, least_finding(evidence))
     found = large and size.least > 0 and can_be_a_finding(evidence, name)
     gap = Gap(name, label, start, end, size.value, size.low, size.high, found, "")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from engine.diagnosis.advice import advise
 from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.intervals import Drawn
-from engine.diagnosis.ladder import TENTH, can_be_a_finding, climb, least_finding
+from engine.diagnosis.ladder import TENTH, climb, least_finding
 from engine.diagnosis.result import Diagnosis, Gap, GapName, Ladder, Verdict
 from engine.wording import number, percent
 
@@ -139,7 +139,7 @@ def _open_questions(evidence: Evidence, ladder: Ladder) -> list[str]:
     for gap in ladder.gaps.values():
         most = gap.value if gap.high is None else gap.high
         if most is not None and (
-            gap.name == "variance" or not can_be_a_finding(evidence, gap.name)
+            gap.name == "variance" or (gap.start == "bayes" and ladder.bayes_estimated)
         ):
             most = min(most, _winnable(evidence))
         if most is not None and most > room:

@@ -1,6 +1,7 @@
 """How often the diagnosis is right, on problems whose truth is known.
 
-`FITLENS_CALIBRATION_SEED` picks other tables. The records are left in the temporary folder.
+`FITLENS_CALIBRATION_SEEDS` lists first seeds, each of a set of tables; keep them 10,000 apart.
+Each set's records are left in the temporary folder.
 """
 
 import json
@@ -14,7 +15,7 @@ from tests.benchmarks.calibration.cases import overtuned_records, table_records
 from tests.benchmarks.calibration.scoring import figures
 from tests.benchmarks.timing import Row
 
-REPORTED_SEED = 900_000  # The engine's constants were chosen on seeds below 100,000.
+SEEDS = "1000000"  # The engine was tuned on seeds below this.
 # The group, the family and the number of tables.
 TABLES = (
     ("polynomial", "polynomial", 51),
@@ -46,9 +47,11 @@ def records(first_seed, tables=TABLES):
 
 def measure():
     os.environ.setdefault("FITLENS_WORKERS", "0")
-    seed = int(os.environ.get("FITLENS_CALIBRATION_SEED", REPORTED_SEED))
-    found = list(records(seed))
-    Path(tempfile.gettempdir(), f"fitlens-calibration-{seed}.json").write_text(json.dumps(found))
+    found = []
+    for seed in os.environ.get("FITLENS_CALIBRATION_SEEDS", SEEDS).split(","):
+        own = list(records(int(seed)))
+        Path(tempfile.gettempdir(), f"fitlens-calibration-{seed}.json").write_text(json.dumps(own))
+        found += own
     for group, measured in figures(found).items():
         for each in measured:
             shares = 100 * each.share, 100 * each.goal

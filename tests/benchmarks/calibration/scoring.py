@@ -24,13 +24,19 @@ class Figure:
 
 
 def true_verdict(record):
+    """None unless fits on fresh rows and the study's own fits have the same clear verdict."""
+    expected, own = (_clear_verdict(record, record[each]["train_val"]) for each in ("true", "own"))
+    return expected if expected == own else None
+
+
+def _clear_verdict(record, held):
     """None where no gap clearly dominates and not all are small."""
     true, guess = record["true"], record["guess"]
-    bayes, train, held = true["bayes"], true["train"], true["train_val"]
+    bayes, train = true["bayes"], true["train"]
     # The mismatch is that of the study's own fits: other fits may extrapolate quite differently.
     mismatch = record["own"]["val"] - record["own"]["train_val"]
     gaps = {
-        "high_bias": train - bayes,
+        "high_bias": min(train, held) - bayes,
         # A gap that even the best possible model would leave is no fault.
         "high_variance": held - max(train, bayes),
         "mismatch": mismatch,
@@ -38,8 +44,7 @@ def true_verdict(record):
     }
     if not bayes < 0.8 * guess:
         return None
-    own = record["own"]["train_val"]
-    if max(held - bayes, own - bayes, abs(mismatch), gaps["val_overfit"]) <= HEALTHY * bayes:
+    if max(held - bayes, abs(mismatch), gaps["val_overfit"]) <= HEALTHY * bayes:
         return "good_fit"
     fault = max(gaps, key=gaps.get)
     size = gaps.pop(fault)
@@ -114,5 +119,6 @@ def figures(records):
     """By the cases that they count: every measure over all, and the verdicts' for each group."""
     found = {"all": verdict_figures(records) + estimate_figures(records)}
     for group in dict.fromkeys(each["group"] for each in records):
-        found[group] = verdict_figures([each for each in records if each["group"] == group])
+        own = verdict_figures([each for each in records if each["group"] == group])
+        found[group] = [each for each in own if each.cases]
     return found

@@ -12,6 +12,7 @@ from engine.splits.plan import Fit
 HELD_OUT_ROWS = 2500
 REFIT_ROWS = 6000  # Over all refits; ten times as many for a least-squares fit of few terms.
 FEW_TERMS = 70
+SLIGHT = 1.25  # Held-out against training error.
 FEWEST_REFITS, MOST_REFITS = 3, 30
 
 
@@ -53,7 +54,7 @@ class Oracle:
             trains.append([np.concatenate(pair) for pair in zip(usual, added, strict=True)])
         errors = self._errors(model, trains, crossed=factor == 1 and not deployed)
         train, crossed = errors["train"], errors.pop("test", np.inf)
-        if crossed < 2 * train and errors["train_val"] < 2 * train:
+        if max(crossed, errors["train_val"]) < SLIGHT * train:
             # On the same rows, so that their luck cancels and a small gap shows.
             errors["train"] = errors["train_val"] - (crossed - train)
         else:

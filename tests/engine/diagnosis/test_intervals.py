@@ -49,3 +49,15 @@ def test_differences_on_the_same_rows_are_paired():
     draws, values = bootstrap(np.arange(100), 0), np.random.default_rng(0).normal(size=100) ** 2
     gap = draws.drawn(losses(values + 0.01)).minus(draws.drawn(losses(values)))
     assert (gap.low, gap.high) == pytest.approx((0.01, 0.01), rel=0.05)
+
+
+def test_two_sets_of_heavy_tailed_losses_seldom_show_a_gap():
+    random, draws = np.random.default_rng(0), bootstrap(np.arange(400), 0)
+
+    def drawn(start):
+        rows = RowLosses(
+            start + np.arange(200), random.standard_t(5, 200) ** 2, np.full(200, 0.005)
+        )
+        return draws.drawn(rows).reaching()
+
+    assert np.mean([drawn(200).minus(drawn(0)).low > 0 for _ in range(1000)]) <= 0.035

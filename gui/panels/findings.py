@@ -23,7 +23,7 @@ def advice_card(
         button = Button("Apply", lambda: workspace.change(advice.changes), tone)
         button.setAccessibleDescription(advice.text)
         line.addWidget(button)
-    elif advice.kind == "family" and workspace.study.outside is None:
+    elif advice.kind == "compare":
         line.addWidget(Button("Compare", compare))
     return card(line)
 

@@ -32,20 +32,20 @@ class AxisControl(QWidget):
         self.axis: Axis | None = None
         self.value = 0.0
         self._values: list[float] = []
-        self.slider, self.field = Slider(), Field()
+        self.slider, self.field = Slider(), Field(placeholder="…")
         self.field.setFixedWidth(self.fontMetrics().horizontalAdvance("0.00001") + 14)
         self.slider.valueChanged.connect(self._slid)
         self.field.entered.connect(lambda text: self.moved.emit(typed_number(text), False))
         self.setLayout(row(self.slider, self.field))
 
-    def show_axis(self, axis: Axis, value: float) -> None:
+    def show_axis(self, axis: Axis, value: float, known: bool) -> None:
         self.axis, self.value, self._values = axis, value, sorted(axis.values)
         self.slider.setAccessibleName(axis.label)
         self.field.setAccessibleName(f"{axis.label}, typed")
         with QSignalBlocker(self.slider):
             self.slider.setRange(0, len(self._values) - 1)
             self.slider.setValue(self._nearest(axis, value))
-        self.field.display(spelled(float(f"{value:.6g}")).replace("e-0", "e-"))
+        self.field.display(spelled(float(f"{value:.6g}")).replace("e-0", "e-") if known else "")
 
     def _nearest(self, axis: Axis, value: float) -> int:
         def place(each: float) -> float:
@@ -113,7 +113,7 @@ class ModelPanel(Panel):
                 same = control.axis is not None and control.axis.name == axis.name
                 waiting = control.value if same and control.value in axis.values else axis.start
                 value = results.point[at] if results.point else given.get(axis.name, waiting)
-                control.show_axis(axis, value)
+                control.show_axis(axis, value, bool(results.point) or axis.name in given)
                 label.setText(axis.label)
                 for each in (label, control):
                     each.setToolTip(help_on(axis.name if axis.name in GLOSSARY else AXIS_TERMS[at]))

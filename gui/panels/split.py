@@ -97,6 +97,7 @@ class SplitPanel(Panel):
         self.bar = ShareBar()
         self.add(self.presets, self._form, self.bar)
         self._form.hide()
+        workspace.replaced.connect(self._forget)
         self.heading.addWidget(Label("Seed", "muted", "seed"))
         self.heading.addWidget(self.controls.narrow("seed", 4))
 
@@ -111,6 +112,10 @@ class SplitPanel(Panel):
             self._form.setVisible(custom and not sampling.sets)
         if "plan" not in results.pending:
             self.bar.show_plan(plan)
+
+    def _forget(self) -> None:
+        self._customising = False
+        self.bar.show_plan(None)
 
     def _choose(self, choice: object) -> None:
         self._customising = choice == CUSTOM

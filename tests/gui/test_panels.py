@@ -7,10 +7,12 @@ from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QWidget
 
+from engine.diagnosis.result import Advice
 from engine.models import FAMILY_NAMES, family_named
 from engine.pipeline.scheduler import compute
 from engine.wording import number
 from gui.dialogs.deployment import DeploymentDialog
+from gui.panels.findings import advice_card
 from gui.tabs.centre import KEYS
 from tests.gui.driver import buttons, enter, load, notices, pick, press, settle, wait_until
 from tests.studies import noisy_cubic, write_table
@@ -205,6 +207,24 @@ def test_a_pinned_model_is_compared_and_taken_back(working):
     assert working.centre.ranking.list.topLevelItemCount() == 3
     press(working, "Use")
     assert settle(working).point == point
+
+
+def test_the_advice_to_compare_leads_to_all_families(working):
+    working.diagnosis.advice.fill(
+        "one card",
+        False,
+        lambda: [
+            advice_card(
+                working.workspace,
+                Advice("compare", "Try"),
+                True,
+                working.diagnosis.comparison_asked.emit,
+            )
+        ],
+    )
+    press(working.diagnosis, "Compare")
+    assert working.centre.key == "compare"
+    assert {pin.model for pin in working.workspace.study.pins} == set(FAMILY_NAMES)
 
 
 def test_each_family_gets_its_own_sliders(working):

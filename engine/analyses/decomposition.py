@@ -88,7 +88,7 @@ def decompose(
     for at, axis in enumerate(axes):
         values = tuple(each[at] for each in line(axes, at, point))
         parts = estimated_parts(scatters[at], bayes)
-        truth = known and _true_parts(known.scatters[at], known.truth.noise_variance)
+        truth = _true_parts(known.scatters[at], known.truth.noise_variance) if known else None
         axis = replace(axis, values=values)
         along.append(Along(axis, values.index(point[at]), parts, truth, _trend(axis, parts)))
     first, data = along[0], resampling.data

@@ -65,7 +65,7 @@ class Evidence:
     @cached_property
     def best_reference(self) -> tuple[str, Drawn] | None:
         best = min(self.references, key=lambda rival: rival.error, default=None)
-        return best and (best.label, self.drawn(best.score))
+        return None if best is None else (best.label, self.drawn(best.score))
 
     @cached_property
     def guessing(self) -> Drawn | None:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from engine.diagnosis.advice import advise
 from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.intervals import Drawn
-from engine.diagnosis.ladder import TENTH, climb, least_finding
+from engine.diagnosis.ladder import SHARE_OF_GUESS, TENTH, climb, least_finding
 from engine.diagnosis.result import Diagnosis, Gap, GapName, Ladder, Verdict
 from engine.wording import number, percent
 
 RULED_OUT = 0.3  # A good fit has no room for a finding of this share of the validation error.
 MILD = 0.25  # A gap below this share of its error gets milder words.
+SLIGHT = 0.03  # And so does one below this share of the error of guessing.
 LEAST_SIGNAL = 0.02  # The best of many models beats guessing by about this much on pure noise.
 
 VERDICTS: dict[GapName, Verdict] = {
@@ -47,7 +48,7 @@ def diagnose(evidence: Evidence) -> Diagnosis:
     ladder = climb(evidence)
     findings = [gap for gap in ladder.gaps.values() if gap.finding]
     findings.sort(key=lambda gap: gap.value or 0, reverse=True)
-    ruling = _fault(evidence, findings) if findings else _no_fault(evidence, ladder)
+    ruling = _fault(evidence, ladder, findings) if findings else _no_fault(evidence, ladder)
     return Diagnosis(
         ladder=ladder,
         verdict=ruling.verdict,
@@ -60,7 +61,7 @@ def diagnose(evidence: Evidence) -> Diagnosis:
     )
 
 
-def _fault(evidence: Evidence, findings: list[Gap]) -> _Ruling:
+def _fault(evidence: Evidence, ladder: Ladder, findings: list[Gap]) -> _Ruling:
     gap, *others = findings
     verdict = "mismatch" if gap.label == "Further drift" else VERDICTS[gap.name]
     if gap.low is None:
@@ -68,6 +69,7 @@ def _fault(evidence: Evidence, findings: list[Gap]) -> _Ruling:
     else:
         interval = f"the gap is {number(gap.low)} to {number(gap.high)} (95% interval)"
         close = [other for other in others if (other.value or 0) >= gap.low]
+        close += [other for other in ladder.gaps.values() if (other.value or 0) > (gap.value or 0)]
         if close:
             confidence = f"Fairly sure: {interval}, but {close[0].label.lower()} may be as large."
         elif gap.low >= TENTH * (evidence.rungs[gap.start].value + gap.low):
@@ -77,7 +79,7 @@ def _fault(evidence: Evidence, findings: list[Gap]) -> _Ruling:
     ruling = _Ruling(verdict, *HEADLINES[gap.label], gap.sentence, confidence)
     if gap.name == "variance" and evidence.bettered > (1 - TENTH) * evidence.held.value:
         ruling = _short_of_rows(ruling, evidence)
-    if (gap.value or 0) < MILD * evidence.rungs[gap.end].value:
+    if (gap.value or 0) < max(MILD * evidence.rungs[gap.end].value, SLIGHT * (ladder.guess or 0)):
         return replace(ruling, headline=MILD_HEADLINES.get(gap.label, ruling.headline))
     return ruling
 
@@ -145,12 +147,12 @@ def _open_questions(evidence: Evidence, ladder: Ladder) -> list[str]:
         if most is not None and most > room:
             questions.append(
                 f"{gap.label} could be as much as {number(most)}, beside a validation error of "
-                f"{number(val)}. More {_rows_for(gap)} would settle it."
+                f"{number(val)}. More {_rows_for(gap)} would narrow that."
             )
     if reference and lead and lead.least > 0 and lead.value > room / 2:
         questions.append(
             f"{reference[0]} does {percent(lead.value / evidence.held.value)} better, though no "
-            "one gap explains it. More rows would settle it."
+            "one gap explains it. More rows would narrow the intervals."
         )
     if ladder.guess is not None and evidence.held.value >= ladder.guess:
         questions.append(
@@ -192,6 +194,12 @@ def _notes(
         notes.append(
             f"The held-out error ({number(held.value)}) is below the Bayes error that you entered, "
             "so that figure is too high or the model sees something that it should not."
+        )
+    if verdict == "good_fit" and ladder.guess and held.value < SLIGHT * ladder.guess:
+        notes.append(
+            f"The error is only {percent(held.value / ladder.guess)} of that of guessing. Gains "
+            f"under {percent(SHARE_OF_GUESS)} of the latter count as none, even where they are a "
+            "large part of what is left."
         )
     if evidence.tamed is None and ladder.gaps["variance"].finding:
         notes.append(

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Index
 from engine.checks.identifier import labels_rows
-from engine.checks.names import says_id
+from engine.checks.names import says_id, says_subject
 from engine.errors import InputError
 from engine.metrics import METRICS, Metric
 from engine.sample import Sample, as_levels
@@ -88,6 +88,8 @@ def _is_bookkeeping(column: Column, sample: Sample) -> bool:
         return True
     if column.kind == "category":
         return 2 * column.missing > rows or all(map(set_named, column.levels))
+    if says_subject(column.name) or name_key(column.name) == "id":
+        return True
     named = says_id(column.name) or column is sample.table.row_names
     return named and labels_rows(sample.table, column, np.arange(rows))
 

@@ -40,6 +40,8 @@ def says_id(name: str) -> bool:
     """Such as “id”, “Row no.” or “customer”, but not “number of rooms”."""
     if name.strip().endswith("#") or re.search("编号|編號|序号|序號|学号|學號|工号", name):
         return True
+    if re.fullmatch(r"NO\d?", name):  # A gas. If it does number the rows, its values will show it.
+        return False
     ends = words(name)[:1] + words(name)[-1:]
     return any(re.fullmatch(_IDS, word) for word in ends) or _made_of(name, _COUNTERS, _SUBJECTS)
 

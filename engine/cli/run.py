@@ -1,6 +1,7 @@
 """From the command line to printed results and files."""
 
 import io
+import os
 import sys
 import traceback
 from argparse import Namespace
@@ -29,7 +30,7 @@ def run(arguments: list[str], reporter: Reporter) -> int:
             stream.reconfigure(errors="replace")  # A legacy console lacks λ.
     options = make_parser().parse_args(arguments)
     try:
-        print(_analyse(options, reporter))
+        _show(_analyse(options, reporter))
     except InputError as error:
         _say(str(error))
         return 2
@@ -43,6 +44,13 @@ def run(arguments: list[str], reporter: Reporter) -> int:
     finally:
         workers.shut_down()
     return 0
+
+
+def _show(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # The reader, such as head, has had enough. Exit would flush again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _say(text: str) -> None:

@@ -60,4 +60,4 @@ def parted_by(sets: dict[SetName, Index], labels: Index) -> int:
 
 def looks_ahead(sets: dict[SetName, Index], times: Floats) -> bool:
     held_out = np.concatenate([sets["val"], sets["test"]])
-    return bool((times[held_out] < times[sets["train"]].max()).any())
+    return bool((times[held_out] < times[sets["train"]].max(initial=-np.inf)).any())

@@ -53,8 +53,8 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
     else:
         fits, few_fits = _fits(dealer, sets, scheme, split, sampling)
     members = {name: fits[0].rows(name) for name in fits[0].blocks} if scheme == "holdout" else sets
-    if time is not None and own is not None and looks_ahead(own, time.values):
-        notes.append(f"Your split has training rows later in “{time.name}” than held-out ones.")
+    if time is not None and (own or sample.deployed is not None) and looks_ahead(sets, time.values):
+        notes.append(f"Some training rows are later in “{time.name}” than held-out ones.")
     elif time is not None:
         notes.append(f"Split by time (“{time.name}”): models learn from the past only.")
     if own is not None:

@@ -125,7 +125,7 @@ def _from_text(text: pl.Series, hints: Hints) -> Typed:
         codes, levels = in_usual_case(codes, levels)
     typed = Typed(Column(hints.name, kind, codes, levels))
     if len(levels) < spellings:
-        typed.remark = "Gave labels in {} that differ only in case their usual spelling."
+        typed.remark = "Merged labels in {} that differ only in case."
     if errors.any():
         typed.unread, typed.examples = np.flatnonzero(errors), _examples(text.filter(errors))
     if coded:

@@ -53,6 +53,7 @@ def test_an_unusable_target_names_its_cause(y, task, words):
     [
         ("constant", np.ones(40)),
         ("Customer ID", np.arange(40) * 13),
+        ("subject", np.arange(40) // 4),
         ("part", np.repeat(["train", "test"], 20)),
         ("remarks", ["late", "new"] * 3 + [""] * 34),
     ],

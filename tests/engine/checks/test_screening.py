@@ -47,6 +47,7 @@ def test_the_row_number_of_a_table_sorted_by_its_target_is_left_out():
         ("column 1", np.arange(ROWS) + 1700),
         ("day_no", np.arange(ROWS)),
         ("whatever", np.linspace(0, 7, ROWS)),
+        ("NO2", shuffled_numbers() * 7),
         ("number of residents", shuffled_numbers() * 7919),
     ],
 )

@@ -236,6 +236,8 @@ def test_an_own_split_is_described_as_it_is(run, tmp_path):
     assert setup["split"] == [50, 25, 25]
     assert setup["notes"][-1].startswith("Your split parts 10 groups")
     assert "later in “g”" in run(file, "--sets part --time g --only setup")["setup"]["notes"][0]
+    deployed = run(file, "--deploy-where part=test --time g --only setup")
+    assert "later in “g”" in deployed["setup"]["notes"][0]
 
 
 def test_deployment_labels_match_whatever_their_case(run, tmp_path):
@@ -243,3 +245,10 @@ def test_deployment_labels_match_whatever_their_case(run, tmp_path):
     main = write_table(tmp_path / "main.csv", {"x": x, "y": labels})
     write_table(tmp_path / "live.csv", {"x": x + 0.01, "y": np.char.upper(labels)})
     assert run(main, "--deploy live.csv --only setup")["setup"]["classes"] == ["No", "Yes"]
+
+
+def test_a_reader_that_stops_early_is_no_fault(cubic):
+    command = [sys.executable, ROOT / "main.py", "run", cubic, "--only", "table"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)

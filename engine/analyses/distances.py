@@ -18,7 +18,7 @@ class Difference:
 
 
 def spaced(rows: Index, most: int) -> Index:
-    """At most this many of the rows, in order, picked the same way every time."""
+    """Always the same sample, in order. It is random, since every n-th row can follow a season."""
     if len(rows) <= most:
         return rows
     return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]

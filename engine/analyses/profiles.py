@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.analyses.distances import spaced
 from engine.analyses.final import Final
 from engine.arrays import Floats, Index
 from engine.dataset import Dataset
@@ -46,16 +47,9 @@ class Profile:
     at_rows: Floats  # The predictions for the clouds' own rows, in order.
 
 
-def some_of(rows: Index, most: int) -> Index:
-    """Always the same sample, and at random, since every n-th row can follow a season."""
-    if len(rows) <= most:
-        return rows
-    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
-
-
 def leading_columns(data: Dataset, plan: Plan) -> list[int]:
     """Every column, from the one that alone says most about the target."""
-    rows = some_of(plan.final, MOST_ROWS)
+    rows = spaced(plan.final, MOST_ROWS)
     y = data.y[rows]
     # Ranks, so that one wild target does not decide.
     targets = np.eye(len(data.classes))[y.astype(np.intp)].T if data.classes else _ranks(y)[None]
@@ -80,7 +74,7 @@ def _ranks(values: Floats) -> Floats:
 def typical_row(data: Dataset, rows: Index) -> Floats:
     """Each number's median, and each category's commonest level."""
     typical = np.full(len(data.features), np.nan)
-    for at, values in enumerate(data.x[some_of(rows, MOST_ROWS)].T):
+    for at, values in enumerate(data.x[spaced(rows, MOST_ROWS)].T):
         if len(known := values[~np.isnan(values)]):
             by_level = data.features[at].is_category
             typical[at] = _commonest(known)[0] if by_level else np.sort(known)[len(known) // 2]
@@ -132,7 +126,7 @@ def clouds_of(plan: Plan) -> tuple[Cloud, ...]:
     if plan.deployed:
         labels["val"] = "Validation (deployment)"
     return tuple(
-        Cloud(name, labels[name], some_of(rows, max(100, MOST_DRAWN * size // total)), size)
+        Cloud(name, labels[name], spaced(rows, max(100, MOST_DRAWN * size // total)), size)
         for name, rows in sets.items()
         for size in [len(rows)]
     )

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.analyses.distances import spaced
 from engine.analyses.profiles import (
     MOST_ROWS,
     leading_columns,
-    some_of,
     sweep_of,
     typical_row,
     varied,
@@ -129,7 +129,7 @@ def redraw(resampling: Resampling, plan: Plan, truth: Truth, quick: bool) -> Res
 def _probes(data: Dataset, plan: Plan) -> tuple[dict[str, Floats], Floats]:
     most = max(1, min(FAN_COLUMNS, FAN_CELLS // max(1, len(data.classes))))
     numeric = [at for at in leading_columns(data, plan) if not data.features[at].is_category]
-    rows, typical = some_of(plan.final, MOST_ROWS), typical_row(data, plan.final)
+    rows, typical = spaced(plan.final, MOST_ROWS), typical_row(data, plan.final)
     # The leading column is the one that is looked at most.
     sweeps = [sweep_of(data, rows, at, 120 if at == numeric[0] else 40) for at in numeric[:most]]
     probes = np.vstack([data.x[:0], *(varied(typical, sweep) for sweep in sweeps)])

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from engine.analyses.distances import spaced
 from engine.analyses.evaluation import Evaluation
-from engine.analyses.profiles import MOST_DRAWN, Cloud, Sweep, some_of, usual_range
+from engine.analyses.profiles import MOST_DRAWN, Cloud, Sweep, usual_range
 from engine.analyses.scores import HeldOut
 from engine.arrays import Floats, Index
 from engine.dataset import Dataset
@@ -64,7 +65,7 @@ def others_note(data: Dataset, followed: int) -> str:
 
 
 def thinned(held: HeldOut, most: int) -> HeldOut:
-    kept = some_of(np.arange(len(held.rows)), most)
+    kept = spaced(np.arange(len(held.rows)), most)
     return HeldOut(held.rows[kept], held.actual[kept], held.predicted[kept])
 
 

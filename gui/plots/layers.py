@@ -131,7 +131,8 @@ class Layers:
             self.canvas.curve(x, each, pen)
 
     def _dots(self, dots: Dots) -> None:
-        self._points(dots, 1 if dots.size else float(np.clip(9 / len(dots.x) ** 0.5, 0.3, 0.8)))
+        faint = float(np.clip(9 / max(1, len(dots.x)) ** 0.5, 0.3, 0.8))
+        self._points(dots, 1 if dots.size else faint)
 
     def _points(self, dots: Dots, opacity: float) -> None:
         size = dots.size

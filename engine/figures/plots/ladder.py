@@ -23,11 +23,10 @@ def leading_gap(ladder: Ladder) -> Gap | None:
 
 
 def ladder_lines(ladder: Ladder) -> list[Rung | Gap]:
-    """Errors and gaps by turns. Without training-validation rows, mismatch comes last."""
+    """Errors and gaps by turns, but for a training-validation set that does not exist."""
     bias, variance, mismatch, tuning = ladder.gaps.values()
-    if ladder.errors["train_val"] is None:
-        return ["bayes", bias, "train", variance, "val", tuning, "test", mismatch]
-    return ["bayes", bias, "train", variance, "train_val", mismatch, "val", tuning, "test"]
+    between: list[Rung] = [] if ladder.errors["train_val"] is None else ["train_val"]
+    return ["bayes", bias, "train", variance, *between, mismatch, "val", tuning, "test"]
 
 
 def rung_text(ladder: Ladder, rung: Rung) -> str:

@@ -74,9 +74,19 @@ def _header_at(rows: list[Row], profile: Profile) -> int | None:
     while headings and rows[headings[-1]].line + 1 == rows[block[0]].line:
         block.insert(0, headings.pop())
     named = [at for at in block if not _is_units(rows[at]) and not rows[at].cells[0].endswith(":")]
+    named = [at for at in named if not _is_serial_line(rows[at], profile)] or named
     if profile.fill == 1 or (profile.fill == 2 and len(named) > 2):  # As wide as their titles.
         return (named or block)[-1]
-    return max(named or block, key=lambda at: len(set(rows[at].cells) - {""}))
+    return max(named or block, key=lambda at: _distinct(rows[at]))
+
+
+def _distinct(row: Row) -> int:
+    return len(set(row.cells) - {""})
+
+
+def _is_serial_line(row: Row, profile: Profile) -> bool:
+    """A logger's line about itself has numbers in it, and may be longer than its rows."""
+    return filled(row.cells) > profile.longest and Shape.VALUE in map(shape, row.cells)
 
 
 def _lacks_only_a_corner(row: Row, profile: Profile) -> bool:
@@ -88,13 +98,15 @@ def _lacks_only_a_corner(row: Row, profile: Profile) -> bool:
 
 def _data_start(rows: list[Row], profile: Profile) -> int:
     start = next((at for at, row in enumerate(rows) if profile.is_data(row)), len(rows))
-    # Metadata such as "Rows, 120" can pass for data, but a gap parts it from the header.
+    # Metadata such as "Rows, 120" can pass for data, until a full header follows it.
     for at in range(start + 1, min(start + 30, len(rows) // 2 + 1, len(rows) - 1)):
-        row = rows[at]
+        row, above = rows[at], [each.cells for each in rows[:at]]
+        apart = row.line > rows[at - 1].line + 1 and max(map(filled, above)) <= 2
+        keyed = 0 in profile.valued and all(shape(cells[0]) is Shape.WORD for cells in above)
         if (
-            row.line > rows[at - 1].line + 1
+            (apart or (keyed and Shape.VALUE not in map(shape, row.cells)))
             and filled(row.cells) >= profile.fill
-            and all(filled(above.cells) <= 2 and above.cells != row.cells for above in rows[:at])
+            and row.cells not in above
             and not starts_comment(row.cells[0])
             and profile.is_heading(row)
         ):
@@ -110,9 +122,9 @@ def _headings(above: list[Row], profile: Profile) -> list[int]:
         return wide
     # Failing those, a comment that names every column, or a few names right above the data.
     comments = [at for at in worded if filled(above[at].cells) == profile.fill]
-    return comments[-1:] or [
-        at for at in plain if at == len(above) - 1 and filled(above[at].cells) > 1
-    ]
+    if comments:  # Of names and then units, the units repeat.
+        return [max(reversed(comments[-2:]), key=lambda at: _distinct(above[at]))]
+    return [at for at in plain if at == len(above) - 1 and filled(above[at].cells) > 1]
 
 
 def _is_comment(row: Row) -> bool:
@@ -167,7 +179,7 @@ def _groups(upper: Row, lower: Row, profile: Profile) -> bool:
     """Whether the lower row needs the upper one to name every column, and each differently."""
     if upper.line + 1 != lower.line or starts_comment(upper.cells[0]) or profile.is_data(upper):
         return False
-    if filled(upper.cells) < 2:
+    if filled(upper.cells) < 2 or _is_serial_line(upper, profile):
         return False
     names = list(filter(None, lower.cells))
     gaps = any(up and not low for up, low in zip_longest(upper.cells, lower.cells))

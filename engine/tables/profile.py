@@ -23,6 +23,7 @@ class Profile:
         self.valued = frozenset(
             at for at, seen in enumerate(shapes) if seen[Shape.VALUE] > seen[Shape.WORD]
         )
+        self.longest = max(len(row.cells) for row in self._rows[len(self._rows) // 4 :])
         hashes = sum(cell.startswith("#") for cell in self._columns[0])
         self.has_hashes = 2 * hashes > len(self._rows)
 

@@ -76,7 +76,16 @@ def test_spellings_of_dates(column, cells):
     assert (kind, read, table.notes + table.questions) == ("date", "2024-03-04|2024-12-25", ())
 
 
-@pytest.mark.parametrize("cells", ["2024-01|2024-04", "Jan 2024|Apr-24", "2024Q1|Q2 2024"])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "2024-01|2024-04",
+        "Jan 2024|Apr-24",
+        "2024Q1|Q2 2024",
+        "1/2024|04/2024",
+        "2024年1月|2024年4月",
+    ],
+)
 def test_months_and_quarters_are_their_first_days(column, cells):
     assert column(cells)[:2] == ("date", "2024-01-01|2024-04-01")
 

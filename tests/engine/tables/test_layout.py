@@ -223,3 +223,16 @@ def test_rows_that_hold_only_a_copied_formulas_zero_are_skipped(read):
 
 def test_rows_after_a_gap_stay_unless_they_have_a_header(read):
     assert read(CLEAN + "\nRome,8\nOslo,9\n").rows == 8
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "Model,DPO\nInterval,1e-6\nProbe,10,10\ntime,volts,amps\n",
+        "TOA5,Mast,CR1000,1234,Hourly\ntime,volts,amps\nTS,V,A\n",
+        "# time,volts,amps\n# s,rms,rms\n",
+    ],
+)
+def test_an_instruments_lines_about_itself_are_not_the_header(read, shown, head):
+    rows = "".join(f"{n / 4},{n * 7 % 11},{n * 5 % 13}\n" for n in range(20))
+    assert shown(read(head + rows)) == shown(read("time,volts,amps\n" + rows))

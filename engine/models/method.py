@@ -138,12 +138,7 @@ def predictor_of(estimators: Iterable[Any]) -> Predictor:
 
 
 def _predict_each(estimators: Sequence[Any], x: Floats) -> list[Floats]:
-    return [predict(estimator, x) for estimator in estimators]
-
-
-def predict(estimator: Any, x: Floats) -> Floats:
-    predicted: Floats = getattr(estimator, "predict_proba", estimator.predict)(x)
-    return predicted
+    return [getattr(each, "predict_proba", each.predict)(x) for each in estimators]
 
 
 def count_axis(

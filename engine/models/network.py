@@ -5,29 +5,28 @@ plus λ times the squared weights.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.dataset import Dataset
+from engine.models.adam import Networks, adam_epochs
 from engine.models.family import Axis, Family, Point, Script
 from engine.models.method import (
     IterativeMethod,
     Predictor,
     count_axis,
-    predict,
-    predictor_of,
     script_of,
 )
 from engine.models.pooled import learner_of
 from engine.study import Fitting
 
-STEM = "neural_network.MLP"
 UNITS = (1, 2, 4, 8, 16, 32, 64, 128)
 LAMBDAS = (0.1, 0.01, 1e-3, 1e-4, 0.0)
 MOST_UNITS = 4096
+MOST_CELLS_SIDE_BY_SIDE = 100_000  # Hidden units times rows in a batch.
 
 
 class Network(IterativeMethod):
@@ -41,53 +40,49 @@ class Network(IterativeMethod):
     def learning_rate(self) -> float:
         return self.fitting.learning_rate or 0.01
 
+    def path(self, point: Point, rows: int) -> Hashable:
+        # Side by side saves the cost of each step's calls, which large networks do not notice.
+        return point[0] if point[0] * self._batch(rows) <= MOST_CELLS_SIDE_BY_SIDE else point
+
     def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
-        return predictor_of(self._network(point, len(x)).fit(x, y) for point in points)
+        *_, networks = islice(self._epochs(x, y, points), self.iterations)
+        return networks.predict
 
     def stages(
         self, x: Floats, y: Floats, point: Point, steps: Sequence[int], query: Floats
     ) -> Iterator[Floats]:
-        from sklearn.utils import shuffle
-
-        classes = {"classes": np.unique(y)} if self.data.classes else {}
-        # `partial_fit` would shuffle otherwise than `fit`. So we shuffle, with the generator as
-        # `fit` finds it once the first weights are drawn.
-        random, order = np.random.RandomState(self.seed), np.arange(len(x))
-        first = self._network(point, len(x)).set_params(shuffle=False, random_state=random)
-        first.partial_fit(x[:1], y[:1], **classes)
-        network = self._network(point, len(x)).set_params(shuffle=False)
-        for epoch in range(1, steps[-1] + 1):
-            order = shuffle(order, random_state=random)
-            network.partial_fit(x[order], y[order], **classes)
-            if epoch in steps:
-                yield predict(network, query)
+        epochs = enumerate(islice(self._epochs(x, y, [point]), steps[-1]), 1)
+        return (networks.predict(query)[0] for epoch, networks in epochs if epoch in steps)
 
     def script(self, point: Point) -> Script:
         size = self.fitting.batch_size
         batch = f"min({size}, rows)" if size else "math.ceil(rows / min(max(rows // 200, 4), 100))"
-        options = self._options(point, "batch_rows(rows)", f"2 * {point[1]} * batch_rows(rows)")
-        model = self.estimator_script(STEM, **options)
+        model = self.estimator_script(
+            "neural_network.MLP",
+            hidden_layer_sizes=(int(point[0]),),
+            alpha=f"2 * {point[1]} * batch_rows(rows)",
+            batch_size="batch_rows(rows)",
+            learning_rate_init=self.learning_rate,
+            max_iter=self.iterations,
+            n_iter_no_change=self.iterations,
+            random_state=self.seed,
+        )
         return Script(
             model.imports if size else ("import math", *model.imports),
             f"def batch_rows(rows):\n    return {batch}\n\n\n{model.code}",
         )
 
-    def _network(self, point: Point, rows: int) -> Any:
-        # By default, equal batches of about 200 rows, and from 4 to 100 of them.
+    def _batch(self, rows: int) -> int:
+        """By default, equal batches of about 200 rows, and from 4 to 100 of them."""
         batches = min(max(rows // 200, 4), 100)
-        batch = min(self.fitting.batch_size or math.ceil(rows / batches), rows)
-        return self.estimator(STEM, **self._options(point, batch, 2 * point[1] * batch))
+        return min(self.fitting.batch_size or math.ceil(rows / batches), rows)
 
-    def _options(self, point: Point, batch: int | str, alpha: float | str) -> dict[str, object]:
-        return {
-            "hidden_layer_sizes": (int(point[0]),),
-            "alpha": alpha,
-            "batch_size": batch,
-            "learning_rate_init": self.learning_rate,
-            "max_iter": self.iterations,
-            "n_iter_no_change": self.iterations,
-            "random_state": self.seed,
-        }
+    def _epochs(self, x: Floats, y: Floats, points: Sequence[Point]) -> Iterator[Networks]:
+        batch, random = self._batch(len(x)), np.random.RandomState(self.seed)
+        classes = int(y.max()) + 1 if self.data.classes else 0
+        networks = Networks.drawn(len(points), x.shape[1], int(points[0][0]), classes, random)
+        alphas = np.array([2 * penalty * batch for _, penalty in points])
+        return adam_epochs(networks, x, y, alphas, batch, self.learning_rate, random)
 
 
 def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:

@@ -1,6 +1,6 @@
 """The evidence for a model that Fitlens fitted itself, gathered from the study's results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from engine.analyses.learning import Learning
 from engine.analyses.losses import Baseline, RowLosses
 from engine.diagnosis import remedies
 from engine.diagnosis.evidence import Evidence, Remedy, Rival
-from engine.diagnosis.intervals import Bootstrap
+from engine.diagnosis.intervals import Bootstrap, Score
 from engine.diagnosis.ladder import TENTH, least_finding
 from engine.diagnosis.references import BLEND, References, carried_over
 from engine.diagnosis.remedies import Yardstick
@@ -104,9 +104,21 @@ def evidence_of(
     plan: Plan,
     bayes: float | None,
 ) -> Evidence:
+    scores = {**evaluation.losses, **(test.losses if test else {})}
+    return evidence_from(scores, baseline, rivals, bootstrap, plan, bayes)
+
+
+def evidence_from(
+    scores: Mapping[SetName, Score],
+    baseline: Baseline,
+    rivals: Rivals | None,
+    bootstrap: Bootstrap | None,
+    plan: Plan,
+    bayes: float | None,
+) -> Evidence:
     """Enough for the ladder. Until the curves are in, no setting is known to do better."""
     return Evidence(
-        scores={**evaluation.losses, **(test.losses if test else {})},
+        scores=scores,
         bootstrap=bootstrap,
         bayes=bayes,
         guess=baseline.losses[plan.like_training],

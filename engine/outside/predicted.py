@@ -24,7 +24,7 @@ from engine.splits.own import own_sets
 from engine.splits.plan import SET_LABELS, SetName
 from engine.study import MetricName, Predicted, Task
 from engine.tables.table import Column, Table
-from engine.target import IMBALANCE, LARGEST_TARGET, choose_metric, choose_target
+from engine.target import LARGEST_TARGET, are_unequal, choose_metric, choose_target, class_counts
 from engine.wording import counted, listed
 
 MOSTLY_WRONG = 0.8
@@ -215,7 +215,7 @@ def _standard(
         metric = choose_metric(name, "regression", False)
         return metric, None, np.asarray(np.median(train) if metric.name == "mae" else train.mean())
     shares = class_shares(train, len(classified.classes))
-    imbalanced = bool(shares.max() > IMBALANCE * shares[shares > 0].min())
+    imbalanced = are_unequal(class_counts(train))
     # A label that the model gave stands as it is.
     deciding = shares if classified.labels is None else None
     return choose_metric(name, "classification", imbalanced), deciding, shares

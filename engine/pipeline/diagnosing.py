@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, wraps
+from math import isfinite
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -22,6 +23,7 @@ from engine.diagnosis.fitted import (
     Rivals,
     Setup,
     best_held_out,
+    evidence_from,
     evidence_of,
     full_diagnosis,
     rivals_of,
@@ -121,10 +123,18 @@ def ladder(core: Core) -> Ladder:
     try:
         return core.call(climb, _evidence(core, rivals))
     except Pending as pending:
-        # The Bayes error has just arrived, and the rest of the ladder still stands.
         with suppress(Pending):
-            pending.so_far = core.call(climb, _evidence(core, None))
+            pending.so_far = _from_curves(core, rivals)
         raise
+
+
+def _from_curves(core: Core, rivals: Rivals | None) -> Ladder | None:
+    """The curves hold the errors already, so a slider need not wait for the intervals."""
+    errors = {name: core.curves.error(core.point, name) for name in core.plan.sets}
+    if not all(map(isfinite, errors.values())):
+        return None
+    evidence = evidence_from(errors, core.baseline, rivals, None, core.plan, core.study.bayes_error)
+    return climb(evidence)
 
 
 @_once

@@ -76,3 +76,12 @@ def test_the_store_drops_the_longest_unused_results_but_none_in_use():
     for task in tasks[2:]:
         with pytest.raises(Pending):
             store.read(task)
+
+
+def test_a_move_on_the_grid_has_its_ladder_before_any_work(tmp_path):
+    study, store = study_of(tmp_path / "t.csv", noisy_cubic()), Store()
+    compute(study, parts=["diagnosis"], store=store)
+    moved = changed(study, {"point": (("degree", 1), ("lambda", 0.1))})
+    at_once = look(moved, store)
+    assert "evaluation" in at_once.pending
+    assert at_once.ladder.errors == pytest.approx(compute(moved, parts=["diagnosis"]).ladder.errors)

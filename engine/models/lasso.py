@@ -26,6 +26,20 @@ LEAST_LAMBDA = 1e-6
 CLASSIFIER_CELLS = 50_000_000  # A classifier holds all of its training rows' terms.
 # scikit-learn's liblinear penalises the intercept too, this many times more lightly.
 INTERCEPT_SCALING = 10
+DISTINCT_TERMS = Script(
+    ("import numpy as np", "from sklearn.base import BaseEstimator, TransformerMixin"),
+    '''class DistinctTerms(TransformerMixin, BaseEstimator):
+    """Of terms that are the same up to their sign, the lasso needs only the first."""
+
+    def fit(self, x, y=None):
+        alike = np.abs(x.T @ x) / len(x) > 1 - 1e-10
+        self.kept_ = ~np.triu(alike, 1).any(axis=0)
+        return self
+
+    def transform(self, x):
+        return x[:, self.kept_]
+''',
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +93,14 @@ class Lasso(Method):
     def script(self, point: Point) -> Script:
         degree, penalty = point
         columns = design_script(self.data, int(degree), self.fitting.interactions)
+        distinct = Script(DISTINCT_TERMS.imports, "DistinctTerms()")
+        model = self.pipeline_script(distinct, self._solver_source(penalty), columns=columns)
+        return Script(model.imports, f"{DISTINCT_TERMS.code}\n\n{model.code}")
+
+    def _solver_source(self, penalty: float) -> Script:
         if not self.data.classes:
             # `Lasso` has the same objective, but stops short of it on nearly collinear terms.
-            step = step_source("linear_model.LassoLars", alpha=penalty, max_iter=100_000)
-            return self.pipeline_script(step, columns=columns)
+            return step_source("linear_model.LassoLars", alpha=penalty, max_iter=100_000)
         step = step_source(
             "linear_model.LogisticRegression",
             C=f"1 / (rows * {penalty})",
@@ -96,7 +114,7 @@ class Lasso(Method):
         if len(self.data.classes) > 2:
             imports = (*step.imports, "from sklearn.multiclass import OneVsRestClassifier")
             step = Script(imports, f"OneVsRestClassifier({step.code})")
-        return self.pipeline_script(step, columns=columns)
+        return step
 
 
 def _along(

@@ -3,37 +3,16 @@
 import os
 import subprocess
 import sys
-import time
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn import metrics
-from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
-from sklearn.ensemble import (
-    HistGradientBoostingClassifier,
-    HistGradientBoostingRegressor,
-    RandomForestClassifier,
-    RandomForestRegressor,
-)
-from sklearn.impute import SimpleImputer
-from sklearn.kernel_approximation import Nystroem
-from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import Lasso, LogisticRegression
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import engine
 from engine import workers
-from engine.dataset import Dataset, Feature
-from engine.errors import InputError
-from engine.jobs import Progress, finish
+from engine.jobs import finish
 from engine.metrics import METRICS
 from engine.models import FAMILY_NAMES, family_named, forest, kernel
 from engine.models.encoding import Encoding
@@ -41,25 +20,24 @@ from engine.models.method import Method
 from engine.models.pooled import PooledLearner
 from engine.splits.plan import Fit, LeaveOneOut
 from engine.study import Fitting
+from tests.engine.models.plain_families import (
+    FIT,
+    FITTING,
+    POINTS,
+    RESAMPLED,
+    SEED,
+    SETS,
+    assert_script_agrees,
+    metric_of,
+    our_errors,
+    plain_columns,
+    plain_errors,
+    plain_model,
+    results,
+    table,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-
-SEED, ROWS, SETS = 7, 160, ("train", "val")
-FITTING = Fitting(epochs=6)
-POINTS = {
-    "lasso": [(2, 0.01), (2, 0.1), (1, 0.003)],
-    "network": [(8, 0.001), (3, 0.0)],
-    "tree": [(3, 5), (20, 5), (12, 5), (6, 1)],
-    "forest": [(3, 5), (20, 5), (12, 5), (6, 1)],
-    "boosting": [(4, 10.0), (8, 0.0)],
-    "neighbours": [(5,), (1,), (20,)],
-    "kernel": [(1.0, 1e-4), (1.0, 0.01), (0.5, 1e-3)],
-}
-FIT = Fit({"train": (np.arange(70), np.arange(110, ROWS)), "val": (np.arange(70, 110),)})
-RESAMPLED = Fit({**FIT.blocks, "train": (np.random.default_rng(0).choice(70, 90),)})
-
-every_family = pytest.mark.parametrize("name", POINTS)
-every_task = pytest.mark.parametrize("classes", [0, 2, 3])
 
 
 @pytest.fixture(autouse=True)
@@ -68,116 +46,6 @@ def in_process(monkeypatch):
 
 
 @cache
-def table(classes):
-    """Numbers with gaps and ties, and a category with gaps and a level that training lacks."""
-    random = np.random.default_rng(classes)
-    a, b = random.normal(size=ROWS), random.integers(2000, 2006, ROWS)
-    level = random.integers(3, size=ROWS)
-    y = np.sin(2 * a) + 0.3 * (b - 2002) + level + random.normal(0, 0.5, ROWS)
-    x = np.column_stack([a, level, b])
-    x[random.random(x.shape) < 0.1] = np.nan
-    x[75, 1] = 3
-    features = (Feature("a"), Feature("kind", "category", tuple("pqrs")), Feature("year"))
-    if classes:
-        y = 1.0 * np.digitize(y, np.quantile(y, np.linspace(0, 1, classes + 1)[1:-1]))
-    return Dataset(x, y, features, classes=tuple("ABC"[:classes]))
-
-
-def plain_columns(*expansion):
-    numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), *expansion)
-    levels = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    return ColumnTransformer([("numbers", numbers, [0, 2]), ("levels", levels, [1])])
-
-
-def plain_model(name, classes, point, rows):
-    """Written from the manual's description of each family."""
-    first, second = int(point[0]), point[-1]
-    steps = [plain_columns()]
-    if name == "lasso":
-        steps = [plain_columns(PolynomialFeatures(first, include_bias=False)), StandardScaler()]
-        logistic = LogisticRegression(
-            C=1 / (rows * second), l1_ratio=1, solver="liblinear", intercept_scaling=10, tol=1e-10
-        ).set_params(random_state=0)
-        last = OneVsRestClassifier(logistic) if classes else Lasso(second, tol=1e-13)
-    elif name == "network":
-        batch = int(np.ceil(rows / 4))
-        last = (MLPClassifier if classes else MLPRegressor)(
-            hidden_layer_sizes=first, alpha=2 * batch * second, batch_size=batch, max_iter=6
-        ).set_params(learning_rate_init=0.01, random_state=SEED)
-    elif name == "tree":
-        last = (DecisionTreeClassifier if classes else DecisionTreeRegressor)(
-            max_depth=first, min_samples_leaf=second, random_state=SEED
-        )
-    elif name == "forest":
-        last = (RandomForestClassifier if classes else RandomForestRegressor)(
-            6, max_depth=first, min_samples_leaf=second, random_state=SEED
-        )
-    elif name == "boosting":
-        last = (HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor)(
-            max_iter=6, max_leaf_nodes=first, l2_regularization=second, min_samples_leaf=rows // 20
-        )
-    elif name == "neighbours":
-        last = (KNeighborsClassifier if classes else KNeighborsRegressor)(first)
-    elif classes:
-        steps.append(Nystroem(gamma=1 / (6 * point[0] ** 2), n_components=rows))
-        last = LogisticRegression(C=1 / (2 * rows * second), solver="newton-cholesky", tol=1e-12)
-    else:
-        last = KernelRidge(2 * rows * second, kernel="rbf", gamma=1 / (6 * point[0] ** 2))
-    model = make_pipeline(*steps, last)
-    if not classes and name in ("lasso", "network", "kernel"):
-        return TransformedTargetRegressor(model, transformer=StandardScaler())
-    return model
-
-
-def scripted_model(name, data, point, rows, fitting=FITTING):
-    script = family_named(name).script(data, fitting, SEED, point)
-    names = {
-        "NUMERIC": [at for at, each in enumerate(data.features) if not each.is_category],
-        "CATEGORY": [at for at, each in enumerate(data.features) if each.is_category],
-    }
-    exec("\n".join([*script.imports, script.code]), names)
-    return names["make_model"](rows)
-
-
-def plain_errors(model, data, fit):
-    model.fit(data.x[fit.rows("train")], data.y[fit.rows("train")])
-    score = metrics.brier_score_loss if data.classes else metrics.mean_squared_error
-    predict = model.predict_proba if data.classes else model.predict
-    return [score(data.y[rows], predict(data.x[rows])) for rows in map(fit.rows, SETS)]
-
-
-def metric_of(data):
-    return METRICS["brier" if data.classes else "mse"]
-
-
-def results(stream):
-    items = []
-    for item in stream:
-        if not isinstance(item, Progress):
-            items.append(item)
-        elif item.waiting:
-            time.sleep(0.002)
-    return items
-
-
-def our_errors(name, data, fits, points, fitting=FITTING):
-    learner = family_named(name).learner(data, fitting, SEED)
-    errors = np.zeros((len(fits), len(points), len(SETS)))
-    for part in results(learner.errors(fits, points, SETS, metric_of(data))):
-        assert part.failure == ""
-        errors[np.ix_(part.fits, part.points)] += part.values  # An answer given twice would show.
-    return errors
-
-
-def assert_script_agrees(name, data, points, fit=FIT, fitting=FITTING):
-    models = [scripted_model(name, data, point, fit.size("train"), fitting) for point in points]
-    np.testing.assert_allclose(
-        our_errors(name, data, [fit], points, fitting)[0],
-        [plain_errors(model, data, fit) for model in models],
-        rtol=1e-6,
-    )
-
-
 @every_family
 @every_task
 def test_errors_match_plain_scikit_learn(name, classes):
@@ -299,23 +167,6 @@ def test_axes_run_from_simple_to_complex(name):
         assert simple > flexible
 
 
-def test_the_lassos_equation_is_sparse_and_in_the_columns_own_units():
-    random = np.random.default_rng(1)
-    x = np.column_stack([random.normal(50, 10, 400), random.normal(size=400)])
-    data = Dataset(x, 7 + 3 * x[:, 0], (Feature("useful"), Feature("idle")))
-    model = finish(
-        family_named("lasso").learner(data, Fitting(), 0).model(FIT.rows("train"), (2, 1e-5))
-    )
-    assert {term.powers: term.value for term in model.terms} == pytest.approx(
-        {(): 7, (("useful", 1),): 3}, rel=1e-3
-    )
-
-
-def test_the_lasso_refuses_a_lambda_of_zero_with_a_remedy():
-    with pytest.raises(InputError, match="polynomial"):
-        family_named("lasso").axes(table(0), 100, Fitting(lambdas=(0.0, 1.0)))
-
-
 def test_leave_one_out_is_answered_in_batches_that_change_nothing():
     data = table(0)
     fits = LeaveOneOut(np.arange(60), np.arange(61), "val", {})
@@ -377,14 +228,3 @@ def test_a_wild_learning_rate_shows_in_the_history_and_raises_nothing(name):
     (history,) = results(learner.history([FIT], POINTS[name][0], SETS, METRICS["mse"]))
     assert np.isfinite(history.values[0]).all()
     assert not (history.values[-1] < 1e6).any()
-
-
-@pytest.mark.parametrize("classes", [0, 2])
-def test_the_lasso_is_exact_on_collinear_and_repeated_terms(classes):
-    random = np.random.default_rng(2)
-    a, flag = random.lognormal(size=ROWS), random.integers(2, size=ROWS)
-    y = np.log(a) + flag + random.normal(0, 0.5, ROWS)
-    x = np.column_stack([a, a + random.normal(0, 0.05, ROWS), flag])
-    features = tuple(map(Feature, "abc"))
-    data = Dataset(x, 1.0 * (y > 0.5) if classes else y, features, classes=tuple("AB"[:classes]))
-    assert_script_agrees("lasso", data, [(3, 0.01), (4, 0.003)])

@@ -1,6 +1,7 @@
 """Each family as plain scikit-learn, and a table to try them on."""
 
 import time
+from functools import cache
 
 import numpy as np
 import pytest
@@ -48,6 +49,7 @@ every_family = pytest.mark.parametrize("name", POINTS)
 every_task = pytest.mark.parametrize("classes", [0, 2, 3])
 
 
+@cache
 def table(classes):
     """Numbers with gaps and ties, and a category with gaps and a level that training lacks."""
     random = np.random.default_rng(classes)

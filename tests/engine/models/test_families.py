@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +27,8 @@ from tests.engine.models.plain_families import (
     SEED,
     SETS,
     assert_script_agrees,
+    every_family,
+    every_task,
     metric_of,
     our_errors,
     plain_columns,
@@ -45,7 +46,6 @@ def in_process(monkeypatch):
     monkeypatch.setenv("FITLENS_WORKERS", "0")
 
 
-@cache
 @every_family
 @every_task
 def test_errors_match_plain_scikit_learn(name, classes):

@@ -1,5 +1,3 @@
-from functools import cache
-
 import numpy as np
 import pytest
 
@@ -18,7 +16,6 @@ def in_process(monkeypatch):
     monkeypatch.setenv("FITLENS_WORKERS", "0")
 
 
-@cache
 def test_the_lassos_equation_is_sparse_and_in_the_columns_own_units():
     random = np.random.default_rng(1)
     x = np.column_stack([random.normal(50, 10, 400), random.normal(size=400)])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.analyses.edges import Overshoot
 from engine.analyses.evaluation import Evaluation
 from engine.analyses.grid import Grid, points_of
 from engine.analyses.iterations import Iterations
@@ -17,7 +18,7 @@ from engine.diagnosis.ladder import TENTH, least_finding
 from engine.diagnosis.references import BLEND, References, carried_over
 from engine.diagnosis.remedies import Yardstick
 from engine.diagnosis.result import Advice, Diagnosis
-from engine.diagnosis.verdict import diagnose
+from engine.diagnosis.verdict import RULED_OUT, diagnose
 from engine.models.family import Point
 from engine.settings import Changes
 from engine.splits.plan import Plan, SetName
@@ -52,6 +53,7 @@ class Curves:
     learning: Learning
     iterations: Iterations | None
     tuned: Evaluation  # The simplest point that is as good as the best on the validation rows.
+    overshoot: Overshoot | None
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,14 @@ def full_diagnosis(
             yardstick, curves.iterations, setup.stop_at, setup.solved_outright
         )
     doubts = list(_warnings(setup))
-    if curves.learning.fragile:
+    room = max(RULED_OUT * evidence.held.value, least_finding(evidence))
+    if curves.overshoot and curves.overshoot.cost > room:
+        doubts.append(
+            f"Refitted without the least and greatest values of “{curves.overshoot.column}”, this "
+            "model goes wild on them, and so it may on new rows beyond the range seen. A simpler "
+            "setting, or more rows at those ends, would settle it."
+        )
+    elif curves.learning.fragile:
         doubts.append(
             "With somewhat fewer rows this model goes wild on a few unusual ones, and so it may on "
             "new rows beyond the range seen. A simpler setting, or more rows, would settle it."

@@ -140,8 +140,12 @@ def _open_questions(evidence: Evidence, ladder: Ladder) -> list[str]:
         questions.append("Without a Bayes error, underfitting cannot be ruled out. Enter one.")
     for gap in ladder.gaps.values():
         most = gap.value if gap.high is None else gap.high
+        # Rows too few to measure a large variance starve the reference models too.
+        size, large = gap.value or 0, max(room, SLIGHT * (ladder.guess or 0))
+        starved = min(size, (most or 0) - size) > large
         if most is not None and (
-            gap.name == "variance" or (gap.start == "bayes" and ladder.bayes_estimated)
+            (gap.name == "variance" and not starved)
+            or (gap.start == "bayes" and ladder.bayes_estimated)
         ):
             most = min(most, _winnable(evidence))
         if most is not None and most > room:

@@ -8,6 +8,7 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from engine.analyses.decomposition import Decomposition, Known, decompose
+from engine.analyses.edges import Overshoot, edges_of, overshoot
 from engine.analyses.evaluation import Evaluation
 from engine.analyses.forecast import Kind
 from engine.analyses.grid import line
@@ -145,12 +146,23 @@ def diagnosis(core: Core) -> Diagnosis:
         lambda: iterations(core),
         lambda: core.curves,
         lambda: _tuned(core),
+        lambda: _overshoot(core),
         lambda: _setup(core),
     )
     rivals, stepwise = _rivals(core), optional(lambda: iterations(core))
-    curves = core.call(Curves, core.curves, learning(core), stepwise, _tuned(core))
+    curves = core.call(
+        Curves, core.curves, learning(core), stepwise, _tuned(core), _overshoot(core)
+    )
     evidence = _evidence(core, rivals)
     return core.call(full_diagnosis, evidence, core.evaluation, rivals, curves, _setup(core))
+
+
+def _overshoot(core: Core) -> Overshoot | None:
+    """Where the extra fits cost little."""
+    if not core.scorer.one_pass:
+        return None
+    edges = core.call(edges_of, core.data, core.plan)
+    return core.run(overshoot, core.scorer, edges, core.evaluation)
 
 
 def _tuned(core: Core) -> Evaluation:

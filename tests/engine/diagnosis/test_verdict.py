@@ -95,3 +95,8 @@ def test_two_findings_do_not_get_opposite_remedies(train, said, unsaid):
     )
     assert said in texts and unsaid not in texts
     assert ("stop_early" in kinds) != ("train_longer" in kinds)
+
+
+@pytest.mark.parametrize(("rows", "verdict"), [(60, "inconclusive"), (5000, "good_fit")])
+def test_a_large_gap_that_nothing_cures_is_cleared_only_on_many_rows(rows, verdict):
+    assert diagnose(evidence(rows, train=0.3, val=1.0)).verdict == verdict

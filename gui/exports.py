@@ -69,7 +69,7 @@ def _numbers(results: Results, path: Path) -> Job[Files]:
 
 
 class Exports(QObject):
-    said = Signal(str)
+    saved = Signal(Path)
 
     def __init__(
         self, window: QWidget, workspace: Workspace, notices: Notices, studies: Studies
@@ -159,7 +159,7 @@ class Exports(QObject):
 
         def saved(_: object) -> None:
             self._notices.clear(TOPIC)
-            self.said.emit(f"Saved {path}")
+            self.saved.emit(path)
 
         def begin(results: Results) -> None:
             problem = results.problem

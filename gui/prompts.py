@@ -23,7 +23,8 @@ def ask(parent: QWidget, text: str, answers: Sequence[str]) -> str | None:
     """The answer chosen, or None for Cancel. The first is the default."""
     box = message_box(parent, text)
     roles = (Role.AcceptRole, Role.DestructiveRole)
-    buttons = [box.addButton(literal(each), roles[min(at, 1)]) for at, each in enumerate(answers)]
+    labels = (f"&{literal(each)}" for each in answers)
+    buttons = [box.addButton(label, roles[min(at, 1)]) for at, label in enumerate(labels)]
     box.setEscapeButton(box.addButton("Cancel", Role.RejectRole))
     box.setDefaultButton(buttons[0])
     box.exec()

@@ -1,5 +1,9 @@
 """The bar along the bottom: progress with Cancel or Resume, and the way out to files."""
 
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar
 
 from engine.jobs import Progress
@@ -10,6 +14,7 @@ from gui.widgets.text import Line
 from gui.workspace import Workspace
 
 STEPS = 1000
+VIEWED = (".html", ".pdf", ".png", ".svg")  # To open any other file might run it.
 
 
 class StatusBar(Box):
@@ -21,17 +26,30 @@ class StatusBar(Box):
         self.bar.setAccessibleName("Progress")
         self.text = Line(tone="muted")
         self.cancel = Button("Cancel", self.toggle, "link")
-        super().__init__(row(self.bar, self.cancel, self.text, *buttons, spacing=8), "bar", (14, 5))
+        self._saved: Path | None = None
+        self.view = Button("", self._view, "link")
+        parts = row(self.bar, self.cancel, self.view, self.text, *buttons, spacing=8)
+        super().__init__(parts, "bar", (14, 5))
         self.setMinimumHeight(self.fontMetrics().height() + 22)
         self.hide()
         workspace.runner.advanced.connect(self.refresh)
         workspace.updated.connect(self.refresh)
         workspace.edited.connect(lambda: self.say(""))
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, saved: Path | None = None) -> None:
         """Shown once nothing is under way."""
-        self._last_word = text
+        self._last_word, self._saved = text, saved
         self.refresh()
+
+    def offer(self, saved: Path) -> None:
+        """Say where an export went, with a link that opens it or its folder."""
+        viewed = saved.is_dir() or saved.suffix.lower() in VIEWED
+        self.view.say("Open" if viewed else "Show the folder")
+        self.say(f"Saved {saved}", saved if viewed else saved.parent)
+
+    def _view(self) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._saved))):
+            self.say(f"No program here opens {self._saved}")
 
     @property
     def _errands(self) -> list[Progress]:
@@ -55,6 +73,7 @@ class StatusBar(Box):
         self.setVisible(working or not self._workspace.is_empty)
         self.bar.setVisible(working or paused)
         self.cancel.setVisible(working or paused)
+        self.view.setVisible(self._saved is not None and not (working or paused))
         self.cancel.say("Resume" if paused else "Cancel")
         if working:
             self.bar.setUpdatesEnabled(False)  # Or it would repaint the window there and then.

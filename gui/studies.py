@@ -192,7 +192,8 @@ class Studies(QObject):
                 self.correction_asked.emit()
 
         def fail(error: Exception) -> None:
-            there = study.data and all(Path(each).is_file() for each in paths_of(study))
+            files = map(Path, paths_of(study))
+            there = study.data and all(each.is_file() and each.stat().st_size for each in files)
             actions = {"Correct how it is read": correct} if there else {}
             self._notices.report(error, OPENING, actions)
 

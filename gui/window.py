@@ -114,7 +114,7 @@ class Window(QMainWindow):
         workspace.edited.connect(partial(self.notices.clear, REFUSAL))
         self.studies.changed.connect(self._name)
         self.studies.said.connect(self.status.say)
-        self.exports.said.connect(self.status.say)
+        self.exports.saved.connect(self.status.offer)
         self.recovery.failed.connect(self._warn_of_no_recovery)
         self.appearance.changed.connect(self.centre.set_theme)
         self.appearance.changed.connect(lambda: self._show_results(workspace.results))

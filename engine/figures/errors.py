@@ -1,12 +1,15 @@
 """What the plots of an error along some axis share."""
 
 from collections.abc import Iterable, Mapping
+from unicodedata import east_asian_width
 
 import numpy as np
 
 from engine.analyses.series import Series
 from engine.arrays import Floats
+from engine.dataset import Dataset
 from engine.figures.figure import Choice, Line, Marker, Scale
+from engine.metrics import Metric
 from engine.models.family import Axis, Point
 from engine.settings import Changes
 from engine.splits.plan import SET_LABELS, SetName
@@ -17,6 +20,7 @@ WIDE = 6  # A ratio of errors at which a linear scale would flatten the lower on
 TALLEST = 100  # Against its natural size, even where most of a curve has exploded.
 DEEPEST = 25  # How far below the best held-out error a log scale follows the training error.
 WIDEST = 1e18
+LONGEST_UNIT = 14  # In Latin letters; a Chinese character is as wide as two.
 
 
 def finite(values: Floats) -> Floats:
@@ -29,6 +33,12 @@ def set_lines(x: Floats, errors: Mapping[SetName, Series], dots: bool = True) ->
         Line(SET_LABELS[name], name, x, series.mean, series.low, series.high, dots)
         for name, series in errors.items()
     ]
+
+
+def error_label(metric: Metric, data: Dataset) -> str:
+    """The metric and its units. A long name would crowd the metric off the axis."""
+    width = sum(1 + (east_asian_width(each) in "WF") for each in data.target)
+    return metric.axis_label(data.target if width <= LONGEST_UNIT else "target")
 
 
 def error_scale(label: str, lines: Iterable[Line], wide: float = WIDE) -> Scale:
@@ -91,14 +101,20 @@ def choices_along(
     )
 
 
-def point_markers(along: int, point: Point | None, recommended: Point | None) -> list[Marker]:
+def point_markers(
+    axes: tuple[Axis, ...], along: int, point: Point | None, recommended: Point | None
+) -> list[Marker]:
     """The regularisation that is recommended holds only for the recommended complexity."""
     markers = []
     if recommended is not None and (
         point is None
         or (point[along] != recommended[along] and point[:along] == recommended[:along])
     ):
-        markers.append(Marker("Recommended", "good", recommended[along]))
+        # This curve does not pass through it, if it needs another regularisation.
+        later = slice(along + 1, None)
+        apart = point is not None and point[later] != recommended[later]
+        needs = f" with {settings(axes[later], recommended[later])}" * apart
+        markers.append(Marker(f"Recommended{needs}", "good", recommended[along]))
     if point is not None:
         also = " (recommended)" if point == recommended else ""
         markers.append(

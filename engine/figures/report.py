@@ -9,7 +9,7 @@ from engine.figures.blocks import Block, Code, Heading, Listing, Report, Text, V
 from engine.figures.catalogue import PAGES, plots_on
 from engine.figures.errors import in_sentence
 from engine.figures.plot import DIAGNOSIS, Plot
-from engine.figures.plots.ladder import gap_text, ladder_lines, rung_text
+from engine.figures.plots.ladder import absences, gap_text, ladder_lines, rung_text
 from engine.figures.protocol import model_of, protocol
 from engine.outputs.equation import equation_text
 from engine.pipeline.results import Results
@@ -96,7 +96,7 @@ def _ladder(results: Results) -> Iterator[Block]:
         if isinstance(line, Gap)
         else (
             f"{RUNG_LABELS[line]} error",
-            rung_text(ladder, line),
+            rung_text(ladder, line, absences(results.plan, results.outside, results.revealed)),
             _interval(*ladder.intervals.get(line, (None, None))),
             _about_rung(results, ladder, line),
         )

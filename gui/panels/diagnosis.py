@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.diagnosis.result import Diagnosis, Rung
+from engine.diagnosis.result import Diagnosis
 from engine.errors import InputError
+from engine.figures.plots.ladder import absences, has_test_rows
 from engine.metrics import METRICS
 from engine.pipeline.results import Results
 from engine.splits.plan import SET_LABELS
@@ -117,10 +118,11 @@ class DiagnosisPanel(Panel):
 
     def _advise(self, diagnosis: Diagnosis | None) -> Iterator[QWidget]:
         advice = diagnosis.advice if diagnosis else ()
-        shown = advice if self._all_advice else advice[:FIRST_ADVICE]
+        folds = len(advice) > FIRST_ADVICE + 1  # A link in place of one card would save nothing.
+        shown = advice[:FIRST_ADVICE] if folds and not self._all_advice else advice
         for each in shown:
             yield advice_card(self.workspace, each, each is advice[0], self.comparison_asked.emit)
-        if len(advice) > FIRST_ADVICE:
+        if folds:
             words = "Fewer" if self._all_advice else f"{len(advice) - FIRST_ADVICE} more to try"
             yield Box(row(Button(words, self._fold_advice, "link"), None))
 
@@ -133,12 +135,10 @@ class DiagnosisPanel(Panel):
         ladder = settled or results.ladder
         stale = ladder is None and "ladder" in results.pending
         outside = results.study.outside is not None
-        absences: dict[Rung, str] = {"bayes": "not given" if outside else "not known yet"}
-        if _has_test_rows(results) and not results.revealed:
-            absences["test"] = "sealed"
+        absent = absences(results.plan, results.outside, results.revealed)
         self.bayes.setPlaceholderText("If you know it" if outside else "Estimated, or type it")
         shown = self.ladder.ladder if stale else ladder
-        self.ladder.show_ladder(shown, stale, absences)
+        self.ladder.show_ladder(shown, stale, absent)
         self.ladder.setVisible(shown is not None)
         gaps = tuple(settled.gaps.values()) if settled else ()
         words = tuple((gap.sentence, gap.value, gap.low, gap.high) for gap in gaps) or None
@@ -170,7 +170,7 @@ class DiagnosisPanel(Panel):
             self.reveal.setEnabled(False)
             return
         reveals = results.reveals
-        offered = _has_test_rows(results) and reveals is not None
+        offered = has_test_rows(results.plan, results.outside) and reveals is not None
         self._form.reveal(self.reveal, offered)
         self.reveal.setEnabled(not results.revealed and bool(results.evaluation or results.outside))
         self.reveal.say("Revealed" if results.revealed else "Reveal")
@@ -199,9 +199,3 @@ class DiagnosisPanel(Panel):
             count = len(standing(checks or (), answered))
             self._warnings.say(counted(count, "warning"))
             self._warnings.setVisible(count > 0)
-
-
-def _has_test_rows(results: Results) -> bool:
-    if results.outside is not None:
-        return results.outside.test_rows > 0
-    return results.plan is not None and len(results.plan.test) > 0

@@ -14,7 +14,17 @@ import pyqtgraph as pg
 import shiboken6
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPainterPath, QPen, QTransform
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QTextLayout,
+    QTransform,
+)
 from PySide6.QtWidgets import (
     QGraphicsItem,
     QGraphicsLineItem,
@@ -70,6 +80,16 @@ class _Cloud(pg.ScatterPlotItem):  # type: ignore[misc]
                 painter.drawEllipse(QRectF(x - size / 2, y - size / 2, size, size))
             else:
                 painter.drawPath(shape.translated(x, y))
+
+
+def _extra_ascent(text: str, font: QFont) -> float:
+    """How far letters from a taller font, such as Chinese ones, would push the baseline down."""
+    layout = QTextLayout(text, font)
+    layout.beginLayout()
+    line = layout.createLine()
+    line.setNumColumns(len(text))
+    layout.endLayout()
+    return line.ascent() - QFontMetricsF(font).ascent()
 
 
 class Canvas:
@@ -183,7 +203,8 @@ class Canvas:
         item.setText(text)
         item.setBrush(colour)
         item.setRotation(-90 if upright else 0)
-        item.setPos(round(x), round(y))
+        lift = 0 if text.isascii() else _extra_ascent(text, font)
+        item.setPos(round(x - lift * upright), round(y - lift * (not upright)))
 
     def render(self, painter: QPainter, target: QRectF, source: QRectF) -> None:
         painter.save()

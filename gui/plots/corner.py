@@ -17,6 +17,7 @@ class Corner:
         self._state: tuple[object, ...] = ()
         self.kept = 0  # The width that the title must leave free.
         self.enlarge, self.action = QToolButton(view), QToolButton(view)
+        self.action.setProperty("tone", "corner")
         self.enlarge.setAutoRaise(True)
         self.enlarge.setIconSize(QSize(14, 14))
         self.enlarge.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Enter on the plot does the same.

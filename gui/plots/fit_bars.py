@@ -1,5 +1,6 @@
 """The strips above and below the plots of a fit: the columns to follow, and the equation."""
 
+import re
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -29,6 +30,9 @@ class ColumnPicker(Box):
         for at, choice in enumerate(self.choices):
             choice.setFixedWidth(190)
             choice.chosen.connect(partial(self._choose, at))
+        self.forget()
+
+    def forget(self) -> None:
         self.hide()
 
     def show_results(self, results: Results) -> None:
@@ -62,6 +66,9 @@ class EquationBar(Box):
         layout = row(Label("Equation", "muted"), self.text, self.copy, spacing=10)
         layout.setStretch(1, 1)
         super().__init__(layout, "", (10, 6))
+        self.forget()
+
+    def forget(self) -> None:
         self._results: Results | None = None
         self._final: Final | None = None
         self._equation = ""
@@ -85,7 +92,9 @@ class EquationBar(Box):
     def _fit(self) -> None:
         room = int(LINES * (self.width() - 150))
         words = self._equation.replace("\n", ";   ")
-        self.text.say(self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, room))
+        cut = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, room)
+        # After a whole term, since half a coefficient would be a wrong one.
+        self.text.say(words if cut == words else re.sub(r"^(.* [+−] ).*", r"\1…", cut))
 
     def _copy(self) -> None:
         from engine.outputs.equation import equation_text

@@ -84,8 +84,20 @@ def pitch(letters: Lettering, figure: Figure, width: float) -> float:
     return max(lines, 1.05 if figure.x.kind == "names" else 1.7) * letters.height + 2
 
 
+def _upright_lines(letters: Lettering, figure: Figure, width: float) -> int:
+    """The height, in lines, of x names that are too many to lie side by side; else 0."""
+    names = figure.x.names
+    if len(names) <= FEW_NAMES:
+        return 0
+    widest = max(map(letters.width, names))
+    crowded = (widest + GAP) * len(names) > 0.75 * width
+    return min(int(widest / letters.height) + 1, LABEL_LINES) * crowded
+
+
 def name_lines(letters: Lettering, figure: Figure, width: float) -> int:
     """The lines that the names of the x scale need, to be written in full."""
+    if upright := _upright_lines(letters, figure, width):
+        return upright
     names = figure.x.names
     room = max(0.52 * width / max(1, len(names)), 3 * letters.height)
     return max((len(letters.name(name, room, LABEL_LINES)) for name in names), default=1)
@@ -99,6 +111,8 @@ def draw_axes(
     line = letters.height
     x_label = letters.name(figure.x.label, room.width() * (0.7 if whole else 0.8), most)
     x_lines = name_lines(letters, figure, room.width()) if whole else 1
+    if upright := _upright_lines(letters, figure, room.width()):
+        x_lines = upright if whole else max(1, min(upright, int(room.height() / line / 3)))
     below = 0 if figure.x.kind == "hidden" else (x_lines + len(x_label)) * line + 4
     height = max(20.0, room.height() - below)
     if figure.square:
@@ -126,7 +140,7 @@ def draw_axes(
     canvas.clip_to(frame.rect)
 
     muted, text = style.colour("muted"), style.colour("text")
-    x_ticks = _x_ticks(frame.x, letters, x_lines)
+    x_ticks = (_upright_ticks if upright else _x_ticks)(frame.x, letters, x_lines)
     xs, ys = (
         ruler.pixels([value for value, _ in ticks])
         for ruler, ticks in ((frame.x, x_ticks), (frame.y, y_ticks))
@@ -138,7 +152,11 @@ def draw_axes(
             canvas.text(words, start, y + at * line, letters.font, ink)
 
     for x, (_, lines) in zip(xs, x_ticks, strict=True):
-        centred(lines, x, bottom + 3, muted)
+        if upright:
+            foot = bottom + 3 + letters.width(lines[0])
+            canvas.text(lines[0], x - line / 2, foot, letters.font, muted, upright=True)
+        else:
+            centred(lines, x, bottom + 3, muted)
     centred(x_label, left + width / 2, bottom + x_lines * line + 4, text)
     named = text if figure.y.kind == "names" and figure.x.kind != "names" else muted
     for y, (_, lines) in zip(ys, y_ticks, strict=True):
@@ -181,14 +199,19 @@ def _y_ticks(ruler: Ruler, letters: Lettering, height: float, room: float) -> Wo
     return [(value, letters.name(text, room, lines)) for value, text in kept]
 
 
+def _upright_ticks(ruler: Ruler, letters: Lettering, lines: int) -> Worded:
+    kept = _thinned(ruler.ticks(0), ruler.length, 0.85 * letters.height)
+    room = lines * letters.height
+    return [(value, [letters.elide(text, room, middle=True)]) for value, text in kept]
+
+
 def _x_ticks(ruler: Ruler, letters: Lettering, lines: int) -> Worded:
     """As many as fit without touching."""
     if ruler.scale.kind == "names":
         ticks = ruler.ticks(0)
         widest = max((letters.width(text) for _, text in ticks), default=0)
-        # A few names are all kept, however short they must be cut. Of many, some are kept whole.
-        enough = (2.6 if len(ticks) <= FEW_NAMES else 7) * letters.height
-        kept = _thinned(ticks, ruler.length, min(widest + GAP, enough))
+        # Names are all kept, however short they must be cut, until nothing of them would be left.
+        kept = _thinned(ticks, ruler.length, min(widest + GAP, 2.6 * letters.height))
         room = ruler.length / max(1, len(kept)) - 3
         return [(value, letters.wrap(text, room, lines)) for value, text in kept]
     most = max(2, int(ruler.length / (1.8 * letters.height if ruler.scale.whole else 38)))

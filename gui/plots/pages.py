@@ -94,6 +94,8 @@ class PlotPage(QWidget):
         self._board.arrange(self._rows(plots))
         for bar in (self._picker, self._equation):
             if bar is not None:
+                if not keeps:
+                    bar.forget()
                 bar.show_results(results)
 
     def _update(self, plot: Plot, results: Results, keeps: bool) -> None:

@@ -82,6 +82,8 @@ class Lettering:
         while lines and lines[-1].endswith("…") and ". " in text:
             text = text.rpartition(". ")[0] + "."
             lines = self.wrap(text, room, most)
+        if lines and lines[-1].endswith("…") and ", " in lines[-1]:
+            lines[-1] = lines[-1].rpartition(", ")[0] + ", …"  # Never half a number.
         return lines
 
 

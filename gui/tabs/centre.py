@@ -82,6 +82,8 @@ class Centre(Box):
         for at, (key, visible) in enumerate(zip(KEYS, applies, strict=True)):
             # A tab that shows a part stays as it is while that part is worked out again.
             if key not in results.pending and visible != self.tabs.isTabVisible(at):
+                if key == self.key:  # Qt would turn to the next tab, whatever that is.
+                    self.tabs.setCurrentIndex(0)
                 self.tabs.setTabVisible(at, visible)
         noted = study.note not in ("", self._hidden_note) and self.key not in CROWDED
         self.note.say(study.note)

@@ -57,7 +57,7 @@ class Ranking(Box):
         stale = comparison is None and "comparison" in results.pending
         self.list.setEnabled(not stale)
         entries = (*comparison.entries, comparison.baseline) if comparison else ()
-        content = (tuple(map(vars, entries)), theme_in_use())
+        content = (tuple(map(vars, entries)), theme_in_use(), self._workspace.paused)
         if stale or content == self._shown:
             return
         self._shown = content
@@ -69,12 +69,14 @@ class Ranking(Box):
         self.list.setFixedHeight(self.list.header().sizeHint().height() + lines * pitch + 4)
 
     def _add(self, entry: Entry) -> None:
-        cells = [entry.name, number(entry.train_error), number(entry.error), entry.remark]
-        item = QTreeWidgetItem(self.list, [*cells[:3], entry.remark.partition(":")[0]])
+        waits = self._workspace.paused and entry.error is None and not entry.problem
+        remark = "Paused" if waits else entry.remark
+        cells = [entry.name, number(entry.train_error), number(entry.error)]
+        item = QTreeWidgetItem(self.list, [*cells, remark.partition(":")[0]])
         item.setToolTip(0, tooltip(entry.name))
         apart = entry.difference
         size = f": {spell_interval(apart.value, apart.low, apart.high)}" if apart else ""
-        item.setToolTip(3, tooltip(entry.remark + size))
+        item.setToolTip(3, tooltip(remark + size))
         item.setForeground(3, theme_in_use().colour(INKS.get(entry.standing, "muted")))
         for at in NUMBERS:
             item.setTextAlignment(at, NUMBERS_SIDE)

@@ -40,7 +40,7 @@ ROLES = {
     "group": "Group",
     "split": "Own split",
 }
-NOTE_LINES = 4
+NOTE_LINES = 4.6  # Four whole lines, even of Chinese, or a glimpse of the fifth.
 
 
 def _titled(control: QWidget, title: str, meaning: str) -> Box:
@@ -86,10 +86,13 @@ class TablePage(Box):
         self.kind.chosen.connect(lambda kind: self._pair("kinds", [kind]))
         self.use.chosen.connect(self._assign)
         self.own_codes.entered.connect(lambda text: self._pair("column_codes", typed_words(text)))
+        self._use = _titled(
+            self.use, "Role", "What the model, or the split, does with this column."
+        )
         chosen = row(
             _titled(self._name, "Column (click a heading)", ""),
             _titled(self.kind, "Type", "A category is a label, even if it is written as a number."),
-            _titled(self.use, "Role", "What the model, or the split, does with this column."),
+            self._use,
             _titled(
                 self.own_codes, "Its missing codes", "Values that mean missing in this column."
             ),
@@ -129,9 +132,13 @@ class TablePage(Box):
         self.notes.say("\n".join(notes))
         self._notes.setVisible(any(notes))
         height = self.notes.heightForWidth(self.width() - 36)
-        self._notes.setFixedHeight(min(height, NOTE_LINES * self.fontMetrics().lineSpacing()) + 2)
+        most = round(NOTE_LINES * self.fontMetrics().lineSpacing())
+        self._notes.setFixedHeight(min(height, most) + 2)
         roles = self.view.summaries.roles
-        if "selection" not in results.pending or table is not self.view.table:
+        self._use.setVisible(results.study.outside is None)
+        if results.study.outside is not None:
+            roles = {}
+        elif "selection" not in results.pending or table is not self.view.table:
             unused = unused_columns(results)
             columns = results.table.columns if results.table else ()
             roles = {each.name: unused.get(each.name, "feature") for each in columns}

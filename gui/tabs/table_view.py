@@ -114,7 +114,8 @@ class Summaries(QHeaderView):
         write(painter, line, " ".join(column.name.split()))
         painter.setFont(small_font(self))
         line.translate(0, line.height())
-        summary = " · ".join(filter(None, (column.kind.capitalize(), role)))
+        use = "unused" if role == column.kind else role
+        summary = " · ".join(filter(None, (column.kind.capitalize(), use)))
         write(painter, line, summary, "accent" if role == "target" else "muted")
         line.translate(0, line.height())
         missing = f"{column.missing:,} missing" if column.missing else "None missing"

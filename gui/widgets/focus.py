@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
 
 def order_tabs(whole: QWidget) -> None:
@@ -24,6 +24,9 @@ def _stops(widget: QWidget) -> Iterator[QWidget]:
 
 
 def _loose(widget: QWidget) -> list[QWidget]:
+    if isinstance(widget, QScrollArea):
+        # Once Python has seen and dropped Qt's inner containers, PySide takes the bars for deleted.
+        return list(filter(None, [widget.widget()]))
     children = [each for each in widget.children() if isinstance(each, QWidget)]
     return sorted(children, key=lambda each: (each.y(), each.x()))
 

@@ -122,9 +122,11 @@ class Scroll(QScrollArea):
     def keep_room_for_bar(self) -> None:
         """So that text does not wrap anew each time the bar comes or goes."""
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        bar = self.verticalScrollBar()
-        bar.setEnabled(False)
-        bar.rangeChanged.connect(lambda _, most: bar.setEnabled(most > 0))
+        self.verticalScrollBar().rangeChanged.connect(self._enable_bar)
+        self._enable_bar(0, 0)
+
+    def _enable_bar(self, least: int, most: int) -> None:
+        self.verticalScrollBar().setEnabled(most > least)
 
 
 class SnugScroll(Scroll):

@@ -60,3 +60,14 @@ def test_a_table_that_is_no_log_leaves_the_study_open(working, user, cubic):
     working.studies.open_logs()
     assert settle(working).study == study
     assert "val_loss" in notices(working)
+
+
+def test_a_tab_that_goes_gives_way_to_the_curves(window, tmp_path):
+    load(window, log(tmp_path / "a.csv", 0.4))
+    window.centre.go_to("fit")
+    press(window.notices, "Yes")
+    settle(window)
+    assert window.centre.key == "curves"
+    window.centre.go_to("table")
+    assert window.centre.table.view.summaries.roles == {}
+    assert not window.centre.table.use.isVisible()

@@ -1,5 +1,7 @@
 """Each control does what it says, and the panels show the engine's numbers as plain text."""
 
+import gc
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -282,3 +284,14 @@ def test_the_tab_key_goes_from_left_to_right(working):
     # It ends on the heading's button above where it began.
     assert places[:-1] == sorted(places[:-1])
     assert set(places) == {0, 1, 2, 3}
+
+
+def test_the_tab_key_leaves_the_scroll_bars_working(working):
+    QTest.keyClick(working, Qt.Key.Key_Tab)
+    gc.collect()
+    bar = working._findings.verticalScrollBar()
+    QTest.keyClick(working, Qt.Key.Key_Tab)
+    gc.collect()
+    for most in (0, 100):
+        bar.setMaximum(most)
+        assert bar.isEnabled() == bool(most)

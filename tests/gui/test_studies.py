@@ -196,3 +196,16 @@ def test_recent_files_layout_and_appearance_are_remembered(launch, cubic):
     press(second, "cubic.csv")
     assert settle(second).table.rows == 120
     assert second.splitter.sizes() == sizes
+
+
+def test_an_export_can_be_opened_but_a_script_only_found(working, user, tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.setattr("gui.status.QDesktopServices.openUrl", lambda url: opened.append(url) or 1)
+    user.will(tmp_path / "curve.png", tmp_path / "model.py")
+    working.exports.plot("complexity")
+    settle(working)
+    press(working.status, "Open")
+    working.exports.script()
+    settle(working)
+    press(working.status, "Show the folder")
+    assert [Path(url.toLocalFile()) for url in opened] == [tmp_path / "curve.png", tmp_path]

@@ -7,7 +7,7 @@ import numpy as np
 from engine.analyses.comparison import Comparison
 from engine.dataset import Dataset
 from engine.diagnosis.result import Estimate
-from engine.figures.errors import in_sentence
+from engine.figures.errors import error_label, in_sentence
 from engine.figures.figure import Bars, Dots, Figure, Layer, Marker, Scale
 from engine.figures.plot import Plot
 from engine.metrics import Metric
@@ -56,7 +56,7 @@ def _figure(comparison: Comparison, metric: Metric, data: Dataset) -> Figure:
         TITLE,
         comparison.sentence,
         Scale(
-            f"Difference in validation {in_sentence(metric.axis_label(data.target))}",
+            f"Difference in validation {in_sentence(error_label(metric, data))}",
             limits=(min(left, -spare), right + spare * (not near.all() or right < spare)),
         ),
         Scale(kind="names", names=names),

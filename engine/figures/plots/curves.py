@@ -9,6 +9,7 @@ from engine.dataset import Dataset
 from engine.figures.errors import (
     axis_scale,
     choices_along,
+    error_label,
     error_scale,
     in_sentence,
     point_markers,
@@ -40,7 +41,8 @@ def _figure(
     x = np.array(curve.axis.values)
     lines = set_lines(x, curve.errors)
     on_curve = recommended is not None and recommended in line(axes, along, through)
-    under, over = _regions(curve, recommended[along] if recommended and on_curve else None)
+    favoured = recommended[along] if recommended and on_curve else None
+    under, over = _regions(curve, favoured)
     spans = [
         _span("Underfitting", "bias", curve.axis, under, x[0] < x[-1]),
         _span("Overfitting", "variance", curve.axis, over, x[0] > x[-1]),
@@ -49,14 +51,14 @@ def _figure(
     return Figure(
         key,
         ", at ".join([f"Error against {in_sentence(curve.axis.label)}", *others]),
-        _sentence(curve, under, over),
+        _sentence(curve, under, over, favoured if along else None),
         axis_scale(curve.axis),
-        error_scale(metric.axis_label(data.target), lines),
+        error_scale(error_label(metric, data), lines),
         (
             *filter(None, spans),
             *lines,
             Failures(tuple(curve.failures.items())),
-            *point_markers(along, point, recommended),
+            *point_markers(axes, along, point, recommended),
         ),
         band=curve.band,
         choices=choices_along(axes, along, curve.axis.values, through),
@@ -100,7 +102,17 @@ def _stretch(axis: Axis, inside: float, outside: float) -> str:
     return f"from {number(inside)} up" if inside > outside else f"up to {number(inside)}"
 
 
-def _sentence(curve: Curve, under: Edge, over: Edge) -> str:
+def _overruled(curve: Curve, recommended: float | None) -> str:
+    """Why the recommended regularisation lies far above the lowest validation error."""
+    if recommended is None or "train_val" not in curve.errors:
+        return ""
+    val = curve.errors["val"].mean
+    if not val[curve.axis.values.index(recommended)] > CLEARLY_WORSE * np.nanmin(val):
+        return ""
+    return f" The training-validation rows chose {number(recommended)}."
+
+
+def _sentence(curve: Curve, under: Edge, over: Edge, recommended: float | None) -> str:
     axis, val = curve.axis, curve.errors["val"].mean
     failed = f" {counted(len(curve.failures), 'setting')} failed." if curve.failures else ""
     if not np.isfinite(val).any():
@@ -108,7 +120,7 @@ def _sentence(curve: Curve, under: Edge, over: Edge) -> str:
     best = int(np.where(np.isfinite(val), val, np.inf).argmin())
     lowest = (
         f"Validation error is lowest, {number(val[best])}, at {setting(axis, axis.values[best])}."
-    )
+    ) + _overruled(curve, recommended)
     found = [
         f"{fault} {_stretch(axis, *edge)}"
         for fault, edge in (("underfits", under), ("overfits", over))

@@ -8,7 +8,14 @@ import numpy as np
 from engine.analyses.decomposition import Decomposition, Parts
 from engine.arrays import Floats
 from engine.dataset import Dataset
-from engine.figures.errors import axis_scale, choices_along, error_scale, in_sentence, point_markers
+from engine.figures.errors import (
+    axis_scale,
+    choices_along,
+    error_label,
+    error_scale,
+    in_sentence,
+    point_markers,
+)
 from engine.figures.figure import Figure, Line
 from engine.figures.plot import Plot, has_axis
 from engine.metrics import METRICS
@@ -29,7 +36,7 @@ def _figure(key: str, at: int, decomposition: Decomposition, data: Dataset) -> F
     along = decomposition.along[at]
     x, parts = np.array(along.axis.values), along.parts
     lines = _lines(x, parts)
-    label = METRICS["brier" if data.classes else "mse"].axis_label(data.target)
+    label = error_label(METRICS["brier" if data.classes else "mse"], data)
     scale = error_scale(label, [Line("", "bias", x, parts.bias2 + parts.noise), lines[-1]], WIDE)
     if scale.kind == "linear" and scale.limits:
         scale = replace(scale, limits=(0, scale.limits[1]))
@@ -38,7 +45,17 @@ def _figure(key: str, at: int, decomposition: Decomposition, data: Dataset) -> F
             replace(line, label=f"True {line.label.lower()}", style="solid", width=1, listed=False)
             for line in _lines(x, along.truth)[:-1]
         ]
-        lines.append(Line("Thin: true", "muted", x[:0], x[:0], style="solid", width=1, guide=True))
+        lines.append(
+            Line(
+                "True values (thin lines)",
+                "muted",
+                x[:0],
+                x[:0],
+                style="solid",
+                width=1,
+                guide=True,
+            )
+        )
     axes = tuple(each.axis for each in decomposition.along)
     point = tuple(each.axis.values[each.selected] for each in decomposition.along)
     return Figure(
@@ -47,7 +64,7 @@ def _figure(key: str, at: int, decomposition: Decomposition, data: Dataset) -> F
         along.sentence if at else f"{decomposition.sentence} {along.sentence}",
         axis_scale(along.axis),
         scale,
-        (*lines, *point_markers(at, point, None)),
+        (*lines, *point_markers(axes, at, point, None)),
         choices=choices_along(axes, at, along.axis.values, point),
     )
 

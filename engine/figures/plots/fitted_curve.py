@@ -36,7 +36,7 @@ def _figure(profile: Profile, data: Dataset, truth: Truth | None = None) -> Figu
     ]
     x, y = np.hstack([(cloud.x, cloud.y) for cloud in clouds])
     layers: list[Layer] = [*clouds]
-    label, along = "Model" if alone else "Model, others typical", sweep.values
+    label, along = "Model" if alone else "Model, other columns typical", sweep.values
     if scale.kind == "names":
         along = np.arange(len(along), dtype=float)
         layers.append(Dots(label, "text", along, predicted, "diamond", 11))
@@ -62,7 +62,7 @@ def _average(x: Floats, predicted: Floats) -> Line:
     """Columns move together, so the curve for typical rows can miss rows that the model fits."""
     slices = sliced(x, 14, 15)
     middles, means = (np.array([each[at].mean() for at in slices]) for each in (x, predicted))
-    return Line("Its average on these rows", "variance", middles, means, style="dashed")
+    return Line("Mean prediction", "variance", middles, means, style="dashed")
 
 
 def _sentence(data: Dataset, scale: Scale, x: Floats, predicted: Floats) -> str:

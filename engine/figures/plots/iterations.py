@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from engine.analyses.iterations import Iterations
+from engine.analyses.iterations import NOTICEABLE, Iterations
 from engine.dataset import Dataset
-from engine.figures.errors import error_scale, in_sentence, set_lines
+from engine.figures.errors import error_label, error_scale, in_sentence, set_lines
 from engine.figures.figure import Figure, Layer, Marker, Scale, Span
 from engine.figures.plot import Plot
 from engine.metrics import Metric
@@ -16,6 +16,15 @@ from engine.study import Fitting, Logged
 FEW_STEPS, MANY_STEPS = 30, 150
 
 
+def _stops_early(curve: Iterations) -> bool:
+    """The lowest step of a curve that has settled is no stopping point: it gains nothing."""
+    best, last = curve.best_step, int(curve.steps[-1])
+    if best is None or best == last:
+        return False
+    cut_short = curve.stopped_at is not None or curve.diverged_at is not None
+    return cut_short or curve.error("val", best) < (1 - NOTICEABLE) * curve.error("val", last)
+
+
 def _figure(
     iterations: Iterations,
     metric: Metric | None = None,
@@ -25,7 +34,7 @@ def _figure(
 ) -> Figure:
     steps, best = iterations.steps.astype(float), iterations.best_step
     lines = set_lines(steps, iterations.errors, dots=len(steps) <= FEW_STEPS)
-    label = metric.axis_label(data.target) if metric and data else outside.label if outside else ""
+    label = error_label(metric, data) if metric and data else outside.label if outside else ""
     kept = fitting.stop_at if fitting else None
     layers: list[Layer] = []
     if iterations.diverged_at is not None:
@@ -33,7 +42,7 @@ def _figure(
     elif iterations.stopped_at is not None:
         layers.append(Span("Out of patience", "muted", iterations.stopped_at, None))
     layers += lines
-    early = best is not None and best < steps[-1]
+    early = _stops_early(iterations)
     if best is not None and early and best != kept:
         layers.append(Marker(f"Early stop: {best:,}", "good", best))
     action: tuple[str, Changes] | None = None

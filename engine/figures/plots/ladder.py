@@ -1,17 +1,20 @@
 """The error ladder as a waterfall: each gap floats between the two errors that it parts."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.dataset import Dataset
 from engine.diagnosis.result import RUNG_LABELS, Gap, Ladder, Rung
+from engine.figures.errors import error_label
 from engine.figures.figure import Bars, Figure, Scale
 from engine.figures.plot import DIAGNOSIS, Plot, trained_here
 from engine.metrics import Metric
 from engine.outside.diagnosed import Outside
 from engine.pipeline.results import Results
+from engine.splits.plan import Plan
 from engine.wording import number, signed
 
 TITLE = "The errors, and the gaps between them"
@@ -29,10 +32,24 @@ def ladder_lines(ladder: Ladder) -> list[Rung | Gap]:
     return ["bayes", bias, "train", variance, *between, mismatch, "val", tuning, "test"]
 
 
-def rung_text(ladder: Ladder, rung: Rung) -> str:
+def has_test_rows(plan: Plan | None, outside: Outside | None) -> bool:
+    if outside is not None:
+        return outside.test_rows > 0
+    return plan is not None and len(plan.test) > 0
+
+
+def absences(plan: Plan | None, outside: Outside | None, revealed: bool) -> dict[Rung, str]:
+    """Why an error may be missing, where "not measured" is not all."""
+    reasons: dict[Rung, str] = {"bayes": "not given" if outside else "not known yet"}
+    if has_test_rows(plan, outside) and not revealed:
+        reasons["test"] = "sealed"
+    return reasons
+
+
+def rung_text(ladder: Ladder, rung: Rung, absent: Mapping[Rung, str]) -> str:
     error = ladder.errors[rung]
     if error is None:
-        return "not measured"
+        return absent.get(rung, "not measured")
     return "at most " * (rung == "bayes" and ladder.bayes_estimated) + number(error)
 
 
@@ -47,15 +64,16 @@ def _one(value: float | None) -> Floats:
     return np.full(1, np.nan if value is None else value, dtype=float)
 
 
-def _rung_bar(ladder: Ladder, rung: Rung, at: int) -> Bars:
-    value, texts = _one(ladder.errors[rung]), (rung_text(ladder, rung),)
+def _rung_bar(ladder: Ladder, rung: Rung, at: int, absent: Mapping[Rung, str]) -> Bars:
+    value, texts = _one(ladder.errors[rung]), (rung_text(ladder, rung, absent),)
     return Bars("", rung, _one(at), value, across=True, texts=texts)
 
 
 def _gap_bar(ladder: Ladder, gap: Gap, at: int) -> Bars:
     leading = gap is leading_gap(ladder)
+    kind = "Largest finding" if leading else "Finding" if gap.finding else "Gap"
     return Bars(
-        "Largest finding" if leading else "Finding" if gap.finding else "Gap",
+        "" if gap.value is None else kind,
         "bad" if leading else "warning" if gap.finding else "muted",
         _one(at),
         _one(gap.value),
@@ -79,10 +97,12 @@ def _figure(
     metric: Metric | None = None,
     data: Dataset | None = None,
     outside: Outside | None = None,
+    plan: Plan | None = None,
+    revealed: bool = False,
 ) -> Figure:
-    lines = ladder_lines(ladder)
+    lines, absent = ladder_lines(ladder), absences(plan, outside, revealed)
     bars = tuple(
-        _gap_bar(ladder, line, at) if isinstance(line, Gap) else _rung_bar(ladder, line, at)
+        _gap_bar(ladder, line, at) if isinstance(line, Gap) else _rung_bar(ladder, line, at, absent)
         for at, line in enumerate(lines)
     )
     top = max(each for each in ladder.errors.values() if each is not None and math.isfinite(each))
@@ -91,7 +111,7 @@ def _figure(
     names = (
         line.label if isinstance(line, Gap) else f"{RUNG_LABELS[line]} error" for line in lines
     )
-    label = metric.axis_label(data.target) if metric and data else outside.label if outside else ""
+    label = error_label(metric, data) if metric and data else outside.label if outside else ""
     return Figure(
         "ladder",
         TITLE,

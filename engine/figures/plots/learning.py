@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.analyses.learning import Learning
 from engine.dataset import Dataset
-from engine.figures.errors import error_scale, set_lines
+from engine.figures.errors import error_label, error_scale, set_lines
 from engine.figures.figure import Figure, Line, Scale, Span
 from engine.figures.plot import Plot, trained_here
 from engine.metrics import Metric
@@ -30,7 +30,7 @@ def _figure(learning: Learning, metric: Metric, data: Dataset) -> Figure:
         "Error against training rows",
         f"{learning.sentence} {learning.note}".strip(),
         Scale("Training rows", "log", whole=True),
-        error_scale(metric.axis_label(data.target), lines),
+        error_scale(error_label(metric, data), lines),
         (*spans, *lines),
         band=learning.band,
     )

@@ -40,7 +40,9 @@ def _figure(profile: Profile, data: Dataset) -> Figure:
     sentence = f"The shading is the class that the final model chooses{others_note(data, 2)}."
     chosen = set(profile.chosen.ravel().tolist())
     if never := [name for at, name in enumerate(data.classes) if at not in chosen]:
-        sentence += f" Nowhere here does it choose {listed(never, 3)}."
+        # First, since a small plot has room for one sentence only.
+        absent = f"Nowhere here does the model choose {listed(never, 3)}{others_note(data, 2)}."
+        sentence = f"{absent} The shading is the class that it chooses."
     return Figure(
         "regions",
         TITLE,

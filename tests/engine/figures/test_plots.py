@@ -6,18 +6,28 @@ import pytest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
+from engine.analyses.iterations import averaged, stop_early
 from engine.errors import InputError
 from engine.examples.generator import study_for
 from engine.figures.catalogue import figure_named
 from engine.figures.errors import error_scale
-from engine.figures.figure import Bars, Dots, Line, Span
+from engine.figures.figure import Bars, Dots, Line, Marker, Span
 from engine.figures.numbers import as_csv
+from engine.figures.plots import iterations
 from engine.pipeline.results import look
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
 from engine.study import Recipe
 from engine.wording import number
-from tests.engine.figures.cases import FORMULA, by_key, finished, layer, pasted, two_columns
+from tests.engine.figures.cases import (
+    FORMULA,
+    LONG_NAME,
+    by_key,
+    finished,
+    layer,
+    pasted,
+    two_columns,
+)
 from tests.studies import noisy_cubic
 
 FIT = ("evaluation", "profile")
@@ -180,3 +190,31 @@ def test_a_plot_that_is_unfinished_or_unknown_is_refused_with_a_remedy():
         figure_named(look(pasted(noisy_cubic()), Store()), "learning")
     with pytest.raises(InputError, match="no plot “roc”"):
         figure_named(finished("cubic"), "roc")
+
+
+def test_the_ladder_says_that_the_test_error_is_sealed():
+    assert by_key(finished("cubic"))["ladder"].layers[-1].texts == ("sealed",)
+
+
+def test_a_recommendation_off_the_curve_names_the_penalty_that_it_needs():
+    results = finished("cubic", point=(("degree", 1), ("lambda", 100)))
+    marker = layer(
+        by_key(results)["complexity"], f"Recommended with λ {number(results.recommended[1])}"
+    )
+    assert marker.x == results.recommended[0]
+
+
+@pytest.mark.parametrize(("last", "offered"), [(1.001, False), (1.5, True)])
+def test_stopping_early_is_offered_only_where_it_helps(last, offered):
+    errors = np.array([[[3, 3], [1, 1], [0.9, last]]])
+    curve = averaged("Epochs", np.arange(1, 4), errors, ("train", "val"))
+    figure = iterations.PLOTS[0].make(stop_early(curve, None, (("degree", 1),)))
+    assert any(isinstance(each, Marker) for each in figure.layers) == offered
+    assert (figure.action is not None) == offered == ("helps" in figure.sentence)
+
+
+def test_a_long_target_is_not_spelled_out_in_the_units():
+    columns = noisy_cubic(60)
+    columns[LONG_NAME] = columns.pop("y")
+    results = compute(pasted(columns, max_degree=1), parts=("curves", "metric", "data"))
+    assert by_key(results)["complexity"].y.label.startswith("MSE (target)²")

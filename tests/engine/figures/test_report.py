@@ -42,7 +42,7 @@ def test_it_says_how_to_repeat_the_study():
 
 
 def test_the_test_error_shows_only_once_revealed_and_later_tuning_is_disclosed():
-    assert facts(report_of(finished("cubic")))["Test error"] == "not measured"
+    assert facts(report_of(finished("cubic")))["Test error"] == "sealed"
     results = finished("cubic", revealed=True)
     assert facts(report_of(results))["Test error"] == number(results.test.error("test"))
     record_reveal(results.table.fingerprint, results.study)

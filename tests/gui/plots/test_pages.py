@@ -5,13 +5,20 @@ import pytest
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QGuiApplication, QMouseEvent, QTextDocumentFragment
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QGraphicsSimpleTextItem
 
-from engine.figures.figure import Scale
+from engine.figures.figure import Cells, Figure, Scale
 from engine.outputs.equation import equation_text
+from engine.pipeline.results import look
+from engine.pipeline.store import Store
 from engine.wording import number
+from gui.plots.canvas import Canvas
+from gui.plots.drawing import Room, draw
 from gui.plots.fit_bars import ColumnPicker, EquationBar
 from gui.plots.pages import PAGES, PlotPage
 from gui.plots.ruler import Ruler
+from gui.plots.style import style_for
+from gui.theme import LIGHT
 from tests.engine.figures.cases import MARKUP, finished
 from tests.gui.driver import pick
 
@@ -137,3 +144,27 @@ def test_ticks_lie_on_the_scale_and_are_told_apart():
         assert np.abs(ruler.share(places) - 0.5).max() <= 0.5001
         spelled = [float(text.replace("−", "-").replace(",", "")) for text in texts]
         assert spelled == pytest.approx(places, rel=1e-9, abs=0)
+
+
+def test_another_tables_equation_and_columns_do_not_linger(show):
+    page = show("fit", finished("binary"))
+    bars = page.findChild(EquationBar), page.findChild(ColumnPicker)
+    assert all(bar.isVisible() for bar in bars)
+    page.show_results(look(finished("cubic").study, Store()))
+    assert not any(bar.isVisible() for bar in bars)
+
+
+def test_dozens_of_classes_are_all_named_along_both_sides(qapp):
+    names = tuple(f"species {at}" for at in range(30))
+    scale, counts = Scale("Class", "names", names=names), np.eye(30)
+    cells = Cells("Cases", "val", counts, counts, ("none", "all"), whole=True)
+    canvas = Canvas()
+    draw(
+        canvas,
+        style_for(LIGHT, 11),
+        Figure("confusion", "", "", scale, scale, (cells,)),
+        Room(660, 600),
+    )
+    items = canvas.view.scene().items()
+    written = [each.text() for each in items if isinstance(each, QGraphicsSimpleTextItem)]
+    assert [written.count(name) for name in names] == [2] * 30

@@ -4,16 +4,24 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from engine.errors import InputError
-from engine.tables.table import MOST_CATEGORIES, Table
+from engine.tables.table import MOST_CATEGORIES, Column, Table
 from engine.wording import counted
 from gui.dialogs.dialog import Dialog
 from gui.widgets.controls import Choice
 from gui.workspace import Workspace
 
+MOST_ROWS_SEEN = 1000
 PURPOSE = (
     "Rows with this value are where the model will be used. They become the validation and test "
     "sets, and the model learns from the others."
 )
+
+
+def _unlikeliness(column: Column) -> tuple[bool, int]:
+    """A column that marks rows is a category, or else has few values; but at least two."""
+    sample = column.values[:: max(1, len(column.values) // MOST_ROWS_SEEN)]
+    distinct = len(np.unique(sample[~np.isnan(sample)]))
+    return column.kind != "category", distinct if distinct > 1 else len(sample)
 
 
 class DeploymentDialog(Dialog):
@@ -25,7 +33,7 @@ class DeploymentDialog(Dialog):
         self.form.add("Value", self.value)
         target = workspace.results.target
         columns = [each for each in table.columns if not target or each.name != target.name]
-        likely = next((each for each in columns if each.kind == "category"), table.columns[0])
+        likely = min(columns or table.columns, key=_unlikeliness)
         self.column.offer(((each.name, each.name) for each in columns), likely.name)
         self.column.chosen.connect(self._list_values)
         self._list_values(likely.name)
@@ -40,6 +48,9 @@ class DeploymentDialog(Dialog):
             for text in [column.spell(values[at])]
         ]
         self.value.offer(options, options[-1][1] if options else None)
+
+    def first_field(self) -> QWidget:
+        return self.column
 
     def apply(self) -> None:
         if self.column.value is None or self.value.value is None:

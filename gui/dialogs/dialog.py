@@ -1,9 +1,11 @@
 """A dialog that explains itself, and closes only on input that can be used."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from engine.errors import InputError
+from gui.widgets.focus import order_tabs
 from gui.widgets.layout import Form, column
 from gui.widgets.text import Paragraph
 
@@ -24,6 +26,14 @@ class Dialog(QDialog):
         layout = column(Paragraph(purpose), self.form, self.complaint, None, buttons, spacing=12)
         layout.setContentsMargins(18, 16, 18, 14)
         self.setLayout(layout)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        order_tabs(self)
+        self.first_field().setFocus()
+
+    def first_field(self) -> QWidget:
+        raise NotImplementedError
 
     def apply(self) -> None:
         raise NotImplementedError

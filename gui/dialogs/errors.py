@@ -42,6 +42,9 @@ class ErrorsDialog(Dialog):
         for rung, field in self.fields.items():
             self.form.add(RUNG_LABELS[rung], field, rung)
 
+    def first_field(self) -> QWidget:
+        return self.fields["train"]
+
     def apply(self) -> None:
         texts = {rung: field.text().strip() for rung, field in self.fields.items()}
         if len({text.endswith("%") for text in texts.values() if text}) > 1:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from PySide6.QtCore import QLineF, QRectF
-from PySide6.QtGui import QFont, QPainter, QPen
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPen
 
 from engine.diagnosis.result import RUNG_LABELS, Gap, Ladder, Rung
 from engine.figures.plots.ladder import ladder_lines, leading_gap
@@ -48,9 +48,11 @@ class LadderChart(Painted):
         painter.setOpacity(STALE_OPACITY if self.stale else 1)
         metrics = self.fontMetrics()
         self._left = metrics.horizontalAdvance("Avoidable bias") + INDENT + 6
+        small = QFontMetrics(small_font(self))
+        errors = (f"≤ {number(each)}" for each in (0.1234, *ladder.errors.values()))
+        gaps = (signed(gap.value) for gap in ladder.gaps.values())
         self._values = 6 + max(
-            metrics.horizontalAdvance(f"≤ {number(each)}")
-            for each in (0.1234, *ladder.errors.values())
+            *map(metrics.horizontalAdvance, errors), *map(small.horizontalAdvance, gaps)
         )
         known = (each for each in ladder.errors.values() if each and math.isfinite(each))
         self._top = 1.08 * max(known, default=1.0)

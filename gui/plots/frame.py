@@ -17,6 +17,7 @@ from gui.plots.style import Lettering, Style
 GAP = 5
 LABEL_LINES = 7
 FEW_NAMES = 12
+TIGHTEST = 0.85  # Lines of text from one name to the next.
 NAMES_SHARE = 0.38  # Of the width, at most, for the names on a y scale.
 WIDEST_PITCH = 3  # Lines of text for each bar that lies down.
 
@@ -120,8 +121,10 @@ def draw_axes(
     elif figure.y.kind == "names" and figure.x.kind != "names" and not whole:
         height = min(height, WIDEST_PITCH * line * len(figure.y.names))
     y_label = letters.name(figure.y.label, height + below * (not whole), most)
-    y_ticks = _y_ticks(frame.y, letters, height, NAMES_SHARE * room.width())
-    widest = max((letters.width(text) + GAP for _, texts in y_ticks for text in texts), default=0)
+    # Smaller letters are better than leaving names out.
+    side = style.tiny if len(figure.y.names) * TIGHTEST * line > height else letters
+    y_ticks = _y_ticks(frame.y, side, height, NAMES_SHARE * room.width())
+    widest = max((side.width(text) + GAP for _, texts in y_ticks for text in texts), default=0)
     if figure.y.kind in ("linear", "log"):
         # So that the frame stays put as the numbers change.
         widest = max(widest, letters.width("0.00") + GAP)
@@ -140,7 +143,11 @@ def draw_axes(
     canvas.clip_to(frame.rect)
 
     muted, text = style.colour("muted"), style.colour("text")
-    x_ticks = (_upright_ticks if upright else _x_ticks)(frame.x, letters, x_lines)
+    x_ticks = (
+        _upright_ticks(frame.x, side, x_lines * line)
+        if upright
+        else _x_ticks(frame.x, letters, x_lines)
+    )
     xs, ys = (
         ruler.pixels([value for value, _ in ticks])
         for ruler, ticks in ((frame.x, x_ticks), (frame.y, y_ticks))
@@ -153,16 +160,16 @@ def draw_axes(
 
     for x, (_, lines) in zip(xs, x_ticks, strict=True):
         if upright:
-            foot = bottom + 3 + letters.width(lines[0])
-            canvas.text(lines[0], x - line / 2, foot, letters.font, muted, upright=True)
+            foot = bottom + 3 + side.width(lines[0])
+            canvas.text(lines[0], x - side.height / 2, foot, side.font, muted, upright=True)
         else:
             centred(lines, x, bottom + 3, muted)
     centred(x_label, left + width / 2, bottom + x_lines * line + 4, text)
     named = text if figure.y.kind == "names" and figure.x.kind != "names" else muted
     for y, (_, lines) in zip(ys, y_ticks, strict=True):
         for at, words in enumerate(lines):
-            start = left - GAP - letters.width(words)
-            canvas.text(words, start, y + (at - len(lines) / 2) * line, letters.font, named)
+            start = left - GAP - side.width(words)
+            canvas.text(words, start, y + (at - len(lines) / 2) * side.height, side.font, named)
     for at, words in enumerate(y_label):
         start = top + max((height + letters.width(words)) / 2, letters.width(words))
         canvas.text(words, left - beside + at * line, start, letters.font, text, upright=True)
@@ -195,13 +202,12 @@ def _y_ticks(ruler: Ruler, letters: Lettering, height: float, room: float) -> Wo
     if ruler.scale.kind != "names":
         return [(value, [text]) for value, text in ticks]
     lines = min(int(height / len(ticks) / letters.height), LABEL_LINES)
-    kept = _thinned(ticks, height, 0.85 * letters.height)
+    kept = _thinned(ticks, height, TIGHTEST * letters.height)
     return [(value, letters.name(text, room, lines)) for value, text in kept]
 
 
-def _upright_ticks(ruler: Ruler, letters: Lettering, lines: int) -> Worded:
-    kept = _thinned(ruler.ticks(0), ruler.length, 0.85 * letters.height)
-    room = lines * letters.height
+def _upright_ticks(ruler: Ruler, letters: Lettering, room: float) -> Worded:
+    kept = _thinned(ruler.ticks(0), ruler.length, TIGHTEST * letters.height)
     return [(value, [letters.elide(text, room, middle=True)]) for value, text in kept]
 
 

@@ -17,6 +17,7 @@ from engine.figures.figure import Ink
 from gui.theme import Theme
 
 MOST_LINES = 12  # For any one text, even in an export.
+TINY_PIXELS = 10
 
 _STYLES = {
     "solid": Qt.PenStyle.SolidLine,
@@ -95,6 +96,7 @@ class Style:
         self.bold = Lettering(pixels, True, hinted)
         self.title = Lettering(pixels + 1, True, hinted)
         self.small = Lettering(pixels - 1, False, hinted)
+        self.tiny = Lettering(min(pixels - 1, TINY_PIXELS), False, hinted)
 
     def pen(self, ink: Ink, width: float = 1.0, style: str = "solid", opacity: float = 1) -> QPen:
         pattern = _STYLES.get(style) or self.theme.line_style(ink)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PySide6.QtTest import QTest
 
 from gui.dialogs.errors import ErrorsDialog
 from tests.gui.driver import enter, load, notices, pick, plots, press, settle
@@ -71,3 +72,13 @@ def test_a_tab_that_goes_gives_way_to_the_curves(window, tmp_path):
     window.centre.go_to("table")
     assert window.centre.table.view.summaries.roles == {}
     assert not window.centre.table.use.isVisible()
+
+
+def test_errors_can_be_typed_without_the_mouse(window):
+    press(window, "Errors…")
+    dialog = window.findChild(ErrorsDialog)
+    for keys in ("1%\t", "\t", "10%\r"):
+        for key in keys:
+            QTest.keyClick(dialog.focusWidget(), key)
+    errors = settle(window).ladder.errors
+    assert (errors["train"], errors["train_val"], errors["val"]) == (0.01, None, 0.1)

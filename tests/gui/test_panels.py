@@ -295,3 +295,15 @@ def test_the_tab_key_leaves_the_scroll_bars_working(working):
     for most in (0, 100):
         bar.setMaximum(most)
         assert bar.isEnabled() == bool(most)
+
+
+def test_the_deployment_dialog_starts_on_the_column_with_few_values(window, tmp_path):
+    rows = np.arange(60)
+    columns = {"y": rows**1.5, "x": np.sin(rows), "plant": 10 * (rows % 3)}
+    load(window, write_table(tmp_path / "plants.csv", columns))
+    window.workspace.change({"target": "y"})
+    settle(window)
+    window.ask_for_deployment("marked")
+    dialog = window.findChild(DeploymentDialog)
+    assert (dialog.column.value, dialog.value.value) == ("plant", "20")
+    dialog.reject()

@@ -60,6 +60,13 @@ class Button(QPushButton):
             text = text[: MOST_BUTTON_CHARACTERS - 1] + "…"
         self.setText(literal(text))
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Outside a dialog, Qt would take only the space bar."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         finish_typing()
         super().mousePressEvent(event)

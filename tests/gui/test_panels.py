@@ -307,3 +307,8 @@ def test_the_deployment_dialog_starts_on_the_column_with_few_values(window, tmp_
     dialog = window.findChild(DeploymentDialog)
     assert (dialog.column.value, dialog.value.value) == ("plant", "20")
     dialog.reject()
+
+
+def test_enter_presses_the_button_that_has_the_focus(working):
+    QTest.keyClick(working.diagnosis.reveal, Qt.Key.Key_Return)
+    assert settle(working).revealed

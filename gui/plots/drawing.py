@@ -165,8 +165,9 @@ def _inked(figure: Figure, frame: Frame) -> Floats:
         if isinstance(layer, Line) and len(layer.x):
             steps = np.linspace(0, len(layer.x) - 1, 200)
             known = np.arange(len(layer.x))
-            # What runs off the top has arrows along that edge.
-            pixels = frame.x.pixels(layer.x), frame.y.pixels(layer.y).clip(frame.rect.top() + 4)
+            # What runs off the scale has arrows along that edge.
+            edges = frame.rect.top() + 4, frame.rect.bottom() - 4
+            pixels = frame.x.pixels(layer.x), frame.y.pixels(layer.y).clip(*edges)
             parts.append(np.array([np.interp(steps, known, each) for each in pixels]))
         elif isinstance(layer, Marker):
             down = np.arange(frame.rect.top(), frame.rect.bottom(), 3)

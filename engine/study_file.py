@@ -18,6 +18,8 @@ SUFFIX = ".fitlens"
 FORMAT = "fitlens-study"
 FORMAT_VERSION = 1
 
+Logs = tuple[Table, ...] | None
+
 
 class _Header(msgspec.Struct, frozen=True):
     format: str
@@ -26,15 +28,15 @@ class _Header(msgspec.Struct, frozen=True):
 
 class SavedStudy(_Header, frozen=True):
     study: Study
-    fingerprints: dict[str, str] = msgspec.field(default_factory=dict)  # Of data and deploy.
+    fingerprints: dict[str, str] = msgspec.field(default_factory=dict)  # By the table's role.
     reveals: Reveals = msgspec.field(default_factory=Reveals)
 
-    def changes(self, table: Table | None, deploy: Table | None) -> list[str]:
+    def changes(self, table: Table | None, deploy: Table | None, logs: Logs = None) -> list[str]:
         """A sentence for each table that is no longer what the study was saved with."""
         return [
             f"{each.name} has changed since the study was saved, so the results may differ."
-            for role, each in (("data", table), ("deploy", deploy))
-            if each and self.fingerprints.get(role, each.fingerprint) != each.fingerprint
+            for role, each in _by_role(table, deploy, logs).items()
+            if self.fingerprints.get(role, each.fingerprint) != each.fingerprint
         ]
 
 
@@ -42,9 +44,14 @@ def is_study(path: str | Path) -> bool:
     return Path(path).suffix.lower() == SUFFIX
 
 
-def fingerprints_of(table: Table | None, deploy: Table | None) -> dict[str, str]:
+def _by_role(table: Table | None, deploy: Table | None, logs: Logs) -> dict[str, Table]:
     tables = {"data": table, "deploy": deploy}
-    return {role: each.fingerprint for role, each in tables.items() if each}
+    tables |= {f"log {at}": log for at, log in enumerate(logs or (), 1)}
+    return {role: each for role, each in tables.items() if each}
+
+
+def fingerprints_of(table: Table | None, deploy: Table | None, logs: Logs = None) -> dict[str, str]:
+    return {role: each.fingerprint for role, each in _by_role(table, deploy, logs).items()}
 
 
 def with_paths(study: Study, move: Callable[[str], str]) -> Study:

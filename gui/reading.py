@@ -16,6 +16,7 @@ from engine.tables.table import Table
 class Read:
     table: Table | None = None
     deploy: Table | None = None
+    logs: tuple[Table, ...] = ()
     outside: Predicted | Logged | None = None  # What the table looks like, if no ordinary one.
 
 
@@ -36,4 +37,5 @@ def read_study(store: Store, study: Study) -> Job[Read]:
         read_logs(logs, None)  # They cannot be corrected later, so they must make sense now.
     table = yield from read_afresh(store, study.data)
     deploy = yield from read_afresh(store, deployment_source(study))
-    return Read(table, deploy, recognise(table) if table and not study.outside else None)
+    outside = recognise(table) if table and not study.outside else None
+    return Read(table, deploy, tuple(logs), outside)

@@ -78,7 +78,7 @@ class Recovery(QObject):
 
     def _write(self) -> None:
         results = self._workspace.results
-        fingerprints = fingerprints_of(results.table, results.deploy_table)
+        fingerprints = fingerprints_of(results.table, results.deploy_table, results.logs)
         write = partial(save_study, self.own.path, results.study, fingerprints, results.reveals)
         if self._workspace.is_empty:
             write = partial(self.own.path.unlink, missing_ok=True)

@@ -178,7 +178,7 @@ class Studies(QObject):
             if then:
                 then()
             self._workspace.open(study, store)
-            if changes := saved and saved.changes(read.table, read.deploy):
+            if changes := saved and saved.changes(read.table, read.deploy, read.logs):
                 self._notices.say(" ".join(changes), "warning", topic=OPENING)
             elif saved is None and read.outside:
                 accept = partial(self._workspace.change, {"outside": read.outside})
@@ -276,7 +276,7 @@ class Studies(QObject):
 
     def _save_to(self, path: Path) -> bool:
         results = self._workspace.results
-        fingerprints = fingerprints_of(results.table, results.deploy_table)
+        fingerprints = fingerprints_of(results.table, results.deploy_table, results.logs)
         try:
             save_study(path, results.study, fingerprints, results.reveals)
         except InputError as error:

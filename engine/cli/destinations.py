@@ -61,7 +61,7 @@ def files_for(options: Namespace, results: Results, reporter: Reporter) -> dict[
             named = script_files(results, path.name).items()
             files |= {path.with_name(name): content for name, content in named}
         elif suffix == SUFFIX:
-            fingerprints = fingerprints_of(results.table, results.deploy_table)
+            fingerprints = fingerprints_of(results.table, results.deploy_table, results.logs)
             files[path] = study_bytes(path, results.study, fingerprints, results.reveals)
         else:
             files[path] = reporter(results, suffix)

@@ -72,7 +72,7 @@ def _analyse(options: Namespace, reporter: Reporter) -> str:
         _count_reveal(results)
         results = look(study, store, revealed=True)
     write_all(files_for(options, results, reporter))
-    for change in saved.changes(results.table, results.deploy_table) if saved else ():
+    for change in saved.changes(results.table, results.deploy_table, results.logs) if saved else ():
         _say(change)
     for remark in unheeded(options, results):
         _say(remark)

@@ -72,8 +72,8 @@ def _data(results: Results) -> Iterator[Fact]:
             yield from _table(role, table)
     if results.study.data and (recipe := results.study.data.recipe):
         yield "Generated with", ", ".join(f"{name} {at}" for name, at in asdict(recipe).items())
-    if logs := getattr(results.study.outside, "logs", ()):
-        yield "Training logs", listed((PurePath(log.path).name for log in logs), MOST_NAMES)
+    for log in results.logs or ():
+        yield from _table("Training log", log)
     if results.target and results.selection:
         yield "Target", f"“{results.target.name}” ({results.target.task})"
         yield "Columns used", listed(results.selection.used, MOST_NAMES)

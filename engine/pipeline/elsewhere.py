@@ -6,6 +6,13 @@ from engine.outside.predicted import score
 from engine.pipeline.core import Core
 from engine.sources import load_table
 from engine.study import Logged, Typed
+from engine.tables.table import Table
+
+
+def log_tables(core: Core) -> tuple[Table, ...]:
+    given = core.study.outside
+    logs = given.logs if isinstance(given, Logged) else ()
+    return tuple(core.run(load_table, log) for log in logs)
 
 
 def outside(core: Core) -> Outside | None:
@@ -16,7 +23,7 @@ def outside(core: Core) -> Outside | None:
     if isinstance(given, Typed):
         return core.call(from_errors, given, bayes, study.metric)
     if isinstance(given, Logged):
-        tables = tuple(core.run(load_table, log) for log in given.logs) or (core.table,)
+        tables = log_tables(core) or (core.table,)
         logs = core.call(read_logs, tables, given.measure or study.metric)
         return core.call(from_logs, logs, study.patience, bayes)
     table, sampling = core.table, study.sampling

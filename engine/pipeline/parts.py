@@ -47,6 +47,7 @@ def _of_outside(name: str) -> Callable[[Core], object]:
 OUTSIDE_PARTS: Steps = {
     "table": lambda core: core.study.data and core.table,
     "reveals": lambda core: core.study.data and core.reveals,
+    "logs": elsewhere.log_tables,
     "outside": elsewhere.outside,
     **{name: _of_outside(name) for name in ("metric", "ladder", "iterations", "diagnosis")},
 }

@@ -50,6 +50,7 @@ class Results:
 
     table: Table | None = None
     deploy_table: Table | None = None
+    logs: tuple[Table, ...] | None = None
     reveals: Reveals | None = None
     sample: Sample | None = None
     target: Target | None = None

@@ -82,3 +82,13 @@ def test_errors_can_be_typed_without_the_mouse(window):
             QTest.keyClick(dialog.focusWidget(), key)
     errors = settle(window).ladder.errors
     assert (errors["train"], errors["train_val"], errors["val"]) == (0.01, None, 0.1)
+
+
+def test_a_log_that_changed_since_the_study_was_saved_is_named(window, user, tmp_path):
+    user.will([log(tmp_path / "a.csv", 0.4), log(tmp_path / "b.csv", 0.6)], tmp_path / "s.fitlens")
+    press(window, "Training history…")
+    settle(window)
+    window.studies.save()
+    log(tmp_path / "b.csv", 0.7)
+    load(window, tmp_path / "s.fitlens")
+    assert "b.csv has changed" in notices(window) and "a.csv" not in notices(window)

@@ -104,7 +104,7 @@ def decompose(
         dartboard=_dartboard(
             shown.darts[first.selected], first.truth or first.parts, first.selected
         ),
-        sentence=_shares(first.parts, first.selected),
+        sentence=_shares(first.parts, first.selected) + _beside_the_truth(first),
         note=note,
     )
 
@@ -148,8 +148,8 @@ def _dartboard(darts: Floats, parts: Parts, at: int) -> Dartboard:
     if scatter := float(np.square(darts).sum()):
         darts = darts * (variance * len(darts) / scatter) ** 0.5
     offset = (bias2 / 2) ** 0.5
-    # Each is judged against the whole error, as the gaps are.
-    biased, scattered = (each >= 0.1 * parts.total[at] > 0 for each in (bias2, variance))
+    # Each is judged against the whole error. Even the true model has some variance.
+    biased, scattered = bias2 >= parts.total[at] / 10 > 0, variance >= parts.total[at] / 4 > 0
     sentence = (
         f"The refits land {'far apart' if scattered else 'close together'} and "
         f"{'off' if biased else 'around'} the bull's-eye: {'high' if biased else 'low'} bias, "
@@ -168,6 +168,16 @@ def _shares(parts: Parts, at: int) -> str:
     return (
         f"Of an expected error of {number(total)}, bias² is {percent(bias2)}, variance "
         f"{percent(variance)} and noise {percent(noise)}."
+    )
+
+
+def _beside_the_truth(along: Along) -> str:
+    at = along.selected
+    if along.truth is None or not along.truth.total[at] > 2 * along.parts.total[at]:
+        return ""
+    return (
+        f" On fresh draws it is {number(along.truth.total[at])}: a few of those fits go wild, "
+        "which one table seldom shows."
     )
 
 

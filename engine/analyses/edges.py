@@ -1,74 +1,89 @@
-"""What a model does just beyond the range of its training rows, where a few new rows will fall.
+"""How far fits disagree just beyond the range of the table, where a few new rows will fall.
 
-Held-out rows seldom show it: only one row in a table is the greatest of a column.
+Held-out rows seldom show it, since only one row is the greatest of a column. Made-up rows do, and
+disagreement needs no target.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.analyses.evaluation import Evaluation
-from engine.analyses.grid import Scorer
-from engine.arrays import Index
+from engine.arrays import Floats
 from engine.dataset import Dataset
 from engine.jobs import Job, Progress
+from engine.models.family import Learner, Point
 from engine.splits.plan import Fit, Plan
 
-EDGE_ROWS = 8  # At each end of a column, and a twelfth of the rows at most.
-MOST_COLUMNS = 12
-MOST_ROWS = 20_000  # Past this, hardly any new row falls outside.
+TAIL_ROWS = 8  # Their mean distance from the next row is the scale of an exponential tail.
+MODEL_ROWS = 4  # The outermost ones, which lend their other columns to the made-up rows.
+FOLDS = 4
+FEWEST_ROWS, MOST_ROWS = 40, 20_000  # Past the most, hardly any new row falls outside.
+MOST_COLUMNS = 60
+STEPS, CHANCES = np.polynomial.laguerre.laggauss(3)
 
 
 @dataclass(frozen=True, eq=False)
 class Edges:
-    """For each column, a fit that holds out its least and greatest rows."""
+    """Fits whose validation rows are made up, the same number for each of the columns."""
 
-    columns: tuple[str, ...]
+    data: Dataset
     fits: Sequence[Fit]
-    rows: int
+    columns: tuple[str, ...]
+    shares: Floats  # Of new rows, that each made-up one stands for.
 
 
 @dataclass(frozen=True)
 class Overshoot:
     column: str  # Where it is worst.
-    cost: float  # What the rows beyond all columns' ranges would add to the error.
+    variance: float  # What rows beyond the range would add to the mean squared error.
 
 
-def edges_of(data: Dataset, plan: Plan) -> Edges:
-    """Of the columns with the longest tails."""
-    rows, count = plan.final, min(EDGE_ROWS, len(plan.final) // 12)
-    found: list[tuple[float, str, Index]] = []
-    for at, feature in enumerate(data.features if count and len(rows) <= MOST_ROWS else ()):
-        known = rows[~np.isnan(data.x[rows, at])]
-        if feature.is_category or len(known) < 4 * count:
-            continue
-        ordered = known[np.argsort(data.x[known, at], kind="stable")]
-        least, low, high, most = data.x[ordered[[0, count, -1 - count, -1]], at]
-        if low < high and most - least > high - low:
-            ends = np.concatenate([ordered[:count], ordered[-count:]])
-            found.append(((most - least) / (high - low), feature.name, ends))
-    found = sorted(found, key=lambda each: -each[0])[:MOST_COLUMNS]
-    outer = np.unique(np.concatenate([rows[:0], *(ends for _, _, ends in found)]))
-    inner = np.setdiff1d(rows, outer)
-    trains = ((inner, np.setdiff1d(outer, ends)) for _, _, ends in found)
-    fits = [
-        Fit({"train": tuple(filter(len, train)), "val": (ends,)}, rough=True)
-        for train, (_, _, ends) in zip(trains, found, strict=True)
-    ]
-    return Edges(tuple(name for _, name, _ in found), fits, len(rows))
-
-
-def overshoot(scorer: Scorer, edges: Edges, model: Evaluation) -> Job[Overshoot | None]:
-    if not edges.fits:
+def edges_of(data: Dataset, plan: Plan) -> Edges | None:
+    if not FEWEST_ROWS <= len(plan.final) <= MOST_ROWS:
         return None
-    errors = np.zeros(len(edges.fits))
-    for chunk in scorer.learner.errors(edges.fits, [model.point], ("val",), scorer.metric):
+    x, y = data.x[plan.final], data.y[plan.final]
+    beyond: dict[str, Floats] = {}
+    for at, feature in enumerate(data.features):
+        known = np.count_nonzero(~np.isnan(x[:, at]))
+        if not feature.is_category and known >= FEWEST_ROWS and len(beyond) < MOST_COLUMNS:
+            order = np.argsort(x[:, at], kind="stable")[:known]
+            ends = (x[inwards[: TAIL_ROWS + 1]] for inwards in (order, order[::-1]))
+            beyond[feature.name] = np.vstack([_past(end, at) for end in ends])
+    if not beyond:
+        return None
+    made_up = np.vstack(list(beyond.values()))
+    dealt = np.random.default_rng([plan.seed, 7]).permutation(len(y))
+    folds, held = tuple(np.array_split(dealt, FOLDS)), (len(y) + np.arange(len(made_up)),)
+    return Edges(
+        # The made-up rows' target is never read.
+        replace(data, x=np.vstack([x, made_up]), y=np.pad(y, (0, len(made_up)), "edge")),
+        [
+            Fit({"train": folds[:at] + folds[at + 1 :], "val": held}, rough=True)
+            for at in range(FOLDS)
+        ],
+        tuple(beyond),
+        np.resize(CHANCES.repeat(MODEL_ROWS), len(made_up)) / MODEL_ROWS / len(y),
+    )
+
+
+def _past(end: Floats, column: int) -> Floats:
+    """Rows beyond these, which run from the outermost inwards."""
+    values = end[:, column]
+    rows = np.tile(end[:MODEL_ROWS], (len(STEPS), 1))
+    rows[:, column] = values[0] + STEPS.repeat(MODEL_ROWS) * (values[:-1] - values[-1]).mean()
+    return rows
+
+
+def overshoot(learner: Learner, edges: Edges, point: Point) -> Job[Overshoot]:
+    predicted = []
+    for chunk in learner.predictions(edges.fits, [point], ("val",)):
         if isinstance(chunk, Progress):
             yield chunk
         else:
-            errors[chunk.fits] = np.nan_to_num(chunk.values[:, 0, 0])
-    usual = model.losses[scorer.plan.like_training].error
-    # About two new rows in as many as the table has fall outside a column's range.
-    cost = 2 * float((errors - usual).clip(0).sum()) / edges.rows
-    return Overshoot(edges.columns[int(errors.argmax())], cost)
+            predicted.append(chunk.values["val"][0])
+    with np.errstate(over="ignore", invalid="ignore"):
+        # The jackknife: fits that share most of their rows differ less than fresh ones would.
+        spread = np.nan_to_num((FOLDS - 1) * np.var(predicted, axis=0) * edges.shares, posinf=0)
+    by_column = spread.reshape(len(edges.columns), -1).sum(axis=1)
+    return Overshoot(edges.columns[int(by_column.argmax())], float(by_column.sum()))

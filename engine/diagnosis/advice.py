@@ -48,6 +48,8 @@ def advise(evidence: Evidence, findings: Sequence[Gap], verdict: Verdict) -> tup
     elif verdict == "good_fit" and all(each.kind != "features" for each in advice):
         text = "To do much better, add columns that say something new about the target."
         advice.append(Advice("features", text))
+    elif verdict == "inconclusive" and evidence.doubts:
+        advice.append(Advice("settle", evidence.doubts[0].rpartition(". ")[2]))
     elif verdict == "inconclusive" and all(each.kind != "more_rows" for each in advice):
         advice.append(Advice("settle", "Hold out or collect more rows, to narrow the intervals."))
     if verdict == "val_overfit":

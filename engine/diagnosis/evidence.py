@@ -42,13 +42,14 @@ class Evidence:
     # The lowest held-out error of a simpler setting. None for a model that cannot be refitted.
     tamed: float | None = None
     tenfold: float | None = None  # The held-out error that is forecast for ten times the rows.
+    unseen: float = 0.0  # The variance on new rows beyond the range of all held-out ones.
     columns: int | None = None  # That the model reads.
     folded: bool = False  # Rows that train some fits are held out in others.
     by_time: bool = False  # The test rows are the latest.
     drifting: bool = False  # The validation rows are simply later than the training rows.
     has_test: bool = False  # There are test rows to reveal.
     moved: tuple[str, ...] = ()  # The columns that differ in the validation rows.
-    # Reasons not to call the fit good, each with what would settle it.
+    # Reasons not to call the fit good, each with what would settle it as its last sentence.
     doubts: tuple[str, ...] = ()
     remedies: tuple[Remedy, ...] = ()
     notes: tuple[str, ...] = ()

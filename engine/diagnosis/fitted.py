@@ -18,7 +18,7 @@ from engine.diagnosis.ladder import TENTH, least_finding
 from engine.diagnosis.references import BLEND, References, carried_over
 from engine.diagnosis.remedies import Yardstick
 from engine.diagnosis.result import Advice, Diagnosis
-from engine.diagnosis.verdict import RULED_OUT, diagnose
+from engine.diagnosis.verdict import diagnose
 from engine.models.family import Point
 from engine.settings import Changes
 from engine.splits.plan import Plan, SetName
@@ -152,12 +152,11 @@ def full_diagnosis(
             yardstick, curves.iterations, setup.stop_at, setup.solved_outright
         )
     doubts = list(_warnings(setup))
-    room = max(RULED_OUT * evidence.held.value, least_finding(evidence))
-    if curves.overshoot and curves.overshoot.cost > room:
+    edge = curves.overshoot
+    if edge and edge.variance > max(TENTH * evidence.held.value, least_finding(evidence)):
         doubts.append(
-            f"Refitted without the least and greatest values of “{curves.overshoot.column}”, this "
-            "model goes wild on them, and so it may on new rows beyond the range seen. A simpler "
-            "setting, or more rows at those ends, would settle it."
+            f"Just beyond the range of “{edge.column}” this model's fits disagree wildly, and "
+            "a few new rows will fall there. A simpler setting, or more rows, would settle it."
         )
     elif curves.learning.fragile:
         doubts.append(
@@ -178,6 +177,7 @@ def full_diagnosis(
             tamed=share * evidence.held.value,
             tenfold=remedies.tenfold_share(curves.learning, yardstick.negligible)
             * evidence.held.value,
+            unseen=edge.variance if edge else 0.0,
             columns=setup.columns,
             moved=setup.moved,
             doubts=tuple(doubts),

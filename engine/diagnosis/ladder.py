@@ -12,6 +12,8 @@ SHARE_OF_GUESS = 0.005
 # In folds, each row's loss also depends on the rows of the other folds. Resampling sees each such
 # pair from one side only, which is half of the variance of a difference on the same rows.
 FOLD_WIDENING = 2**0.5
+# Percentiles of a few hundred skewed losses cover less than they claim.
+SET_WIDENING = 1.15
 
 NOT_MEASURED: dict[GapName, str] = {
     "avoidable_bias": "Enter the Bayes error, such as the error of an expert, to measure it.",
@@ -104,7 +106,9 @@ def _gap(evidence: Evidence, name: GapName, label: str, start: Rung, end: Rung) 
     elif name == "variance" and evidence.folded:
         size = _folded_variance(rungs[start], rungs[end])
     else:
-        size = rungs[end].reaching().minus(rungs[start].reaching())
+        size = rungs[end].reaching().minus(rungs[start].reaching(), SET_WIDENING)
+    if name == "variance" and size.high is not None:
+        size = replace(size, high=size.high + evidence.unseen)
     large = size.value >= max(TENTH * rungs[end].value, least_finding(evidence))
     found = large and size.least > 0 and can_be_a_finding(evidence, name)
     gap = Gap(name, label, start, end, size.value, size.low, size.high, found, "")

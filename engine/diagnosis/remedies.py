@@ -20,6 +20,7 @@ from engine.study import NamedPoint
 from engine.wording import number, percent
 
 WORTHWHILE = 0.03
+SAME = 0.01
 
 
 def named(axes: Sequence[Axis], point: Point) -> NamedPoint:
@@ -80,6 +81,9 @@ def settings(
         passed = [each[0] for each in points[points.index(point) + 1 : points.index(best)]]
         if along or tuned[0] not in passed:
             targets.setdefault(best, curves.error(best, "val"))
+    alike = [error for each, error in targets.items() if each != tuned and each[0] == tuned[0]]
+    if min(alike, default=np.inf) <= (1 + SAME) * losses.error:
+        del targets[tuned]  # One control does as well as two.
     for target, error in targets.items():
         changes = {"point": named(axes, target)}
         solid = sure and yardstick.gain(error) >= yardstick.gain(losses.error) / 3
@@ -148,8 +152,8 @@ def more_rows(yardstick: Yardstick, learning: Learning) -> Iterator[Remedy]:
     twice, tenfold = (part * learning.gain(each) for each in learning.forecasts)
     if tenfold >= LEVEL:
         text = (
-            f"Collect more rows: the forecast is −{percent(twice)} for twice as many and "
-            f"−{percent(tenfold)} for ten times."
+            f"Collect more rows: the validation error's forecast is −{percent(twice)} for twice "
+            f"as many and −{percent(tenfold)} for ten times."
         )
         yield Remedy(Advice("more_rows", text, twice), tenfold * val > yardstick.negligible)
 

@@ -114,7 +114,8 @@ def _no_fault(evidence: Evidence, ladder: Ladder) -> _Ruling:
     elif not evidence.references:
         headline = "The model is close to the best possible"
     confidence = (
-        f"The intervals rule out any fault of {percent(RULED_OUT)} of the validation error."
+        f"The intervals rule out any fault as large as {percent(RULED_OUT)} of the validation "
+        "error."
     )
     if not ladder.intervals:
         confidence = "No gap is a tenth of its error, but errors alone give no intervals."

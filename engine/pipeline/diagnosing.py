@@ -158,11 +158,13 @@ def diagnosis(core: Core) -> Diagnosis:
 
 
 def _overshoot(core: Core) -> Overshoot | None:
-    """Where the extra fits cost little."""
-    if not core.scorer.one_pass:
+    """Only squared error makes much of a few rows, and only least squares refits at once."""
+    if not core.scorer.one_pass or core.metric.name != "mse":
         return None
     edges = core.call(edges_of, core.data, core.plan)
-    return core.run(overshoot, core.scorer, edges, core.evaluation)
+    if edges is None:
+        return None
+    return core.run(overshoot, core.learner_on(edges.data), edges, core.point)
 
 
 def _tuned(core: Core) -> Evaluation:

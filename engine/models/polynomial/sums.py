@@ -25,7 +25,7 @@ from engine.models.polynomial.packing import ONE, TARGET, TERMS, Packing, packin
 from engine.models.polynomial.store import Store
 from engine.models.polynomial.survey import PATTERN_BITS, SAMPLE_ROWS, Survey, rows_of
 
-CHUNK_ROWS = 1200
+CHUNK_ROWS = 3200
 NEAR = 0.25  # In standard deviations.
 FEWEST_IN_PATTERN = 200
 SUMS_PER_ROW = 50  # A pattern's sums are kept only if they are no more than this for each row.

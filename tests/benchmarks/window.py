@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+import gui.launch  # noqa: F401  As in the app, it comes before numpy.
+
 COLUMNS = 8
 MEDIUM, LARGE = 20_000, 1_000_000
 FRAME_MILLISECONDS = 1000 / 60
@@ -19,7 +21,7 @@ LAUNCHES = 7
 QUIT = "import os; os._exit(0)"
 IMPORTS = f"import PySide6.QtWidgets, pyqtgraph; {QUIT}"
 LAUNCH = (
-    "from gui import app, launch; "
+    "from gui import launch, app; "
     f"app.QApplication.exec = lambda self: (self.processEvents(), exec({QUIT!r})); "
     "launch.launch([])"
 )
@@ -28,7 +30,8 @@ LAUNCH = (
 def python(folder, *arguments, output=subprocess.PIPE):
     # With compiled modules kept, as in an installed copy.
     compiled = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
-    environment = {"QT_QPA_PLATFORM": "offscreen"} | os.environ | compiled
+    quiet = {"QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
+    environment = quiet | os.environ | compiled
     done = subprocess.run([sys.executable, *arguments], env=environment, check=True, stdout=output)
     return done.stdout
 

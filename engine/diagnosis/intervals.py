@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.analyses.losses import RowLosses
 from engine.arrays import Floats, Index
@@ -60,7 +61,7 @@ class Bootstrap:
     """One set of draws, shared by all errors, so that differences on the same rows are paired.
     Each draw gives every unit of rows a random weight (the Bayesian bootstrap)."""
 
-    buckets: Index  # For each table row.
+    buckets: NDArray[np.int16]  # For each table row.
     weights: Floats  # (draws, buckets)
 
     def drawn(self, losses: RowLosses) -> Drawn:
@@ -88,7 +89,7 @@ def _few_units(units: float) -> float:
 def bootstrap(units: Index, seed: int) -> Bootstrap:
     """`units` labels each table row; rows that share a label are resampled together."""
     random = np.random.default_rng([seed, 2])
-    place = np.cumsum(np.bincount(units) > 0) - 1
-    count = int(place[-1]) + 1
-    buckets = (random.permutation(count) % BUCKETS)[place[units]]
-    return Bootstrap(buckets, random.standard_exponential((DRAWS, min(count, BUCKETS))))
+    used = np.bincount(units) > 0
+    count, of_unit = int(used.sum()), np.zeros(len(used), dtype=np.int16)
+    of_unit[used] = random.permutation(count) % BUCKETS
+    return Bootstrap(of_unit[units], random.standard_exponential((DRAWS, min(count, BUCKETS))))

@@ -113,7 +113,7 @@ def blocks(name: str, file: BinaryIO, encoding: str, size: int) -> Iterator[byte
     file.seek(0)
     decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
     rest, first = b"", True
-    while raw := file.read(size):
+    while raw := _read_lines(file, size):
         if encoding != "utf-8" or decoder.getstate()[0] or np.frombuffer(raw, np.uint8).max() > 127:
             try:
                 raw = decoder.decode(raw).encode(errors="replace")
@@ -135,6 +135,15 @@ def blocks(name: str, file: BinaryIO, encoding: str, size: int) -> Iterator[byte
             raise InputError(f"{name} has a line of over 64 MB. Save it with a line for each row.")
     if rest := _line_feeds(rest + decoder.decode(b"", final=True).encode()).rstrip(b"\x1a"):
         yield rest
+
+
+def _read_lines(file: BinaryIO, size: int) -> bytes:
+    """On to a line's end where one is near, so that most blocks need no joining or cutting."""
+    start = file.tell()
+    file.seek(start + size)
+    more = len(file.readline(_SAMPLE_BYTES))
+    file.seek(start)
+    return file.read(size + more)
 
 
 def _line_feeds(block: bytes) -> bytes:

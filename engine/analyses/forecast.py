@@ -16,7 +16,6 @@ Kind = Literal["least_squares", "fixed", "flexible"]
 
 FACTORS = (2, 10)
 BAND_SHARES = (0.1, 0.5, 0.9)
-FORECAST_BAND = "80% range of the forecast"
 POWERS = np.geomspace(0.25, 4, 25)
 REACH = 8  # Sizes below an eighth of the rows say little of what lies beyond them.
 LEAST_NOISE = 0.004

@@ -9,7 +9,6 @@ from gui.widgets.text import help_on
 
 LEFT = Qt.AlignmentFlag.AlignLeft
 RIGHT = Qt.AlignmentFlag.AlignRight
-CENTRE = Qt.AlignmentFlag.AlignHCenter
 
 
 def block(painter: QPainter, area: QRectF, colour: QColor, radius: float = 2) -> None:

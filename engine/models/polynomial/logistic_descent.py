@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.models.family import Script
-from engine.models.polynomial.logistic_loss import Loss, contrasts, softmax
+from engine.models.polynomial.logistic_loss import Loss, class_scores, contrasts, softmax
 from engine.study import Fitting
 
 
@@ -36,7 +36,7 @@ def descend(
                 for start in range(0, rows, size):
                     batch = slice(None) if order is None else order[start : start + size]
                     terms = loss.terms[:, batch]
-                    misses = softmax(basis @ (weights @ terms)) - truth[:, batch]
+                    misses = softmax(class_scores(weights @ terms)) - truth[:, batch]
                     gradient = (basis.T @ misses) @ terms.T
                     weights = weights * shrink - rate / terms.shape[1] * gradient
             kept.append(weights)

@@ -23,6 +23,13 @@ def contrasts(classes: int) -> Floats:
     return np.asarray(helmert / np.sqrt(counts * (counts + 1)))
 
 
+def class_scores(sums: Floats) -> Floats:
+    """From (..., equations, rows) to (..., classes, rows)."""
+    basis = contrasts(sums.shape[-2] + 1)
+    # numpy is slow to multiply matrices whose shared side is 1.
+    return basis * sums if len(basis) == 2 else basis @ sums
+
+
 def softmax(scores: Floats) -> Floats:
     """Of (..., classes, rows), in place."""
     with np.errstate(invalid="ignore"):
@@ -55,7 +62,7 @@ class Loss:
     def at(self, weights: Floats) -> tuple[float, Floats, Floats]:
         """The loss, its gradient, and the (classes, rows) probabilities."""
         basis, rows = contrasts(self.classes), len(self.labels)
-        scores = basis @ (weights @ self.terms)
+        scores = class_scores(weights @ self.terms)
         scores -= scores.max(axis=0)
         own = scores.take(self._truth).sum()
         probabilities = np.exp(scores, out=scores)

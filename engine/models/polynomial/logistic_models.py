@@ -12,7 +12,7 @@ from engine.metrics import Metric, class_shares
 from engine.models.family import Point, Term
 from engine.models.polynomial.design import Design, chunks
 from engine.models.polynomial.logistic_descent import descend, learning_rate
-from engine.models.polynomial.logistic_loss import Loss, contrasts, softmax
+from engine.models.polynomial.logistic_loss import Loss, class_scores, contrasts, softmax
 from engine.models.polynomial.logistic_solver import solve_path
 from engine.splits.plan import Fit, SetName
 from engine.study import Fitting
@@ -58,8 +58,9 @@ class Logistics:
         models, equations, width = self.weights.shape
         flat = self.weights.reshape(-1, width)
         with np.errstate(over="ignore", invalid="ignore"):
-            sums = flat[:, 1:] @ self.design.terms(x).T + flat[:, :1]
-            scores = contrasts(len(self.seen)) @ sums.reshape(models, equations, len(x))
+            sums = flat[:, 1:] @ self.design.terms(x).T
+            sums += flat[:, :1]
+            scores = class_scores(sums.reshape(models, equations, len(x)))
         found = softmax(scores)
         if len(self.seen) < len(self.classes):
             found, known = np.repeat(0 * found[:, :1], len(self.classes), axis=1), found

@@ -74,7 +74,11 @@ def variance_is_curable(evidence: Evidence) -> bool:
     goal = (1 - TENTH) * evidence.held.value
     if evidence.tamed is None:
         return evidence.bayes is None or evidence.bayes <= goal
-    return evidence.bettered <= goal or (evidence.tenfold is not None and evidence.tenfold <= goal)
+    if any(error is not None and error <= goal for error in (evidence.tamed, evidence.tenfold)):
+        return True
+    # The best of several references is lucky too, so its lead must be beyond chance.
+    leads = (evidence.held.minus(evidence.drawn(each.score)) for each in evidence.references)
+    return any(lead.value >= TENTH * evidence.held.value and lead.least > 0 for lead in leads)
 
 
 def bias_is_shown(evidence: Evidence) -> bool:
@@ -141,4 +145,4 @@ def _sentence(evidence: Evidence, gap: Gap, size: Estimate, large: bool) -> str:
         return f"{meaning}, which could be chance."
     if gap.name == "avoidable_bias":
         return f"{meaning}. On the held-out rows it falls far less short, so those are easier."
-    return f"{meaning}. That alone is no fault: nothing tried lowers the held-out error by a tenth."
+    return f"{meaning}. That alone is no fault: nothing tried clearly takes a tenth off the error."

@@ -142,8 +142,10 @@ def _open_questions(evidence: Evidence, ladder: Ladder) -> list[str]:
     for gap in ladder.gaps.values():
         most = gap.value if gap.high is None else gap.high
         # Rows too few to measure a large variance starve the reference models too.
-        size, large = gap.value or 0, max(room, SLIGHT * (ladder.guess or 0))
-        starved = min(size, (most or 0) - size) > large
+        size, large = gap.value or 0, max(room / 2, SLIGHT * (ladder.guess or 0))
+        starved = (
+            (gap.low or 0) > 0 and size > large and (most or 0) > max(size + room, 2 / 3 * val)
+        )
         if most is not None and (
             (gap.name == "variance" and not starved)
             or (gap.start == "bayes" and ladder.bayes_estimated)

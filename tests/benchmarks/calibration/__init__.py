@@ -15,7 +15,7 @@ from tests.benchmarks.calibration.cases import overtuned_records, table_records
 from tests.benchmarks.calibration.scoring import figures
 from tests.benchmarks.timing import Row
 
-SEEDS = "3000000"  # The engine was tuned on seeds below this.
+SEEDS = "4000000"  # The engine was tuned on seeds below this.
 # The group, the family and the number of tables.
 TABLES = (
     ("polynomial", "polynomial", 51),

@@ -12,6 +12,7 @@ from engine.wording import number, percent
 RULED_OUT = 0.3  # A good fit has no room for a finding of this share of the validation error.
 MILD = 0.25  # A gap below this share of its error gets milder words.
 SLIGHT = 0.03  # And so does one below this share of the error of guessing.
+VAST = 100  # An interval that reaches this many times its gap has no upper end worth spelling.
 LEAST_SIGNAL = 0.02  # The best of many models beats guessing by about this much on pure noise.
 
 VERDICTS: dict[GapName, Verdict] = {
@@ -68,6 +69,8 @@ def _fault(evidence: Evidence, ladder: Ladder, findings: list[Gap]) -> _Ruling:
         confidence = "How sure this is cannot be told from errors alone: give per-row predictions."
     else:
         interval = f"the gap is {number(gap.low)} to {number(gap.high)} (95% interval)"
+        if (gap.high or 0) > VAST * (gap.value or 0):
+            interval = f"the gap is at least {number(gap.low)}, and may be vastly more"
         close = [other for other in others if (other.value or 0) >= gap.low]
         close += [other for other in ladder.gaps.values() if (other.value or 0) > (gap.value or 0)]
         if close:

@@ -144,15 +144,7 @@ def _open_questions(evidence: Evidence, ladder: Ladder) -> list[str]:
         questions.append("Without a Bayes error, underfitting cannot be ruled out. Enter one.")
     for gap in ladder.gaps.values():
         most = gap.value if gap.high is None else gap.high
-        # Rows too few to measure a large variance starve the reference models too.
-        size, large = gap.value or 0, max(room / 2, SLIGHT * (ladder.guess or 0))
-        starved = (
-            (gap.low or 0) > 0 and size > large and (most or 0) > max(size + room, 2 / 3 * val)
-        )
-        if most is not None and (
-            (gap.name == "variance" and not starved)
-            or (gap.start == "bayes" and ladder.bayes_estimated)
-        ):
+        if most is not None and _counts_only_if_winnable(gap, ladder, val, room):
             most = min(most, _winnable(evidence))
         if most is not None and most > room:
             questions.append(
@@ -169,6 +161,16 @@ def _open_questions(evidence: Evidence, ladder: Ladder) -> list[str]:
             "This model does no better than guessing, though another does. Try others."
         )
     return questions
+
+
+def _counts_only_if_winnable(gap: Gap, ladder: Ladder, val: float, room: float) -> bool:
+    if gap.name != "variance":
+        return gap.start == "bayes" and ladder.bayes_estimated
+    if gap.value is None or gap.low is None or gap.high is None:
+        return True
+    # Rows too few to measure a large variance starve the reference models too.
+    large = gap.low > 0 and gap.value > max(room / 2, SLIGHT * (ladder.guess or 0))
+    return not (large and gap.high > max(gap.value + room, 2 / 3 * val))
 
 
 def _winnable(evidence: Evidence) -> float:

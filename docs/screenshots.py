@@ -7,9 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from engine.examples.gallery import EXAMPLES
+from engine.data.examples.gallery import EXAMPLES
 from gui.app import open_window
-from gui.window import Window
+from gui.shell.window import Window
 from tests.gui.driver import press, settle
 
 FOLDER = Path(__file__).parent / "images"

@@ -9,11 +9,12 @@ from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from engine import VERSION, workers
-from engine.figures.catalogue import all_plots
-from engine.jobs import BUSY, Job
+from engine import VERSION
 from engine.models import FAMILY_NAMES, family_named
-from gui.window import Window
+from engine.present.figures.catalogue import all_plots
+from engine.runtime import workers
+from engine.runtime.jobs import BUSY, Job
+from gui.shell.window import Window
 
 # Python's own 5 ms would be paid each time the window's thread comes back from Qt or numpy.
 SWITCH_SECONDS = 0.0002

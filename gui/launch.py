@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 from typing import TYPE_CHECKING
 
 from engine import VERSION
-from engine.errors import InputError
+from engine.runtime.errors import InputError
 from gui.system import missing_for_window, missing_libraries
 
 if TYPE_CHECKING:
@@ -38,6 +38,6 @@ def launch(arguments: list[str]) -> int:
 def _draw_report(results: "Results", suffix: str) -> bytes:
     if problem := missing_libraries():
         raise InputError(problem)
-    from gui.export.files import report_bytes
+    from gui.documents.rendering import report_bytes
 
     return report_bytes(results, suffix)

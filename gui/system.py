@@ -3,10 +3,11 @@
 import ctypes
 import os
 import sys
-from pathlib import Path
+
+from engine import RESOURCES
 
 # Each line: Debian's package, the library in it, and whether it is needed always or for X11.
-PACKAGES = Path(__file__).parent.parent / "resources" / "debian-packages.txt"
+PACKAGES = RESOURCES / "debian-packages.txt"
 
 
 def missing_for_window() -> str:

@@ -5,8 +5,8 @@ import csv
 import numpy as np
 
 from engine.pipeline.scheduler import compute
-from engine.settings import changed
-from engine.study import Source, Study
+from engine.study.schema import Source, Study
+from engine.study.settings import changed
 
 
 def write_table(path, columns):

@@ -7,8 +7,8 @@ import numpy as np
 from engine.analyses.grid import Grid, Scorer, cross
 from engine.analyses.losses import standard_error
 from engine.analyses.recommend import held_out_losses
-from engine.jobs import Job
 from engine.models.family import Point
+from engine.runtime.jobs import Job
 
 POINTS_AT_ONCE = 8  # Each keeps a loss for every row.
 

@@ -4,25 +4,23 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from engine.analyses.grid import Scorer, line, start_of
+from engine.analyses.intervals import FOLD_WIDENING, Bootstrap, Estimate
 from engine.analyses.losses import RowLosses
-from engine.diagnosis.intervals import Bootstrap
-from engine.diagnosis.ladder import FOLD_WIDENING
-from engine.diagnosis.result import Estimate
-from engine.jobs import Job, Progress
-from engine.metrics import Metric
+from engine.data.metrics import Metric
 from engine.models import FAMILY_NAMES
 from engine.models.family import Axis, Family, Point
-from engine.settings import SETTINGS, Changes
+from engine.runtime.formatting import counted, number, percent
+from engine.runtime.jobs import Job, Progress
 from engine.splits.plan import Plan
-from engine.study import Fitting, Pin, Study
-from engine.wording import counted, number, percent
+from engine.study.schema import Fitting, Pin, Study
+from engine.study.settings import SETTINGS, Changes
 
 Status = Literal["done", "pending", "failed"]
 Standing = Literal["better", "worse", "level", ""]
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class ComparedModel:
     """One line of the comparison. It has numbers only once it is done."""
 
     model: str  # The family's name; empty for the baseline.
@@ -60,8 +58,10 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    entries: tuple[Entry, ...]  # The lowest error first; then those pending, and those that failed.
-    baseline: Entry  # Guessing without the columns.
+    entries: tuple[
+        ComparedModel, ...
+    ]  # The lowest error first; then those pending, and those that failed.
+    baseline: ComparedModel  # Guessing without the columns.
     sentence: str
 
 
@@ -73,7 +73,7 @@ def paired_difference(
     return draws.drawn(other).minus(draws.drawn(selected), widening)
 
 
-def scout(scorer: Scorer, axes: tuple[Axis, ...]) -> Job[Point]:
+def coordinate_search(scorer: Scorer, axes: tuple[Axis, ...]) -> Job[Point]:
     """A good point for a fraction of the grid's fits: the best along each axis in turn, on the
     first repeat's folds."""
     plan = scorer.plan
@@ -86,7 +86,7 @@ def scout(scorer: Scorer, axes: tuple[Axis, ...]) -> Job[Point]:
     return point
 
 
-def ranked(entries: list[Entry], baseline: Entry) -> Comparison:
+def ranked(entries: list[ComparedModel], baseline: ComparedModel) -> Comparison:
     order = ("done", "pending", "failed")
     ranks = sorted(
         entries, key=lambda each: (order.index(each.status), each.error or 0, not each.selected)
@@ -127,7 +127,7 @@ def try_all_families(study: Study) -> Changes:
     return with_pins(study, *(Pin(name) for name in FAMILY_NAMES))
 
 
-def _sentence(entries: list[Entry], baseline: Entry) -> str:
+def _sentence(entries: list[ComparedModel], baseline: ComparedModel) -> str:
     selected = next(entry for entry in entries if entry.selected)
     others = [entry for entry in entries if entry.status == "done" and not entry.selected]
     better = next((entry for entry in others if entry.standing == "better"), None)

@@ -7,10 +7,10 @@ import numpy as np
 
 from engine.analyses.grid import line
 from engine.analyses.refits import Resampling, Scatter
-from engine.arrays import Floats
-from engine.examples.generator import Truth
+from engine.data.examples.generator import Truth
 from engine.models.family import Axis, Point
-from engine.wording import number, percent
+from engine.runtime.arrays import Floats
+from engine.runtime.formatting import number, percent
 
 # Where the refits scatter more than this share of what they all get wrong, the latter is too rough
 # to bound the noise.
@@ -18,7 +18,7 @@ STEADY = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Parts:
+class Components:
     """Along one axis. The three parts add up to the total; NaN where the fits failed."""
 
     bias2: Floats
@@ -28,16 +28,16 @@ class Parts:
 
 
 @dataclass(frozen=True, eq=False)
-class Along:
+class AxisComponents:
     axis: Axis  # Its values include the selected point's.
     selected: int  # That point's position among them.
-    parts: Parts
-    truth: Parts | None  # For generated data.
+    parts: Components
+    truth: Components | None  # For generated data.
     sentence: str
 
 
 @dataclass(frozen=True, eq=False)
-class Fan:
+class RefitCurves:
     """The refits' predictions as one column varies and the others stay typical."""
 
     values: Floats
@@ -59,8 +59,8 @@ class Dartboard:
 @dataclass(frozen=True, eq=False)
 class Decomposition:
     measure: str  # What is decomposed: "MSE" or "Brier score".
-    along: tuple[Along, ...]  # One for each axis; complexity first.
-    fans: Mapping[str, Fan]  # By column, at the selected point.
+    along: tuple[AxisComponents, ...]  # One for each axis; complexity first.
+    fans: Mapping[str, RefitCurves]  # By column, at the selected point.
     fan_class: str  # For a classifier, the class whose probability the fans show.
     dartboard: Dartboard
     sentence: str
@@ -68,7 +68,7 @@ class Decomposition:
 
 
 @dataclass(frozen=True, eq=False)
-class Known:
+class GroundTruth:
     """What generated data adds: its truth, and refits on fresh draws along each axis."""
 
     truth: Truth
@@ -78,7 +78,7 @@ class Known:
 def decompose(
     resampling: Resampling,
     scatters: tuple[Scatter, ...],
-    known: Known | None,
+    known: GroundTruth | None,
     axes: tuple[Axis, ...],
     point: Point,
     bayes: float | None,
@@ -90,7 +90,9 @@ def decompose(
         parts = estimated_parts(scatters[at], bayes)
         truth = _true_parts(known.scatters[at], known.truth.noise_variance) if known else None
         axis = replace(axis, values=values)
-        along.append(Along(axis, values.index(point[at]), parts, truth, _trend(axis, parts)))
+        along.append(
+            AxisComponents(axis, values.index(point[at]), parts, truth, _trend(axis, parts))
+        )
     first, data = along[0], resampling.data
     shown = (known.scatters if known else scatters)[0]
     note = resampling.note
@@ -109,7 +111,7 @@ def decompose(
     )
 
 
-def estimated_parts(scatter: Scatter, bayes: float | None) -> Parts:
+def estimated_parts(scatter: Scatter, bayes: float | None) -> Components:
     total, systematic = scatter.total, scatter.systematic
     # The refits' own scatter keeps a lucky total from leaving no variance at all.
     least_variance = np.minimum(scatter.spread, total) / 2
@@ -121,26 +123,28 @@ def estimated_parts(scatter: Scatter, bayes: float | None) -> Parts:
     return _parts(bias2, variance, noise)
 
 
-def _true_parts(scatter: Scatter, noise: float) -> Parts:
+def _true_parts(scatter: Scatter, noise: float) -> Components:
     bias2 = np.clip(scatter.systematic, 0, scatter.total)
     return _parts(bias2, scatter.total - bias2, noise)
 
 
-def _parts(bias2: Floats, variance: Floats, noise: float) -> Parts:
-    return Parts(bias2, variance, np.full(len(bias2), noise), bias2 + variance + noise)
+def _parts(bias2: Floats, variance: Floats, noise: float) -> Components:
+    return Components(bias2, variance, np.full(len(bias2), noise), bias2 + variance + noise)
 
 
-def _fans(resampling: Resampling, probed: Floats, known: Known | None) -> dict[str, Fan]:
+def _fans(
+    resampling: Resampling, probed: Floats, known: GroundTruth | None
+) -> dict[str, RefitCurves]:
     true = known.truth.at(resampling.probes) if known else None
     fans, start = {}, 0
     for name, values in resampling.sweeps.items():
         run = slice(start, start + len(values))
-        fans[name] = Fan(values, probed[:, run], None if true is None else true[run])
+        fans[name] = RefitCurves(values, probed[:, run], None if true is None else true[run])
         start = run.stop
     return fans
 
 
-def _dartboard(darts: Floats, parts: Parts, at: int) -> Dartboard:
+def _dartboard(darts: Floats, parts: Components, at: int) -> Dartboard:
     bias2, variance, noise = (
         float(each[at]) for each in (parts.bias2, parts.variance, parts.noise)
     )
@@ -158,7 +162,7 @@ def _dartboard(darts: Floats, parts: Parts, at: int) -> Dartboard:
     return Dartboard(darts + offset, (offset, offset), noise**0.5, sentence)
 
 
-def _shares(parts: Parts, at: int) -> str:
+def _shares(parts: Components, at: int) -> str:
     total = float(parts.total[at])
     if not total > 0:
         return "There is no error to split." if total == 0 else "The refits failed at this setting."
@@ -171,7 +175,7 @@ def _shares(parts: Parts, at: int) -> str:
     )
 
 
-def _beside_the_truth(along: Along) -> str:
+def _beside_the_truth(along: AxisComponents) -> str:
     at = along.selected
     if along.truth is None or not along.truth.total[at] > 2 * along.parts.total[at]:
         return ""
@@ -181,7 +185,7 @@ def _beside_the_truth(along: Along) -> str:
     )
 
 
-def _trend(axis: Axis, parts: Parts) -> str:
+def _trend(axis: Axis, parts: Components) -> str:
     fitted = np.flatnonzero(np.isfinite(parts.total))
     if not len(fitted):
         return "The refits failed all along this axis."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Index
+from engine.runtime.arrays import Floats, Index
 
 FEWEST_EXPECTED = 3  # Rarer levels are pooled, or the χ² law would not hold.
 
@@ -17,7 +17,7 @@ class Difference:
     inflation: float  # How many rows count as one independent row.
 
 
-def spaced(rows: Index, most: int) -> Index:
+def sample_rows(rows: Index, most: int) -> Index:
     """Always the same sample, in order. It is random, since every n-th row can follow a season."""
     if len(rows) <= most:
         return rows

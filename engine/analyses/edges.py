@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.dataset import Dataset
-from engine.jobs import Job, Progress
+from engine.data.dataset import Dataset
 from engine.models.family import Learner, Point
+from engine.runtime.arrays import Floats
+from engine.runtime.jobs import Job, Progress
 from engine.splits.plan import Fit, Plan
 
 TAIL_ROWS = 8  # Their mean distance from the next row is the scale of an exponential tail.

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.analyses.grid import Scorer
-from engine.analyses.losses import Losses, Tally, training_shares
+from engine.analyses.losses import LossAccumulator, Losses, training_shares
 from engine.analyses.scores import HeldOut, familiar_scores
-from engine.errors import InputError
-from engine.jobs import BUSY, Job, Progress
+from engine.data.sets import SetName
 from engine.models.family import Point
-from engine.splits.plan import Fit, SetName
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import BUSY, Job, Progress
+from engine.splits.plan import Fit
 
 MOST_FITS_ROW_BY_ROW = 1000
 SAMPLED_FITS = 50
@@ -37,7 +38,7 @@ def evaluate(scorer: Scorer, point: Point, sets: tuple[SetName, ...]) -> Job[Eva
     many = plan.scheme == "loo" and len(plan.fits) > MOST_FITS_ROW_BY_ROW
     sampled = tuple(name for name in sets if many and name != plan.like_training)
     whole = tuple(name for name in sets if name not in sampled)
-    tally = Tally(scorer.learner.data, scorer.metric, plan)
+    tally = LossAccumulator(scorer.learner.data, scorer.metric, plan)
     pooled: dict[SetName, list[HeldOut]] = {}
     if whole:
         pooled |= yield from _predict(scorer, plan.fits, point, whole, tally)
@@ -60,7 +61,11 @@ def evaluate(scorer: Scorer, point: Point, sets: tuple[SetName, ...]) -> Job[Eva
 
 
 def _predict(
-    scorer: Scorer, fits: Sequence[Fit], point: Point, sets: tuple[SetName, ...], tally: Tally
+    scorer: Scorer,
+    fits: Sequence[Fit],
+    point: Point,
+    sets: tuple[SetName, ...],
+    tally: LossAccumulator,
 ) -> Job[dict[SetName, list[HeldOut]]]:
     data = scorer.learner.data
     parts: dict[SetName, dict[int, dict[int, HeldOut]]] = defaultdict(lambda: defaultdict(dict))

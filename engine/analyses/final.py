@@ -5,35 +5,37 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.analyses.grid import Scorer
-from engine.arrays import Floats, Index
-from engine.dataset import Dataset
-from engine.jobs import Job, Progress
-from engine.metrics import Metric, class_shares
+from engine.data.dataset import Dataset
+from engine.data.metrics import Metric, class_shares
 from engine.models.family import Model, Point
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import Job, Progress
 from engine.splits.plan import Plan
 
 ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, eq=False)
-class Final:
+class FinalModel:
     point: Point
     model: Model
     shares: Floats | None  # Of the classes in its training rows, for `Metric.decide`.
     train_error: float
 
 
-def fit_final(scorer: Scorer, point: Point) -> Job[Final]:
+def fit_final(scorer: Scorer, point: Point) -> Job[FinalModel]:
     yield Progress(text="Fitting the final model")
     data, rows = scorer.learner.data, scorer.plan.final
     model = yield from scorer.learner.model(rows, point)
     shares = class_shares(data.y[rows], len(data.classes)) if data.classes else None
-    return Final(
+    return FinalModel(
         point, model, shares, (yield from _error(model, shares, data, rows, scorer.metric))
     )
 
 
-def final_test_error(final: Final, revealed: Dataset, plan: Plan, metric: Metric) -> Job[float]:
+def final_test_error(
+    final: FinalModel, revealed: Dataset, plan: Plan, metric: Metric
+) -> Job[float]:
     return _error(final.model, final.shares, revealed, plan.test, metric)
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.runtime.arrays import Floats
 
 # Whether the model's terms are fixed, or it grows more flexible with its rows, as neighbours do.
 Kind = Literal["least_squares", "fixed", "flexible"]

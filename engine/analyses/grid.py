@@ -9,11 +9,13 @@ import numpy as np
 
 from engine.analyses.losses import class_balance
 from engine.analyses.series import BAND_LABEL, Series, across_fits
-from engine.arrays import Floats, Mask
-from engine.jobs import BUSY, Job, Progress
-from engine.metrics import Metric
+from engine.data.metrics import Metric
+from engine.data.sets import SetName
 from engine.models.family import Axis, Learner, Point
-from engine.splits.plan import LeaveOneOut, Plan, SetName
+from engine.runtime.arrays import Floats, Mask
+from engine.runtime.jobs import BUSY, Job, Progress
+from engine.splits.plan import LeaveOneOut, Plan
+from engine.study.schema import NamedPoint
 
 REDRAW_SECONDS = 0.05
 # Past this many training rows, a family that fits each point apart searches the grid along its
@@ -178,3 +180,7 @@ def sweep_grid(scorer: Scorer, axes: tuple[Axis, ...]) -> Job[Grid]:
 
 def sweep_curves(scorer: Scorer, axes: tuple[Axis, ...], point: Point) -> Job[Grid]:
     return scorer.score(axes, cross(axes, point))
+
+
+def named_point(axes: Sequence[Axis], point: Point) -> NamedPoint:
+    return tuple((axis.name, value) for axis, value in zip(axes, point, strict=True))

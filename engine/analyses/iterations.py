@@ -8,15 +8,16 @@ import numpy as np
 
 from engine.analyses.grid import REDRAW_SECONDS
 from engine.analyses.series import BAND_LABEL, Series, across_fits
-from engine.arrays import Floats, Index
-from engine.errors import InputError
-from engine.jobs import BUSY, Job, Progress
-from engine.metrics import Metric
+from engine.data.metrics import Metric
+from engine.data.sets import SetName
 from engine.models.family import History, Learner, Point
-from engine.settings import Changes
-from engine.splits.plan import Plan, SetName
-from engine.study import NamedPoint
-from engine.wording import number, percent
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import number, percent
+from engine.runtime.jobs import BUSY, Job, Progress
+from engine.splits.plan import Plan
+from engine.study.schema import NamedPoint
+from engine.study.settings import Changes
 
 RUNAWAY = 10  # A training error this many times its start has diverged.
 NOTICEABLE = 0.02

@@ -10,11 +10,12 @@ from engine.analyses.forecast import EXACT, Forecast, Kind, forecast
 from engine.analyses.grid import REDRAW_SECONDS, Scorer
 from engine.analyses.series import BAND_LABEL, Series, across_fits
 from engine.analyses.subsets import Subsets
-from engine.arrays import Floats, Index
-from engine.jobs import BUSY, Job, Progress
+from engine.data.sets import SetName
 from engine.models.family import Point
-from engine.splits.plan import Plan, SetName
-from engine.wording import number, percent
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.formatting import number, percent
+from engine.runtime.jobs import BUSY, Job, Progress
+from engine.splits.plan import Plan
 
 LEVEL = 0.05  # A change of less than this share of the error counts as none.
 ERRATIC = 0.5  # The band's width against the error.

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Index
-from engine.dataset import Dataset
-from engine.jobs import BUSY, Job
-from engine.metrics import Metric, class_shares
-from engine.splits.plan import Fit, LeaveOneOut, Plan, SetName
+from engine.data.dataset import Dataset
+from engine.data.metrics import Metric, class_shares
+from engine.data.sets import SetName
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import BUSY, Job
+from engine.splits.plan import Fit, LeaveOneOut, Plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ def class_balance(data: Dataset, plan: Plan, metric: Metric) -> Floats | None:
     return balance
 
 
-class Tally:
+class LossAccumulator:
     """Gathers one model's losses as its fits' predictions arrive."""
 
     def __init__(self, data: Dataset, metric: Metric, plan: Plan | None = None) -> None:
@@ -95,7 +96,7 @@ def guess_losses(
     data: Dataset, fits: Sequence[Fit], sets: Sequence[SetName], metric: Metric
 ) -> Job[Losses]:
     """The losses of ignoring the columns: the training mean, median or class shares."""
-    tally = Tally(data, metric)
+    tally = LossAccumulator(data, metric)
     for fit in fits:
         guess = training_shares(data, fit)
         if guess is None:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.analyses.distances import spaced
-from engine.analyses.final import Final
-from engine.arrays import Floats, Index
-from engine.dataset import Dataset
-from engine.jobs import Job, Progress
-from engine.metrics import Metric
-from engine.splits.plan import SET_LABELS, Plan, SetName
+from engine.analyses.distances import sample_rows
+from engine.analyses.final import FinalModel
+from engine.data.dataset import Dataset
+from engine.data.metrics import Metric
+from engine.data.sets import SET_LABELS, SetName
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import Job, Progress
+from engine.splits.plan import Plan
 
 MOST_ROWS = 5000  # For ranges, typical values and rankings.
 MOST_DRAWN = 2000
@@ -20,7 +21,7 @@ TAIL = 0.005
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud:
+class PlottedRows:
     """The rows of one set that are drawn. Test rows are never among them."""
 
     name: SetName
@@ -36,20 +37,20 @@ class Sweep:
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class ModelProfile:
     """Along one column, or, for a classifier with several, over two."""
 
     sweeps: tuple[Sweep, ...]
     probes: Floats  # The typical row at each value of the first.
     predicted: Floats  # For those; (values, classes) probabilities for a classifier.
     chosen: Index | None  # (second, first): the class at each place.
-    clouds: tuple[Cloud, ...]
+    clouds: tuple[PlottedRows, ...]
     at_rows: Floats  # The predictions for the clouds' own rows, in order.
 
 
 def leading_columns(data: Dataset, plan: Plan) -> list[int]:
     """Every column, from the one that alone says most about the target."""
-    rows = spaced(plan.final, MOST_ROWS)
+    rows = sample_rows(plan.final, MOST_ROWS)
     y = data.y[rows]
     # Ranks, so that one wild target does not decide.
     targets = np.eye(len(data.classes))[y.astype(np.intp)].T if data.classes else _ranks(y)[None]
@@ -74,7 +75,7 @@ def _ranks(values: Floats) -> Floats:
 def typical_row(data: Dataset, rows: Index) -> Floats:
     """Each number's median, and each category's commonest level."""
     typical = np.full(len(data.features), np.nan)
-    for at, values in enumerate(data.x[spaced(rows, MOST_ROWS)].T):
+    for at, values in enumerate(data.x[sample_rows(rows, MOST_ROWS)].T):
         if len(known := values[~np.isnan(values)]):
             by_level = data.features[at].is_category
             typical[at] = _commonest(known)[0] if by_level else np.sort(known)[len(known) // 2]
@@ -117,7 +118,7 @@ def varied(typical: Floats, *sweeps: Sweep) -> Floats:
     return rows
 
 
-def clouds_of(plan: Plan) -> tuple[Cloud, ...]:
+def plotted_rows(plan: Plan) -> tuple[PlottedRows, ...]:
     sets = {name: rows for name, rows in plan.members.items() if name != "test" and len(rows)}
     total = sum(map(len, sets.values()))
     labels = dict(SET_LABELS)
@@ -126,17 +127,19 @@ def clouds_of(plan: Plan) -> tuple[Cloud, ...]:
     if plan.deployed:
         labels["val"] = "Validation (deployment)"
     return tuple(
-        Cloud(name, labels[name], spaced(rows, max(100, MOST_DRAWN * size // total)), size)
+        PlottedRows(
+            name, labels[name], sample_rows(rows, max(100, MOST_DRAWN * size // total)), size
+        )
         for name, rows in sets.items()
         for size in [len(rows)]
     )
 
 
 def profile_of(
-    final: Final, data: Dataset, plan: Plan, metric: Metric, columns: tuple[int, ...]
-) -> Job[Profile]:
+    final: FinalModel, data: Dataset, plan: Plan, metric: Metric, columns: tuple[int, ...]
+) -> Job[ModelProfile]:
     yield Progress(text="Tracing the fitted model")
-    clouds, typical = clouds_of(plan), typical_row(data, plan.final)
+    clouds, typical = plotted_rows(plan), typical_row(data, plan.final)
     rows = np.concatenate([cloud.rows for cloud in clouds])
     steps, margin = (MAP_STEPS, 0.04) if len(columns) > 1 else (CURVE_STEPS, 0.0)
     sweeps = tuple(sweep_of(data, rows, column, steps, margin) for column in columns)
@@ -145,4 +148,4 @@ def profile_of(
     predicted = yield from final.model.predict(np.vstack([along, data.x[rows], mapped]))
     curve, at_rows, on_map = np.split(predicted, [len(along), len(along) + len(rows)])
     chosen = metric.decide(on_map, final.shares).reshape(-1, len(along)) if len(mapped) else None
-    return Profile(sweeps, along, curve, chosen, clouds, at_rows)
+    return ModelProfile(sweeps, along, curve, chosen, clouds, at_rows)

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 
 from engine.analyses.grid import Grid, Scorer, line, points_of, start_of
-from engine.analyses.losses import Losses, Tally, standard_error
-from engine.errors import InputError
-from engine.jobs import BUSY, Job, Progress
+from engine.analyses.losses import LossAccumulator, Losses, standard_error
+from engine.data.sets import SetName
 from engine.models.family import Point
-from engine.splits.plan import SetName
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import BUSY, Job, Progress
 
 ROUNDING = 1e-14  # Against the simplest model's error; smaller differences are no differences.
 BLUNTED = 0.05  # Above the best error on rows like the training rows.
@@ -18,7 +18,7 @@ def held_out_losses(
     scorer: Scorer, points: Sequence[Point], sets: Sequence[SetName]
 ) -> Job[list[Losses]]:
     fits = scorer.plan.fits
-    tallies = [Tally(scorer.learner.data, scorer.metric, scorer.plan) for _ in points]
+    tallies = [LossAccumulator(scorer.learner.data, scorer.metric, scorer.plan) for _ in points]
     for chunk in scorer.learner.predictions(fits, points, sets):
         if isinstance(chunk, Progress):
             yield chunk

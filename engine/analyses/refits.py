@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.analyses.distances import spaced
+from engine.analyses.distances import sample_rows
 from engine.analyses.profiles import (
     MOST_ROWS,
     leading_columns,
@@ -14,13 +14,14 @@ from engine.analyses.profiles import (
     varied,
 )
 from engine.analyses.subsets import excerpt, first_repeat, shuffler, thinned
-from engine.arrays import Floats, Index
-from engine.dataset import Dataset
-from engine.examples.generator import Truth
-from engine.jobs import BUSY, Job, Progress
+from engine.data.dataset import Dataset
+from engine.data.examples.generator import Truth
+from engine.data.sets import SetName
 from engine.models.family import Learner, Point
-from engine.splits.dealing import Dealer
-from engine.splits.plan import Fit, Plan, SetName
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import BUSY, Job, Progress
+from engine.splits.dealing import Shuffler
+from engine.splits.plan import Fit, Plan
 
 MOST_FOLDS = 5
 # For a family whose fits cost little, and for any other.
@@ -92,7 +93,7 @@ def resample(data: Dataset, plan: Plan, quick: bool) -> Job[Resampling]:
 
 
 def _bootstrapped(
-    blocks: tuple[Index, ...], count: int, dealer: Dealer, pieces: dict[int, list[Index]]
+    blocks: tuple[Index, ...], count: int, dealer: Shuffler, pieces: dict[int, list[Index]]
 ) -> list[tuple[Index, ...]]:
     """The training set itself, then resamples of it in whole units, drawn with replacement."""
     if sum(map(len, blocks)) < ROW_BY_ROW:
@@ -129,7 +130,7 @@ def redraw(resampling: Resampling, plan: Plan, truth: Truth, quick: bool) -> Res
 def _probes(data: Dataset, plan: Plan) -> tuple[dict[str, Floats], Floats]:
     most = max(1, min(FAN_COLUMNS, FAN_CELLS // max(1, len(data.classes))))
     numeric = [at for at in leading_columns(data, plan) if not data.features[at].is_category]
-    rows, typical = spaced(plan.final, MOST_ROWS), typical_row(data, plan.final)
+    rows, typical = sample_rows(plan.final, MOST_ROWS), typical_row(data, plan.final)
     # The leading column is the one that is looked at most.
     sweeps = [sweep_of(data, rows, at, 120 if at == numeric[0] else 40) for at in numeric[:most]]
     probes = np.vstack([data.x[:0], *(varied(typical, sweep) for sweep in sweeps)])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Index, Mask
+from engine.runtime.arrays import Floats, Index, Mask
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Mask
+from engine.runtime.arrays import Floats, Mask
 
 BAND_LABEL = "middle 80% of fits"
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.analyses.distances import Difference, compare_levels, compare_numbers, spaced
-from engine.arrays import Floats, Index, Mask
-from engine.dataset import Dataset
-from engine.jobs import BUSY, Job
+from engine.analyses.distances import Difference, compare_levels, compare_numbers, sample_rows
+from engine.data.dataset import Dataset
+from engine.runtime.arrays import Floats, Index, Mask
+from engine.runtime.formatting import counted, listed, number, percent
+from engine.runtime.jobs import BUSY, Job
 from engine.splits.plan import Plan
-from engine.tables.reading import Kind
+from engine.study.reading import Kind
 from engine.tables.table import Column
-from engine.wording import counted, listed, number, percent
 
 MOST_ROWS = 20_000  # Of each side, for the distributions. Ranges come from all rows.
 FALSE_ALARMS = 0.005  # For the whole table.
@@ -78,7 +78,7 @@ def _column_shift(
 ) -> tuple[ColumnShift, Mask]:
     by_level = column.kind in ("category", "text")
     outside = _outside(column.values[sides[0]], column.values[sides[1]], by_level)
-    rows = spaced(sides[0], MOST_ROWS), spaced(sides[1], MOST_ROWS)
+    rows = sample_rows(sides[0], MOST_ROWS), sample_rows(sides[1], MOST_ROWS)
     values = column.values[rows[0]], column.values[rows[1]]
     compare = compare_levels if by_level else compare_numbers
     difference = compare(values, (units[rows[0]], units[rows[1]]))

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Index
-from engine.dataset import Dataset
-from engine.jobs import BUSY, Job
-from engine.splits.dealing import Dealer
-from engine.splits.plan import Fit, Plan, SetName
+from engine.data.dataset import Dataset
+from engine.data.sets import SetName
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import BUSY, Job
+from engine.splits.dealing import Shuffler
+from engine.splits.plan import Fit, Plan
 
 FEWEST_ROWS = 8
 ROWS_PER_CLASS = 3
@@ -30,10 +31,10 @@ class Subsets:
         return np.array([np.mean([fit.size("train") for fit in fits]) for fits in self.fits])
 
 
-def shuffler(data: Dataset, plan: Plan, stream: int) -> Dealer:
+def shuffler(data: Dataset, plan: Plan, stream: int) -> Shuffler:
     """Shuffles whole groups, copies and stretches of time, and keeps classes in proportion."""
     tied = plan.grouped or plan.copies or plan.times is not None
-    return Dealer(
+    return Shuffler(
         np.random.default_rng([plan.seed, stream]),
         together=plan.units if tied else None,
         strata=np.nan_to_num(data.y).astype(np.intp) if data.classes else None,
@@ -53,7 +54,7 @@ def leading_fits(plan: Plan, most: int) -> list[Fit]:
     return first + [fit for fit in plan.few_fits if 0 < fit.repeat < most // len(first)]
 
 
-def thinned(fit: Fit, limits: Mapping[SetName, int], dealer: Dealer) -> Fit:
+def thinned(fit: Fit, limits: Mapping[SetName, int], dealer: Shuffler) -> Fit:
     """Just these sets, each a random sample within its limit, with every class in proportion."""
     blocks = {}
     for name, limit in limits.items():
@@ -119,7 +120,7 @@ def nested_subsets(data: Dataset, plan: Plan, quick: bool) -> Job[Subsets]:
 
 
 def _windows(
-    block: Index, shares: Floats, starts: int, dealer: Dealer
+    block: Index, shares: Floats, starts: int, dealer: Shuffler
 ) -> list[list[tuple[Index, ...]]]:
     """For each share and start, the pieces of the shuffled block that make up that share."""
     lined_up, bounds = dealer.line_up(block)

@@ -4,17 +4,17 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.errors import InputError
-from engine.files import check_writable
-from engine.jobs import finish
-from engine.outputs.predictions import new_source, predict_table
-from engine.outputs.result_json import SECTIONS, result_bytes
-from engine.outputs.script import script_files
-from engine.outputs.split_csv import split_bytes
+from engine.export.predictions import new_source, predict_table
+from engine.export.result_json import SECTIONS, result_bytes
+from engine.export.script import script_files
+from engine.export.split_csv import split_bytes
 from engine.pipeline.results import Results
-from engine.sources import load_table
-from engine.study import Study
-from engine.study_file import SUFFIX, fingerprints_of, paths_of, study_bytes
+from engine.pipeline.sources import load_table
+from engine.runtime.errors import InputError
+from engine.runtime.files import check_writable
+from engine.runtime.jobs import finish
+from engine.study.file import SUFFIX, paths_of, study_bytes
+from engine.study.schema import Study
 
 Reporter = Callable[[Results, str], bytes]
 
@@ -61,8 +61,7 @@ def files_for(options: Namespace, results: Results, reporter: Reporter) -> dict[
             named = script_files(results, path.name).items()
             files |= {path.with_name(name): content for name, content in named}
         elif suffix == SUFFIX:
-            fingerprints = fingerprints_of(results.table, results.deploy_table, results.logs)
-            files[path] = study_bytes(path, results.study, fingerprints, results.reveals)
+            files[path] = study_bytes(path, results.study, results.tables, results.reveals)
         else:
             files[path] = reporter(results, suffix)
     if options.split_out:

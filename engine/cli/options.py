@@ -8,14 +8,13 @@ from typing import Any
 from msgspec import inspect
 from msgspec.structs import replace
 
-from engine.errors import InputError
+from engine.export.result_json import SECTIONS
 from engine.models import FAMILY_NAMES
-from engine.outputs.result_json import SECTIONS
-from engine.settings import SETTINGS, Setting, changed
-from engine.splits.timeline import ROW_ORDER
-from engine.study import Source, Study
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import typed_amount
+from engine.study.schema import ROW_ORDER, Source, Study
+from engine.study.settings import OPTIONS, SETTINGS, Setting, changed
 
-OPTIONS = [setting for setting in SETTINGS.values() if setting.description]
 GROUPS = {
     "columns": "columns",
     "sampling": "sets and fits",
@@ -155,10 +154,7 @@ def pair(text: str) -> tuple[str, str]:
 
 
 def amount(name: str, text: str) -> float:
-    try:
-        value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        value = -1
-    if not 0 <= value <= 1e300:
+    value = typed_amount(text)
+    if isinstance(value, str) or not 0 <= value <= 1e300:
         raise InputError(f"{name} cannot be “{text}”. Give a finite number, 0 or more.")
-    return value
+    return float(value)

@@ -7,18 +7,18 @@ import traceback
 from argparse import Namespace
 from collections.abc import Callable
 
-from engine import workers
 from engine.cli.destinations import Reporter, check_destinations, files_for, parts_for
 from engine.cli.options import make_parser
 from engine.cli.studies import study_from
 from engine.cli.summary import printable, summary
 from engine.cli.unheeded import refuse_misspelt, unheeded
-from engine.errors import InputError
-from engine.files import write_all
-from engine.ledger import record_reveal
 from engine.pipeline.results import Results, look
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
+from engine.runtime import workers
+from engine.runtime.errors import InputError
+from engine.runtime.files import write_all
+from engine.study.ledger import record_reveal
 
 CLEAR_LINE = "\r\x1b[K"
 
@@ -72,7 +72,7 @@ def _analyse(options: Namespace, reporter: Reporter) -> str:
         _count_reveal(results)
         results = look(study, store, revealed=True)
     write_all(files_for(options, results, reporter))
-    for change in saved.changes(results.table, results.deploy_table, results.logs) if saved else ():
+    for change in saved.changes(results.tables) if saved else ():
         _say(change)
     for remark in unheeded(options, results):
         _say(remark)

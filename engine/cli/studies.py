@@ -5,11 +5,11 @@ from argparse import Namespace
 from msgspec.structs import replace
 
 from engine.cli.options import amount, pair, with_options
-from engine.errors import InputError
+from engine.data.sets import set_named
 from engine.models import FAMILY_NAMES, family_named
-from engine.splits.own import set_named
-from engine.study import Logged, Pin, Predicted, Source, Study, Typed
-from engine.study_file import SavedStudy, is_study, open_study
+from engine.runtime.errors import InputError
+from engine.study.file import SavedStudy, is_study, open_study
+from engine.study.schema import EnteredErrors, Logged, Pin, Predicted, Source, Study
 
 
 def study_from(options: Namespace) -> tuple[Study, SavedStudy | None]:
@@ -46,4 +46,4 @@ def _typed(texts: list[str]) -> Study:
     if not {"train", "val"} <= errors.keys():
         raise InputError("--errors needs train and val at least, as in: train=0.02 val=0.1")
     bayes = errors.pop("bayes", None)
-    return Study(outside=Typed(**errors), bayes_error=bayes)
+    return Study(outside=EnteredErrors(**errors), bayes_error=bayes)

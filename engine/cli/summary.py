@@ -7,15 +7,10 @@ from collections.abc import Iterator
 from engine.analyses.comparison import describe
 from engine.diagnosis.result import RUNG_LABELS, Diagnosis, Gap
 from engine.pipeline.results import Results
-from engine.wording import counted, listed, number
+from engine.present.glossary import SCHEMES
+from engine.runtime.formatting import counted, listed, number
 
 WIDTH = 96
-SCHEMES = {
-    "holdout": "hold-out",
-    "kfold": "K-fold",
-    "iterated": "iterated K-fold",
-    "loo": "leave-one-out",
-}
 UNUSABLE = {
     "text": "Not used, as free text",
     "constant": "Not used, as constant",

@@ -4,8 +4,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from engine.cli.options import pair
-from engine.cli.summary import SCHEMES
 from engine.pipeline.results import Results
+from engine.present.glossary import SCHEMES
 
 
 def refuse_misspelt(options: Namespace, results: Results) -> None:

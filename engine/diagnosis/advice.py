@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.result import Advice, Gap, Verdict
-from engine.wording import listed, percent
+from engine.runtime.formatting import listed, percent
 
 ADD_FEATURES = Advice(
     "features", "Add columns that say more about the target, or ratios and logarithms of these."

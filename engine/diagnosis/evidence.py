@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from engine.analyses.intervals import Bootstrap, ResampledError, Score
 from engine.analyses.losses import RowLosses
-from engine.diagnosis.intervals import Bootstrap, Drawn, Score
+from engine.data.sets import SetName
 from engine.diagnosis.result import Advice, Rung
-from engine.splits.plan import SetName
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,26 +58,30 @@ class Evidence:
     def like_training(self) -> SetName:
         return "train_val" if "train_val" in self.scores else "val"
 
-    def drawn(self, score: Score) -> Drawn:
+    def drawn(self, score: Score) -> ResampledError:
         if not isinstance(score, RowLosses):
-            return Drawn(score)
-        return Drawn(score.error) if self.bootstrap is None else self.bootstrap.drawn(score)
+            return ResampledError(score)
+        return (
+            ResampledError(score.error) if self.bootstrap is None else self.bootstrap.drawn(score)
+        )
 
     @cached_property
-    def best_reference(self) -> tuple[str, Drawn] | None:
+    def best_reference(self) -> tuple[str, ResampledError] | None:
         best = min(self.references, key=lambda rival: rival.error, default=None)
         return None if best is None else (best.label, self.drawn(best.score))
 
     @cached_property
-    def guessing(self) -> Drawn | None:
+    def guessing(self) -> ResampledError | None:
         return None if self.guess is None else self.drawn(self.guess)
 
     @cached_property
-    def rungs(self) -> dict[Rung, Drawn]:
+    def rungs(self) -> dict[Rung, ResampledError]:
         """The errors that are measured."""
-        rungs: dict[Rung, Drawn] = {name: self.drawn(each) for name, each in self.scores.items()}
+        rungs: dict[Rung, ResampledError] = {
+            name: self.drawn(each) for name, each in self.scores.items()
+        }
         if self.bayes is not None:
-            rungs["bayes"] = Drawn(self.bayes)
+            rungs["bayes"] = ResampledError(self.bayes)
         elif self.best_reference is not None:
             rungs["bayes"] = self.best_reference[1]
         return rungs
@@ -89,5 +93,5 @@ class Evidence:
         return min(error for error in errors if error is not None)
 
     @property
-    def held(self) -> Drawn:
+    def held(self) -> ResampledError:
         return self.rungs[self.like_training]

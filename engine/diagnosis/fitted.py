@@ -8,21 +8,22 @@ import numpy as np
 from engine.analyses.edges import Overshoot
 from engine.analyses.evaluation import Evaluation
 from engine.analyses.grid import Grid, points_of
+from engine.analyses.intervals import Bootstrap, Score
 from engine.analyses.iterations import Iterations
 from engine.analyses.learning import Learning
 from engine.analyses.losses import Baseline, RowLosses
+from engine.analyses.references.models import BLEND, References, extend_to_all_rows
+from engine.data.sets import SetName
 from engine.diagnosis import remedies
 from engine.diagnosis.evidence import Evidence, Remedy, Rival
-from engine.diagnosis.intervals import Bootstrap, Score
 from engine.diagnosis.ladder import TENTH, least_finding
-from engine.diagnosis.references import BLEND, References, carried_over
 from engine.diagnosis.remedies import Yardstick
 from engine.diagnosis.result import Advice, Diagnosis
 from engine.diagnosis.verdict import diagnose
 from engine.models.family import Point
-from engine.settings import Changes
-from engine.splits.plan import Plan, SetName
-from engine.wording import listed, number, percent
+from engine.runtime.formatting import listed, number, percent
+from engine.splits.plan import Plan
+from engine.study.settings import Changes
 
 FEW_FOUND = 0.5  # Of a class's rows.
 RARE = 0.2  # Of the rows.
@@ -90,9 +91,11 @@ def rivals_of(references: References, best: Evaluation, plan: Plan) -> Rivals:
     held_out = [Rival("The grid's best setting", best.losses[name])]
     alternatives = []
     for model in references.models:
-        held_out.append(Rival(model.label, carried_over(model.losses[name], best.losses[name])))
+        held_out.append(
+            Rival(model.label, extend_to_all_rows(model.losses[name], best.losses[name]))
+        )
         if model.label != BLEND:
-            losses = carried_over(model.losses["val"], best.losses["val"])
+            losses = extend_to_all_rows(model.losses["val"], best.losses["val"])
             alternatives.append(Alternative(model.label, losses, model.changes, model.ideas))
     return Rivals(tuple(held_out), tuple(alternatives), references.note)
 

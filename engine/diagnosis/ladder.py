@@ -2,16 +2,13 @@
 
 from dataclasses import replace
 
+from engine.analyses.intervals import FOLD_WIDENING, Estimate, ResampledError
 from engine.diagnosis.evidence import Evidence
-from engine.diagnosis.intervals import Drawn
-from engine.diagnosis.result import RUNG_LABELS, Estimate, Gap, GapName, Ladder, Rung
-from engine.wording import number, percent
+from engine.diagnosis.result import RUNG_LABELS, Gap, GapName, Ladder, Rung
+from engine.runtime.formatting import number, percent
 
 TENTH = 0.1
 SHARE_OF_GUESS = 0.005
-# In folds, each row's loss also depends on the rows of the other folds. Resampling sees each such
-# pair from one side only, which is half of the variance of a difference on the same rows.
-FOLD_WIDENING = 2**0.5
 # Percentiles of a few hundred skewed losses cover less than they claim.
 SET_WIDENING = 1.15
 
@@ -119,11 +116,11 @@ def _gap(evidence: Evidence, name: GapName, label: str, start: Rung, end: Rung) 
     return replace(gap, sentence=_sentence(evidence, gap, size, large))
 
 
-def _folded_variance(train: Drawn, held: Drawn) -> Estimate:
+def _folded_variance(train: ResampledError, held: ResampledError) -> Estimate:
     """In folds both errors are of the same rows, whose luck cancels. New rows bring their own, so
     the interval takes that in too: always above, and below where the gap is slight."""
     paired = held.minus(train, FOLD_WIDENING)
-    afresh = held.minus(Drawn(train.value), FOLD_WIDENING)
+    afresh = held.minus(ResampledError(train.value), FOLD_WIDENING)
     slight = paired.value < TENTH * held.value
     low = min(paired.least, afresh.least) if slight else paired.least
     return Estimate(paired.value, low, max(paired.most, afresh.most))

@@ -5,26 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.analyses.grid import Grid, line
+from engine.analyses.grid import Grid, line, named_point
+from engine.analyses.intervals import Bootstrap
 from engine.analyses.iterations import Iterations, still_falling
 from engine.analyses.learning import LEVEL, Learning
 from engine.analyses.losses import RowLosses
+from engine.data.sets import SetName
 from engine.diagnosis.evidence import Remedy
-from engine.diagnosis.intervals import Bootstrap
 from engine.diagnosis.ladder import TENTH
 from engine.diagnosis.result import Advice
 from engine.models.family import Axis, Point
-from engine.settings import Changes
-from engine.splits.plan import SetName
-from engine.study import NamedPoint
-from engine.wording import number, percent
+from engine.runtime.formatting import number, percent
+from engine.study.settings import Changes
 
 WORTHWHILE = 0.03
 SAME = 0.01
-
-
-def named(axes: Sequence[Axis], point: Point) -> NamedPoint:
-    return tuple((axis.name, value) for axis, value in zip(axes, point, strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +80,7 @@ def settings(
     if min(alike, default=np.inf) <= (1 + SAME) * losses.error:
         del targets[tuned]  # One control does as well as two.
     for target, error in targets.items():
-        changes = {"point": named(axes, target)}
+        changes = {"point": named_point(axes, target)}
         solid = sure and yardstick.gain(error) >= yardstick.gain(losses.error) / 3
         loosens = all(
             (new - old) * (ends[-1][along] - ends[0][along]) >= 0
@@ -110,7 +105,7 @@ def beyond_the_grid(curves: Grid, point: Point) -> Iterator[Remedy]:
         target = (further, *point[1:])
         text = f"{move(curves.axes, point, target)}: the curve is still falling at its end."
         yield Remedy(
-            Advice("setting", text, None, {"point": named(curves.axes, target)}), False, True
+            Advice("setting", text, None, {"point": named_point(curves.axes, target)}), False, True
         )
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from engine.settings import Changes
-from engine.splits.plan import SET_LABELS
+from engine.data.sets import SET_LABELS
+from engine.study.settings import Changes
 
 Rung = Literal["bayes", "train", "train_val", "val", "test"]
 GapName = Literal["avoidable_bias", "variance", "mismatch", "val_overfit"]
@@ -15,23 +15,6 @@ Verdict = Literal[
 
 RUNG_LABELS: dict[Rung, str] = {"bayes": "Bayes"}
 RUNG_LABELS.update(SET_LABELS.items())
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value and its 95% interval, if it has one."""
-
-    value: float
-    low: float | None = None
-    high: float | None = None
-
-    @property
-    def least(self) -> float:
-        return self.value if self.low is None else self.low
-
-    @property
-    def most(self) -> float:
-        return self.value if self.high is None else self.high
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+from engine.analyses.intervals import ResampledError
 from engine.diagnosis.advice import advise
 from engine.diagnosis.evidence import Evidence
-from engine.diagnosis.intervals import Drawn
 from engine.diagnosis.ladder import SHARE_OF_GUESS, TENTH, climb, least_finding
 from engine.diagnosis.result import Diagnosis, Gap, GapName, Ladder, Verdict
-from engine.wording import number, percent
+from engine.runtime.formatting import number, percent
 
 RULED_OUT = 0.3  # A good fit has no room for a finding of this share of the validation error.
 MILD = 0.25  # A gap below this share of its error gets milder words.
@@ -177,7 +177,7 @@ def _winnable(evidence: Evidence) -> float:
     """The most that another model or more rows could take off the held-out error. Only that part
     of a gap would be a finding."""
     held, reference = evidence.held, evidence.best_reference
-    floor = evidence.rungs.get("bayes", Drawn(0.0)) if reference is None else reference[1]
+    floor = evidence.rungs.get("bayes", ResampledError(0.0)) if reference is None else reference[1]
     known = (
         held.value - error for error in (evidence.tamed, evidence.tenfold) if error is not None
     )

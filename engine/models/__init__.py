@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
-from engine.errors import InputError
 from engine.models.family import Family
+from engine.runtime.errors import InputError
 
 FAMILY_NAMES = (
     "polynomial",

@@ -10,7 +10,7 @@ from math import prod, sqrt
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.runtime.arrays import Floats
 
 # How much of their past the means of the gradient and of its square keep.
 MOMENTUM, MEMORY = 0.9, 0.999

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from engine.arrays import Floats
-from engine.dataset import Dataset
+from engine.data.dataset import Dataset
 from engine.models.family import Axis, Family, Point, Script
 from engine.models.method import IterativeMethod, Predictor, count_axis, predictor_of, script_of
 from engine.models.pooled import learner_of
-from engine.study import Fitting
+from engine.runtime.arrays import Floats
+from engine.study.schema import Fitting
 
 STEM = "ensemble.HistGradientBoosting"
 LEAVES = (2, 3, 4, 8, 16, 32, 64)

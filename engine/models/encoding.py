@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.dataset import Feature
+from engine.data.dataset import Feature
 from engine.models.family import Script
 from engine.models.polynomial.design import Coding, category_columns, most_levels, numeric_columns
+from engine.runtime.arrays import Floats
 
 EPSILON = float(np.finfo(np.float64).eps)
 

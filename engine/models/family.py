@@ -7,12 +7,13 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from engine.arrays import Floats, Index
-from engine.dataset import Dataset
-from engine.jobs import Job, Progress
-from engine.metrics import Metric
-from engine.splits.plan import Fit, SetName
-from engine.study import Fitting
+from engine.data.dataset import Dataset
+from engine.data.metrics import Metric
+from engine.data.sets import SetName
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import Job, Progress
+from engine.splits.plan import Fit
+from engine.study.schema import Fitting
 
 # One value for each of the family's axes, in their order.
 Point = tuple[float, ...]

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.models.family import Family, Point, Script
 from engine.models.method import IterativeMethod, Predictor, script_of
 from engine.models.pooled import learner_of
 from engine.models.tree import at_depths, tree_axes
+from engine.runtime.arrays import Floats
 
 DEPTHS = (1, 2, 4, 6, 9, 13, 20)
 LEAF_ROWS = (50, 20, 8, 3, 1)

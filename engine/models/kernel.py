@@ -10,12 +10,12 @@ from functools import partial
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.dataset import Dataset
+from engine.data.dataset import Dataset
 from engine.models.family import Axis, Family, Point, Script
 from engine.models.method import Method, Predictor, predictor_of, script_of, step_source
 from engine.models.pooled import learner_of
-from engine.study import Fitting
+from engine.runtime.arrays import Floats
+from engine.study.schema import Fitting
 
 WIDTHS = (8.0, 4.0, 2.0, 1.0, 0.5, 0.25, 0.12, 0.06)
 LAMBDAS = (0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8)

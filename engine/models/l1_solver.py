@@ -6,7 +6,7 @@ together does not.
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.runtime.arrays import Floats
 
 TOLERANCE = 1e-11  # On the slope of the loss, for standardised terms.
 DAMPING = 1e-12  # Lets a step be taken where the nonzero terms are collinear.

@@ -9,9 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.dataset import Dataset
-from engine.errors import InputError
+from engine.data.dataset import Dataset
 from engine.models import l1_solver
 from engine.models.family import Axis, Family, Point, Script, Term
 from engine.models.method import Method, Predictor, script_of, step_source
@@ -19,7 +17,9 @@ from engine.models.polynomial.axes import DEFAULT_TERMS, check_point, degree_axi
 from engine.models.polynomial.design import Design, chunks
 from engine.models.polynomial.script import design_script
 from engine.models.pooled import learner_of
-from engine.study import Fitting
+from engine.runtime.arrays import Floats
+from engine.runtime.errors import InputError
+from engine.study.schema import Fitting
 
 LAMBDAS = (0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4)
 LEAST_LAMBDA = 1e-6

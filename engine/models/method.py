@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.dataset import Dataset
+from engine.data.dataset import Dataset
 from engine.models.encoding import Encoding, encoding_script
 from engine.models.family import Axis, Point, Script, Term
-from engine.study import Fitting
+from engine.runtime.arrays import Floats
+from engine.study.schema import Fitting
 
 # From encoded rows to one prediction for each point: (rows,), or (rows, classes seen in training).
 # It must pickle, since a final model is kept between calls.

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from engine.arrays import Floats, Mask
-from engine.dataset import Dataset
+from engine.data.dataset import Dataset
 from engine.models.family import Axis, Family, Point, Script
 from engine.models.method import Method, Predictor, count_axis, script_of
 from engine.models.pooled import learner_of
-from engine.study import Fitting
+from engine.runtime.arrays import Floats, Mask
+from engine.study.schema import Fitting
 
 COUNTS = (100, 50, 30, 20, 10, 5, 3, 2, 1)
 MOST_NEIGHBOURS = 2000

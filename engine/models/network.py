@@ -10,8 +10,7 @@ from itertools import islice
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.dataset import Dataset
+from engine.data.dataset import Dataset
 from engine.models.adam import Networks, adam_epochs
 from engine.models.family import Axis, Family, Point, Script
 from engine.models.method import (
@@ -21,7 +20,8 @@ from engine.models.method import (
     script_of,
 )
 from engine.models.pooled import learner_of
-from engine.study import Fitting
+from engine.runtime.arrays import Floats
+from engine.study.schema import Fitting
 
 UNITS = (1, 2, 4, 8, 16, 32, 64, 128)
 LAMBDAS = (0.1, 0.01, 1e-3, 1e-4, 0.0)

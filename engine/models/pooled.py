@@ -8,18 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from engine import workers
-from engine.arrays import Floats, Index
-from engine.dataset import Dataset
-from engine.errors import InputError
-from engine.jobs import Job, Progress
-from engine.metrics import Metric
+from engine.data.dataset import Dataset
+from engine.data.metrics import Metric
+from engine.data.sets import SetName
 from engine.models import trained
 from engine.models.family import Errors, History, Learner, Model, Point, Predictions, Term
 from engine.models.method import IterativeMethod, Method
-from engine.splits.plan import Fit, SetName
-from engine.study import Fitting
-from engine.worker_process import Answer
+from engine.runtime import workers
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import Job, Progress
+from engine.runtime.worker_process import Answer
+from engine.splits.plan import Fit
+from engine.study.schema import Fitting
 
 CALL_SECONDS = 0.05  # Quick fits are sent together until they take this long.
 MOST_STEPS = 200

@@ -10,19 +10,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats, Index
-from engine.metrics import Metric, class_shares
+from engine.data.metrics import Metric, class_shares
+from engine.data.sets import SetName
 from engine.models.encoding import moments
 from engine.models.family import Point, Term
 from engine.models.method import IterativeMethod, Method, Predictor
-from engine.splits.plan import Fit, SetName
-from engine.worker_process import Answer, attempt
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.worker_process import Answer, attempt
+from engine.splits.plan import Fit
 
 Bytes = NDArray[np.uint8]
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class FitTarget:
     """Between the target's own values and those that a method sees."""
 
     classes: int
@@ -31,7 +32,7 @@ class Target:
     scale: float = 1.0
 
     @classmethod
-    def learn(cls, method: Method, y: Floats) -> "Target":
+    def learn(cls, method: Method, y: Floats) -> "FitTarget":
         classes = len(method.data.classes)
         seen = np.unique(y if classes else ()).astype(np.intp)
         if classes or not method.scales_target:
@@ -57,7 +58,7 @@ class Trained:
     """One fit's models at the points of one path."""
 
     encode: Callable[[Floats], Floats]
-    target: Target
+    target: FitTarget
     predictor: Predictor
 
     @classmethod
@@ -76,9 +77,9 @@ class Trained:
 
 def _prepared(
     method: Method, rows: Index
-) -> tuple[Callable[[Floats], Floats], Target, Floats, Floats]:
+) -> tuple[Callable[[Floats], Floats], FitTarget, Floats, Floats]:
     x, y = method.data.x[rows], method.data.y[rows]
-    encode, target = method.encoder(x), Target.learn(method, y)
+    encode, target = method.encoder(x), FitTarget.learn(method, y)
     return encode, target, encode(x), target.encode(y)
 
 

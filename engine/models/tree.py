@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.dataset import Dataset
+from engine.data.dataset import Dataset
 from engine.models.family import Axis, Family, Point, Script
 from engine.models.method import Method, Predictor, count_axis, predictor_of, script_of
 from engine.models.pooled import learner_of
-from engine.study import Fitting
+from engine.runtime.arrays import Floats
+from engine.study.schema import Fitting
 
 DEPTHS = (1, 2, 3, 4, 6, 8, 12, 20)
 LEAF_ROWS = (50, 20, 10, 5, 2, 1)

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import get_args
 
 from engine.analyses.shift import Shift, measure_shift
-from engine.checks.check import Check, CheckKind
-from engine.checks.evidence import Evidence
-from engine.checks.running import check_model, check_table
-from engine.checks.shift import shift_checks
-from engine.examples.generator import Truth, truth_behind
+from engine.data.examples.generator import Truth, truth_behind
+from engine.diagnosis.checks.check import Check, CheckKind
+from engine.diagnosis.checks.context import CheckContext
+from engine.diagnosis.checks.running import check_model, check_table
+from engine.diagnosis.checks.shift import shift_checks
 from engine.pipeline.core import Core, optional
-from engine.settings import SETTINGS
+from engine.study.settings import SETTINGS
 
 KINDS = get_args(CheckKind)
 
@@ -58,10 +58,10 @@ def unanswered(core: Core) -> tuple[Check, ...]:
     return tuple(each for each in table_checks(core) if each.kind in doubts and not each.handled)
 
 
-def _evidence(core: Core) -> Evidence:
+def _evidence(core: Core) -> CheckContext:
     study = core.study
     return core.call(
-        Evidence,
+        CheckContext,
         core.sample,
         core.target,
         core.plan,

@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from engine.errors import InputError
 from engine.models.family import Axis, Family
+from engine.runtime.errors import InputError
 from engine.splits.plan import Plan
-from engine.study import Fitting, NamedPoint, Source, Study
-from engine.tables.table import name_key
+from engine.study.reading import name_key
+from engine.study.schema import Fitting, NamedPoint, Source, Study
 
 TRAINING_SETTINGS = ("learning_rate", "epochs", "batch_size")
 

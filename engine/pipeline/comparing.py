@@ -1,30 +1,25 @@
 """The steps that compare the selected model with the pinned ones."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace as restudy
 
 from engine.analyses.comparison import (
+    ComparedModel,
     Comparison,
-    Entry,
+    coordinate_search,
     describe,
     guess_label,
     paired_difference,
     pin_of,
     ranked,
-    scout,
-    with_pins,
 )
-from engine.errors import InputError
 from engine.models import FAMILY_NAMES, family_named
 from engine.pipeline.core import Core
-from engine.pipeline.store import Pending, Task
-from engine.settings import Changes
-from engine.study import Pin
-
-if TYPE_CHECKING:
-    from engine.pipeline.results import Results
+from engine.pipeline.store import KeyedTask, Pending
+from engine.runtime.errors import InputError
+from engine.study.schema import Pin
+from engine.study.settings import Changes
 
 
 def comparison(core: Core) -> Comparison | None:
@@ -32,7 +27,7 @@ def comparison(core: Core) -> Comparison | None:
     if core.study.outside is not None:
         return None
     guess, own = core.baseline.losses["val"], core.evaluation.losses["val"]
-    baseline = Entry(
+    baseline = ComparedModel(
         "",
         guess_label(core.metric),
         error=guess.error,
@@ -44,15 +39,7 @@ def comparison(core: Core) -> Comparison | None:
     return ranked(entries, baseline)
 
 
-def pin_selected(results: "Results") -> Changes:
-    """The changes that keep the selected model in the comparison; empty if it is pinned."""
-    family, axes, point, fitting = results.family, results.axes, results.point, results.fitting
-    if not (family and axes and point and fitting):
-        return {}
-    return with_pins(results.study, pin_of(family, axes, point, fitting))
-
-
-def better_family(core: Core) -> Entry | None:
+def better_family(core: Core) -> ComparedModel | None:
     """The best pinned model of another family that clearly beats the selected one, among those
     that are fitted so far. Its `select` makes it the model."""
     better = [
@@ -63,11 +50,11 @@ def better_family(core: Core) -> Entry | None:
     return min(better, key=lambda entry: entry.error or 0, default=None)
 
 
-def _entries(core: Core) -> tuple[list[Entry], list[Task]]:
+def _entries(core: Core) -> tuple[list[ComparedModel], list[KeyedTask]]:
     """Pins that come to the same model share an entry."""
     entries = {_resolved(core): replace(_fitted(core), selected=True)}
     members: dict[Pin, list[Pin]] = {}
-    tasks: list[Task] = []
+    tasks: list[KeyedTask] = []
     # The quick ones first, so that the table starts to fill at once.
     for pin in sorted(core.study.pins, key=lambda pin: _is_slow(pin.model)):
         key = pin
@@ -98,7 +85,9 @@ def _steps_for(core: Core, pin: Pin) -> Core:
     other = core.variant(restudy(core.study, model=pin.model, point=pin.point, fitting=pin.fitting))
     if pin.point or pin.model == core.study.model or not _is_slow(pin.model):
         return other
-    found = pin_of(other.family, other.axes, core.run(scout, other.scorer, other.axes), pin.fitting)
+    found = pin_of(
+        other.family, other.axes, core.run(coordinate_search, other.scorer, other.axes), pin.fitting
+    )
     return core.variant(restudy(other.study, point=found.point))
 
 
@@ -108,8 +97,8 @@ def _resolved(core: Core) -> Pin:
     return pin_of(core.family, core.axes, core.point, fitting)
 
 
-def _fitted(core: Core) -> Entry:
-    return Entry(
+def _fitted(core: Core) -> ComparedModel:
+    return ComparedModel(
         model=core.family.name,
         label=core.family.label,
         settings=describe(core.axes, core.point, core.fitting),
@@ -118,7 +107,7 @@ def _fitted(core: Core) -> Entry:
     )
 
 
-def _rival(core: Core, other: Core) -> Entry:
+def _rival(core: Core, other: Core) -> ComparedModel:
     theirs, own = other.evaluation.losses["val"], core.evaluation.losses["val"]
     study = other.study
     select: Changes = {"model": study.model, "point": study.point, "fitting": study.fitting}
@@ -126,7 +115,7 @@ def _rival(core: Core, other: Core) -> Entry:
     return replace(_fitted(other), difference=difference, select=select)
 
 
-def _unfitted(pin: Pin) -> Entry:
+def _unfitted(pin: Pin) -> ComparedModel:
     label = family_named(pin.model).label if pin.model in FAMILY_NAMES else pin.model
     settings = ", ".join(f"{name} {value:g}" for name, value in pin.point)
-    return Entry(pin.model, label, settings)
+    return ComparedModel(pin.model, label, settings)

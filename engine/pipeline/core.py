@@ -11,29 +11,29 @@ from typing import ParamSpec, TypeVar
 
 from engine.analyses.bands import with_row_bands
 from engine.analyses.evaluation import Evaluation, evaluate
-from engine.analyses.final import Final, final_test_error, fit_final
+from engine.analyses.final import FinalModel, final_test_error, fit_final
 from engine.analyses.grid import Grid, Scorer, cross, sweep_curves, sweep_grid
+from engine.analyses.intervals import Bootstrap, bootstrap
 from engine.analyses.losses import Baseline, score_baseline
 from engine.analyses.recommend import recommend
-from engine.checks.screening import screen
-from engine.dataset import Dataset
-from engine.diagnosis.intervals import Bootstrap, bootstrap
-from engine.errors import InputError
-from engine.features import Selection, make_dataset, select_columns
-from engine.jobs import Job
-from engine.ledger import Reveals, read_reveals
-from engine.metrics import Metric
+from engine.data.dataset import Dataset
+from engine.data.features import make_dataset, select_columns
+from engine.data.metrics import Metric
+from engine.data.sample import Sample, gather
+from engine.data.target import Target, choose_metric, choose_target, is_imbalanced
+from engine.diagnosis.checks.screening import Screened, screen
 from engine.models import family_named
 from engine.models.family import Axis, Family, Learner, Point
 from engine.pipeline.choices import deployment_source, fitting_for, given_values, smallest_fit
-from engine.pipeline.store import Pending, Store, Task
-from engine.sample import Sample, gather
-from engine.sources import load_table
+from engine.pipeline.sources import load_table
+from engine.pipeline.store import KeyedTask, Pending, Store
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import Job
 from engine.splits.plan import Plan
 from engine.splits.planning import make_plan
-from engine.study import Fitting, Study
+from engine.study.ledger import Reveals, read_reveals
+from engine.study.schema import Fitting, Study
 from engine.tables.table import Table
-from engine.target import Target, choose_metric, choose_target, is_imbalanced
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -49,12 +49,12 @@ class Core:
 
     def run(self, job: Callable[P, Job[T]], *arguments: P.args, **_: P.kwargs) -> T:
         """The cached result of a module-level job. Its arguments are results or settings."""
-        result: T = self.store.read(Task.of(job, *arguments))
+        result: T = self.store.read(KeyedTask.of(job, *arguments))
         return result
 
     def call(self, function: Callable[P, T], *arguments: P.args, **_: P.kwargs) -> T:
         """Like `run`, for a quick function."""
-        result: T = self.store.read(Task.of(function, *arguments))
+        result: T = self.store.read(KeyedTask.of(function, *arguments))
         return result
 
     def variant(self, study: Study) -> "Core":
@@ -90,7 +90,7 @@ class Core:
         return self.call(make_plan, self.sample, self.target, self.study.sampling)
 
     @cached_property
-    def selection(self) -> Selection:
+    def selection(self) -> Screened:
         columns, sampling = self.study.columns, self.study.sampling
         usable = self.call(select_columns, self.sample, self.target, self.plan, columns, sampling)
         named = columns.features is not None
@@ -214,7 +214,7 @@ class Core:
         return self.run(score_baseline, self.data, self.plan, self.metric)
 
     @cached_property
-    def final(self) -> Final:
+    def final(self) -> FinalModel:
         return self.run(fit_final, self.scorer, self.point)
 
     @cached_property
@@ -257,7 +257,7 @@ def optional(step: Callable[[], T]) -> T | None:
 
 def together(*steps: Callable[[], object]) -> None:
     """Ask for several results at once, so that they need not wait for one another."""
-    tasks: list[Task] = []
+    tasks: list[KeyedTask] = []
     for step in steps:
         try:
             optional(step)

@@ -7,14 +7,23 @@ from math import isfinite
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from engine.analyses.decomposition import Decomposition, Known, decompose
+from engine.analyses.decomposition import Decomposition, GroundTruth, decompose
 from engine.analyses.edges import Overshoot, edges_of, overshoot
 from engine.analyses.evaluation import Evaluation
 from engine.analyses.forecast import Kind
-from engine.analyses.grid import line
+from engine.analyses.grid import line, named_point
 from engine.analyses.iterations import Iterations, iteration_curve, stop_early
 from engine.analyses.learning import Learning, learning_curve
 from engine.analyses.recommend import simplest_as_good
+from engine.analyses.references.models import (
+    References,
+    plan_references,
+    score_references,
+    smooth_entry,
+    squared_metric,
+    terms_entry,
+    tree_entries,
+)
 from engine.analyses.refits import Resampling, Scatter, redraw, refit, resample
 from engine.analyses.subsets import nested_subsets
 from engine.diagnosis.evidence import Evidence
@@ -30,21 +39,11 @@ from engine.diagnosis.fitted import (
     rivals_of,
 )
 from engine.diagnosis.ladder import climb
-from engine.diagnosis.references import (
-    References,
-    plan_trial,
-    score_references,
-    smooth_entry,
-    squared_metric,
-    terms_entry,
-    tree_entries,
-)
-from engine.diagnosis.remedies import named
 from engine.diagnosis.result import Diagnosis, Ladder
 from engine.pipeline.checking import shift, truth, unanswered
 from engine.pipeline.comparing import better_family
 from engine.pipeline.core import Core, optional, together
-from engine.pipeline.store import Pending, Task
+from engine.pipeline.store import KeyedTask, Pending
 
 T = TypeVar("T")
 
@@ -52,7 +51,7 @@ T = TypeVar("T")
 def _once(step: Callable[[Core], T]) -> Callable[[Core], T]:
     """Several parts ask for the same step, which is walked once for each view of the store."""
     known: WeakKeyDictionary[Core, T] = WeakKeyDictionary()
-    waiting: WeakKeyDictionary[Core, tuple[Task, ...]] = WeakKeyDictionary()
+    waiting: WeakKeyDictionary[Core, tuple[KeyedTask, ...]] = WeakKeyDictionary()
 
     @wraps(step)
     def remembered(core: Core) -> T:
@@ -84,12 +83,12 @@ def iterations(core: Core) -> Iterations | None:
     if not label:
         return None
     curve = core.run(iteration_curve, core.trainer, core.plan, core.metric, core.point, label)
-    return core.call(stop_early, curve, core.study.patience, named(core.axes, core.point))
+    return core.call(stop_early, curve, core.study.patience, named_point(core.axes, core.point))
 
 
 @_once
 def references(core: Core) -> References:
-    trial = core.call(plan_trial, core.data, core.plan)
+    trial = core.call(plan_references, core.data, core.plan)
     # The trees grow in the workers while this thread fits the others.
     together(
         lambda: core.run(tree_entries, trial),
@@ -201,7 +200,7 @@ def decomposition(core: Core) -> Decomposition:
     scatters, known = _scatters(core, resampling), None
     if true is not None:
         fresh = core.call(redraw, resampling, core.plan, true, quick)
-        known = core.call(Known, true, _scatters(core, fresh))
+        known = core.call(GroundTruth, true, _scatters(core, fresh))
     bayes = _squared_bayes(core)
     return core.call(decompose, resampling, scatters, known, core.axes, core.point, bayes)
 

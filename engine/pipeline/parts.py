@@ -8,7 +8,7 @@ from engine.analyses.grid import Grid
 from engine.analyses.iterations import Iterations
 from engine.analyses.learning import Learning
 from engine.diagnosis.result import Ladder
-from engine.pipeline import checking, comparing, diagnosing, elsewhere, viewing
+from engine.pipeline import checking, comparing, diagnosing, outside, viewing
 from engine.pipeline.core import Core
 
 Steps = dict[str, Callable[[Core], object]]
@@ -40,15 +40,15 @@ PARTS: Steps = {
 
 
 def _of_outside(name: str) -> Callable[[Core], object]:
-    return lambda core: getattr(elsewhere.outside(core), name)
+    return lambda core: getattr(outside.outside(core), name)
 
 
 # A model trained elsewhere fills the same parts as far as it can. It may have no table.
 OUTSIDE_PARTS: Steps = {
     "table": lambda core: core.study.data and core.table,
     "reveals": lambda core: core.study.data and core.reveals,
-    "logs": elsewhere.log_tables,
-    "outside": elsewhere.outside,
+    "logs": outside.log_tables,
+    "outside": outside.outside,
     **{name: _of_outside(name) for name in ("metric", "ladder", "iterations", "diagnosis")},
 }
 

@@ -4,35 +4,36 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.analyses.comparison import Comparison
+from engine.analyses.comparison import Comparison, pin_of, with_pins
 from engine.analyses.decomposition import Decomposition
 from engine.analyses.evaluation import Evaluation
-from engine.analyses.final import Final
+from engine.analyses.final import FinalModel
 from engine.analyses.grid import Grid
 from engine.analyses.iterations import Iterations
 from engine.analyses.learning import Learning
 from engine.analyses.losses import Baseline
-from engine.analyses.profiles import Profile
+from engine.analyses.profiles import ModelProfile
 from engine.analyses.shift import Shift
-from engine.checks.check import Check
-from engine.dataset import Dataset
+from engine.data.dataset import Dataset
+from engine.data.examples.generator import Truth
+from engine.data.features import Selection
+from engine.data.metrics import Metric
+from engine.data.sample import Sample
+from engine.data.target import Target
+from engine.diagnosis.checks.check import Check
+from engine.diagnosis.outside.diagnosed import Outside
 from engine.diagnosis.result import Diagnosis, Ladder
-from engine.errors import InputError
-from engine.examples.generator import Truth
-from engine.features import Selection
-from engine.jobs import Progress
-from engine.ledger import Reveals
-from engine.metrics import Metric
 from engine.models.family import Axis, Family, Point
-from engine.outside.diagnosed import Outside
 from engine.pipeline.core import Core
 from engine.pipeline.parts import OUTSIDE_PARTS, PARTS, STREAMS
-from engine.pipeline.store import Pending, Store, Task
-from engine.sample import Sample
+from engine.pipeline.store import KeyedTask, Pending, Store
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import Progress
 from engine.splits.plan import Plan
-from engine.study import Fitting, Study
+from engine.study.ledger import Reveals
+from engine.study.schema import Fitting, Study
+from engine.study.settings import Changes
 from engine.tables.table import Table
-from engine.target import Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Results:
     pending: frozenset[str] = frozenset()
     # By part. One cause fails all that depends on it. Anything but an InputError is a bug.
     failures: Mapping[str, Exception] = field(default_factory=dict)
-    tasks: tuple[Task, ...] = ()  # What can be worked on now, the most urgent first.
+    tasks: tuple[KeyedTask, ...] = ()  # What can be worked on now, the most urgent first.
     progress: Progress | None = None  # Of the most urgent task that is under way.
 
     table: Table | None = None
@@ -69,10 +70,10 @@ class Results:
     recommended: Point | None = None
     baseline: Baseline | None = None
     test: Evaluation | None = None
-    final: Final | None = None
+    final: FinalModel | None = None
     final_test_error: float | None = None
     shown: tuple[str, ...] | None = None  # The columns that the Fit plots follow.
-    profile: Profile | None = None
+    profile: ModelProfile | None = None
     truth: Truth | None = None
     shift: Shift | None = None
     table_checks: tuple[Check, ...] | None = None
@@ -84,6 +85,20 @@ class Results:
     decomposition: Decomposition | None = None
     comparison: Comparison | None = None
     outside: Outside | None = None
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """The tables that have been read, by the role that a study file gives each."""
+        tables = {"data": self.table, "deploy": self.deploy_table}
+        tables |= {f"log {at}": log for at, log in enumerate(self.logs or (), 1)}
+        return {role: table for role, table in tables.items() if table}
+
+    @property
+    def pinning(self) -> Changes:
+        """The changes that keep the selected model in the comparison; empty if it is pinned."""
+        if not (self.family and self.axes and self.point and self.fitting):
+            return {}
+        return with_pins(self.study, pin_of(self.family, self.axes, self.point, self.fitting))
 
     @property
     def problem(self) -> Exception | None:
@@ -102,7 +117,7 @@ def look(
     wanted = steps.keys() if parts is None else set(parts)
     values: dict[str, Any] = {}
     failures: dict[str, Exception] = {}
-    tasks: dict[Task, Progress | None] = {}
+    tasks: dict[KeyedTask, Progress | None] = {}
     pending = set()
     for name, step in steps.items():
         if name not in wanted:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Generator, Iterable
 from enum import Enum, auto
 from typing import Any
 
-from engine.errors import InputError
-from engine.jobs import BUSY, POLL_SECONDS, Job, Progress
 from engine.pipeline.results import Results, look
-from engine.pipeline.store import Store, Task
-from engine.study import Study
+from engine.pipeline.store import KeyedTask, Store
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import BUSY, POLL_SECONDS, Job, Progress
+from engine.study.schema import Study
 
 # Tasks that wait on the workers let later ones start, but only so many: the workers are shared.
 MOST_AT_ONCE = 3
@@ -27,8 +27,8 @@ class Scheduler:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._look: Callable[[], Results] | None = None
-        self._wanted: tuple[Task, ...] = ()
-        self._jobs: dict[Task, Job[Any]] = {}
+        self._wanted: tuple[KeyedTask, ...] = ()
+        self._jobs: dict[KeyedTask, Job[Any]] = {}
 
     def aim(
         self, study: Study | None, revealed: bool = False, parts: Iterable[str] | None = None
@@ -52,7 +52,7 @@ class Scheduler:
         if self._look is not None:
             self.store.trim()
 
-    def _advance(self, task: Task) -> Step:
+    def _advance(self, task: KeyedTask) -> Step:
         if task not in self._jobs:
             self._jobs[task] = _job_of(task)
         try:
@@ -69,7 +69,7 @@ class Scheduler:
         self._plan()
         return Step.CHANGED
 
-    def _report(self, task: Task, step: Progress) -> Step:
+    def _report(self, task: KeyedTask, step: Progress) -> Step:
         if step.fraction is None and not step.text and step.partial is None:
             return Step.WAITING if step.waiting else Step.WORKED
         last = self.store.progress.get(task, BUSY)
@@ -85,7 +85,7 @@ class Scheduler:
         return Step.CHANGED
 
 
-def _job_of(task: Task) -> Job[Any]:
+def _job_of(task: KeyedTask) -> Job[Any]:
     result = task.function(*task.arguments)
     return (yield from result) if isinstance(result, Generator) else result
 

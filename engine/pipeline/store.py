@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from engine.jobs import Progress
+from engine.runtime.jobs import Progress
 
 BUDGET_BYTES = 512 * 2**20
 
 
 @dataclass(frozen=True)
-class Task:
+class KeyedTask:
     key: Hashable
     function: Callable[..., Any] = field(compare=False)
     arguments: tuple[Any, ...] = field(compare=False)
 
     @classmethod
-    def of(cls, function: Callable[..., Any], *arguments: Any) -> "Task":
+    def of(cls, function: Callable[..., Any], *arguments: Any) -> "KeyedTask":
         return cls((function, _key_of(arguments)), function, arguments)
 
 
@@ -38,13 +38,13 @@ def _key_of(value: Any) -> Hashable:
 class Pending(Exception):
     """A result is needed that has not been computed."""
 
-    def __init__(self, *tasks: Task, so_far: object = None) -> None:
+    def __init__(self, *tasks: KeyedTask, so_far: object = None) -> None:
         self.tasks = tasks
         self.so_far = so_far  # A partial result that the step itself has put together.
 
 
 @dataclass
-class _Entry:
+class _StoredResult:
     value: Any
     error: Exception | None
     size: int
@@ -55,13 +55,13 @@ class Store:
     """Safe to read on one thread while another computes."""
 
     def __init__(self, budget: int = BUDGET_BYTES) -> None:
-        self.progress: dict[Task, Progress] = {}  # Of the tasks under way.
+        self.progress: dict[KeyedTask, Progress] = {}  # Of the tasks under way.
         self._budget = budget
-        self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
+        self._entries: OrderedDict[Hashable, _StoredResult] = OrderedDict()
         self._lock = Lock()
         self._round = 0
 
-    def read(self, task: Task) -> Any:
+    def read(self, task: KeyedTask) -> Any:
         """The task's result. Raises what the task raised, or Pending."""
         with self._lock:
             entry = self._entries.get(task.key)
@@ -73,10 +73,10 @@ class Store:
             raise entry.error.with_traceback(None)
         return entry.value
 
-    def write(self, task: Task, value: Any = None, error: Exception | None = None) -> None:
+    def write(self, task: KeyedTask, value: Any = None, error: Exception | None = None) -> None:
         size = _size_of(value, {id(argument) for argument in task.arguments})
         with self._lock:
-            self._entries[task.key] = _Entry(value, error, size, self._round)
+            self._entries[task.key] = _StoredResult(value, error, size, self._round)
 
     def forget_failures(self) -> None:
         with self._lock:

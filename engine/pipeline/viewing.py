@@ -1,6 +1,6 @@
 """The steps for the plots that follow the columns that the user has chosen."""
 
-from engine.analyses.profiles import Profile, leading_columns, profile_of
+from engine.analyses.profiles import ModelProfile, leading_columns, profile_of
 from engine.pipeline.core import Core
 
 
@@ -17,5 +17,5 @@ def shown(core: Core) -> tuple[str, ...]:
     return tuple(core.data.features[at].name for at in _columns(core))
 
 
-def profile(core: Core) -> Profile:
+def profile(core: Core) -> ModelProfile:
     return core.run(profile_of, core.final, core.data, core.plan, core.metric, _columns(core))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Index
+from engine.runtime.arrays import Index
 from engine.tables.table import Column
 
 FAR_MORE_THAN_CHANCE = 3

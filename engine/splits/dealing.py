@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Index
-from engine.errors import InputError
-from engine.wording import counted
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import counted
 
 
 @dataclass(frozen=True, eq=False)
-class Dealer:
+class Shuffler:
     """Each array has a value for every table row."""
 
     random: np.random.Generator

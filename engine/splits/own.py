@@ -1,36 +1,17 @@
 """A column in which the user has named each row's set."""
 
-import re
-
 import numpy as np
 
-from engine.arrays import Floats, Index
-from engine.errors import InputError
-from engine.splits.plan import SetName
+from engine.data.sets import SET_LABELS, SetName, set_named
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.errors import InputError
 from engine.tables.table import Column
-
-_TRAIN = "(?:train|training|trn|tr|训练|訓練)"
-_VAL = "(?:val|valid|validate|validation|dev|development|验证|驗證)"
-_SPELLINGS: dict[SetName, str] = {
-    "train": _TRAIN,
-    "train_val": _TRAIN + _VAL,
-    "val": _VAL,
-    "test": "(?:test|testing|tst|te|holdout|测试|測試)",
-}
-
-
-def set_named(label: str) -> SetName | None:
-    letters = re.sub(r"[\W_]", "", label.casefold())
-    for name, spelling in _SPELLINGS.items():
-        if re.fullmatch(spelling + "(?:set|集)?", letters):
-            return name
-    return None
 
 
 def own_sets(column: Column, rows: Index) -> dict[SetName, Index]:
     """Those of these rows that lie in each set. A row with an empty cell lies in none."""
     values = column.values[rows]
-    codes: dict[SetName, list[float]] = {name: [] for name in _SPELLINGS}
+    codes: dict[SetName, list[float]] = {name: [] for name in SET_LABELS}
     for code in np.unique(values[~np.isnan(values)]):
         name = set_named(column.spell(code))
         if name is None:

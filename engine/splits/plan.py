@@ -2,21 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, overload
+from typing import overload
 
 import numpy as np
 
-from engine.arrays import NO_ROWS, Floats, Index
-from engine.study import Scheme
-
-SetName = Literal["train", "train_val", "val", "test"]
-
-SET_LABELS: dict[SetName, str] = {
-    "train": "Training",
-    "train_val": "Training-validation",
-    "val": "Validation",
-    "test": "Test",
-}
+from engine.data.sets import Partition, SetName
+from engine.runtime.arrays import NO_ROWS, Floats, Index
+from engine.study.schema import Scheme
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +61,7 @@ class LeaveOneOut(Sequence[Fit]):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(Partition):
     """Each fit carries a test set too, but only the reveal scores it."""
 
     scheme: Scheme
@@ -78,22 +70,15 @@ class Plan:
     # `fits`, except under leave-one-out, where ten folds of the same rows stand in for work that
     # has no shortcut: the learning and iteration curves, refits and reference models.
     few_fits: Sequence[Fit]
-    members: Mapping[SetName, Index]  # Each row's set; folded rows count as training.
-    final: Index  # The main table's rows outside the test set.
     # Rows that share a unit are not independent (a group, copies, a stretch of time) and are
     # resampled together. One label for each table row; labels lie below the number of rows.
     units: Index
     seed: int = 0
     times: Floats | None = None  # For each table row, where the split follows time.
-    time_column: str = ""
     deployed: bool = False  # Validation and test rows come from deployment data.
     grouped: bool = False
     copies: int = 0  # Repeated rows that are kept with their originals.
     notes: tuple[str, ...] = ()
-
-    @property
-    def test(self) -> Index:
-        return self.members.get("test", NO_ROWS)
 
     @property
     def sets(self) -> tuple[SetName, ...]:

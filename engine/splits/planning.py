@@ -5,19 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import NO_ROWS, Index
-from engine.errors import InputError
-from engine.sample import Sample
-from engine.splits.dealing import Dealer
+from engine.data.sample import Sample
+from engine.data.sets import SetName
+from engine.data.target import Target
+from engine.runtime.arrays import NO_ROWS, Index
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import counted, listed
+from engine.splits.dealing import Shuffler
 from engine.splits.own import looks_ahead, own_sets, own_shares, parted_by
-from engine.splits.plan import Fit, Plan, SetName
+from engine.splits.plan import Fit, Plan
 from engine.splits.schemes import Blocks, folded, left_out
 from engine.splits.ties import find_ties, time_column
 from engine.splits.timeline import before_gap, forward_fits, without_shared_groups
-from engine.study import Sampling, Scheme
+from engine.study.schema import Sampling, Scheme
 from engine.tables.table import Column
-from engine.target import Target
-from engine.wording import counted, listed
 
 FEWEST_ROWS = 5
 SMALL_TABLE = 1000
@@ -44,7 +45,7 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
     ties = find_ties(sample, sampling, unsealed, times)
     strata = np.nan_to_num(target.y).astype(np.intp) if target.classes else None
     noun = ties.noun if time is None else "distinct time"
-    dealer = Dealer(np.random.default_rng(sampling.seed), ties.together, strata, times, noun)
+    dealer = Shuffler(np.random.default_rng(sampling.seed), ties.together, strata, times, noun)
 
     sets = own or _outer_sets(dealer, sample, rows, main, split, sampling)
     if own is not None and len(own["val"]):
@@ -134,7 +135,7 @@ def _own_sets(sample: Sample, name: str, rows: Index) -> Sets:
 
 
 def _outer_sets(
-    dealer: Dealer, sample: Sample, rows: Index, main: Index, split: Split, sampling: Sampling
+    dealer: Shuffler, sample: Sample, rows: Index, main: Index, split: Split, sampling: Sampling
 ) -> Sets:
     """The test rows, any fixed validation rows, and as training the pool that fits draw on."""
     train, val, test = split
@@ -162,7 +163,7 @@ def _outer_sets(
     return _apart(dealer, sets)
 
 
-def _apart(dealer: Dealer, sets: Sets) -> Sets:
+def _apart(dealer: Shuffler, sets: Sets) -> Sets:
     if dealer.times is None or dealer.together is None:
         return sets
     return without_shared_groups(sets, dealer.together, dealer.random)
@@ -178,7 +179,7 @@ def _single_fit(sets: Sets) -> Sequence[Fit]:
 
 
 def _fits(
-    dealer: Dealer, sets: Sets, scheme: Scheme, split: Split, sampling: Sampling
+    dealer: Shuffler, sets: Sets, scheme: Scheme, split: Split, sampling: Sampling
 ) -> tuple[Sequence[Fit], Sequence[Fit]]:
     train, val, test = split
     pool = sets["train"]

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from engine.arrays import Index
-from engine.errors import InputError
-from engine.splits.dealing import Dealer
-from engine.splits.plan import Fit, LeaveOneOut, SetName
+from engine.data.sets import SetName
+from engine.runtime.arrays import Index
+from engine.runtime.errors import InputError
+from engine.splits.dealing import Shuffler
+from engine.splits.plan import Fit, LeaveOneOut
 
 MOST_FITS = 1000
 MOST_LEFT_OUT = 25_000
@@ -15,7 +16,7 @@ Blocks = Mapping[SetName, tuple[Index, ...]]
 
 
 def folded(
-    dealer: Dealer, pool: Index, folds: int, repeats: int, held_out: SetName, fixed: Blocks
+    dealer: Shuffler, pool: Index, folds: int, repeats: int, held_out: SetName, fixed: Blocks
 ) -> list[Fit]:
     if folds * repeats > MOST_FITS:
         raise InputError(
@@ -32,7 +33,7 @@ def folded(
 
 
 def left_out(
-    dealer: Dealer, pool: Index, held_out: SetName, fixed: Blocks
+    dealer: Shuffler, pool: Index, held_out: SetName, fixed: Blocks
 ) -> tuple[Sequence[Fit], Sequence[Fit]]:
     """The leave-one-out fits, and the few that stand in for them."""
     fits = LeaveOneOut(*dealer.line_up(pool), held_out, fixed)

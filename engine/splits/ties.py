@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Index
-from engine.checks.identifier import labels_rows
-from engine.errors import InputError
-from engine.sample import Sample
+from engine.data.identifiers import labels_rows
+from engine.data.sample import Sample
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import counted
 from engine.splits.copies import find_copies
-from engine.splits.timeline import ROW_ORDER, ordering_date, stretches
-from engine.study import Sampling
+from engine.splits.timeline import ordering_date, stretches
+from engine.study.schema import ROW_ORDER, Sampling
 from engine.tables.table import Column
-from engine.wording import counted
 
 
 @dataclass(frozen=True, eq=False)

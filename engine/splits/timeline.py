@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Index
-from engine.errors import InputError
-from engine.sample import Sample
-from engine.splits.dealing import Dealer
-from engine.splits.plan import Fit, SetName
+from engine.data.sample import Sample
+from engine.data.sets import SetName
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.errors import InputError
+from engine.splits.dealing import Shuffler
+from engine.splits.plan import Fit
 from engine.tables.table import Column
 
-ROW_ORDER = "(row order)"  # As the time column: the rows are in time order as they stand.
 FEWEST_TIMES = 12
 MOST_RUNS = 5  # Of five blocks each, one of them held out.
 
@@ -37,7 +37,7 @@ def stretches(times: Floats, rows: Index) -> Index:
     return labels
 
 
-def before_gap(dealer: Dealer, rows: Index, gap: int) -> Index:
+def before_gap(dealer: Shuffler, rows: Index, gap: int) -> Index:
     """The rows without the latest `gap`, nor any that share a time with those."""
     if not gap:
         return rows
@@ -51,7 +51,7 @@ def before_gap(dealer: Dealer, rows: Index, gap: int) -> Index:
     return np.sort(lined_up[:end])
 
 
-def forward_fits(dealer: Dealer, periods: tuple[Index, ...], gap: int) -> list[Fit]:
+def forward_fits(dealer: Shuffler, periods: tuple[Index, ...], gap: int) -> list[Fit]:
     """One fit for each period but the first, trained on all that came before it."""
     fits = []
     for next_period in range(1, len(periods)):
@@ -63,7 +63,7 @@ def forward_fits(dealer: Dealer, periods: tuple[Index, ...], gap: int) -> list[F
     return fits
 
 
-def _hold_out_blocks(dealer: Dealer, past: Index) -> tuple[Index, Index]:
+def _hold_out_blocks(dealer: Shuffler, past: Index) -> tuple[Index, Index]:
     times = len(dealer.line_up(past)[1]) - 1
     count = max(2, min(times, 5 * min(MOST_RUNS, max(1, times // 10))))
     blocks = dealer.deal(past, [1] * count, "a fit's own period")

@@ -7,12 +7,12 @@ from typing import BinaryIO
 
 from msgspec.structs import replace
 
-from engine.errors import InputError
-from engine.jobs import Job
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import Job
+from engine.study.reading import Kind, Reading
 from engine.tables import text
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
-from engine.tables.reading import Kind, Reading
 from engine.tables.source import CELLS_PER_CHUNK, Chunk, Layout, Row, text_chunk
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -37,7 +37,7 @@ def _unquoted(cell: str) -> str:
 class Arff:
     name: str
     file: BinaryIO
-    survey: text.Survey
+    survey: text.TextSurvey
     reading: Reading
     most_rows: int
     sheets: tuple[str, ...] = ()

@@ -8,19 +8,19 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
-from engine.arrays import Index
-from engine.errors import InputError
-from engine.jobs import Job, Progress
-from engine.tables.aside import MANY_ROWS, aside, pool, result_of
-from engine.tables.columns import Hints, Typed, read_column
+from engine.runtime.arrays import Index
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import counted, listed
+from engine.runtime.jobs import Job, Progress
+from engine.runtime.threads import MANY_ROWS, in_thread, pool, result_of
+from engine.study.reading import Reading, name_key
+from engine.tables.columns import Hints, TypedColumn, read_column
 from engine.tables.gather import SHARE_OF_WORK, Body, gather
 from engine.tables.layout import distinct_names
 from engine.tables.notes import Notes
-from engine.tables.reading import Reading
-from engine.tables.source import Layout, Source
-from engine.tables.table import Question, Table, name_key
+from engine.tables.source import CellSource, Layout
+from engine.tables.table import Question, Table
 from engine.tables.totals import summed_rows, unfilled_rows, without_footer
-from engine.wording import counted, listed
 
 T = TypeVar("T")
 
@@ -28,10 +28,10 @@ _COLUMNS_AT_ONCE = 3
 _NO_DATA = {"unfilled row": unfilled_rows, "total row": summed_rows}
 
 
-def assemble(name: str, source: Source, notes: Notes) -> Job[Table]:
+def assemble(name: str, source: CellSource, notes: Notes) -> Job[Table]:
     """The table, still without its fingerprint."""
     reading = source.reading
-    layout = yield from aside(partial(source.layout, notes))
+    layout = yield from in_thread(partial(source.layout, notes))
     relabelled = {
         at
         for at, title in enumerate(layout.names)
@@ -51,7 +51,7 @@ def assemble(name: str, source: Source, notes: Notes) -> Job[Table]:
     typed = list(filter(None, read))
     for what, finder in () if layout.exact else _NO_DATA.items():
         finding = partial(finder, body, [each.column for each in typed])
-        if len(rows := (yield from aside(finding, len(body.lines)))):
+        if len(rows := (yield from in_thread(finding, len(body.lines)))):
             found.skipped(what, body.lines[rows])
             body = body.without(rows)
             again = yield from _typed(body, hints)
@@ -67,7 +67,9 @@ def assemble(name: str, source: Source, notes: Notes) -> Job[Table]:
     return Table(name, columns, "", notes.written(), tuple(notes.questions), reading, source.sheets)
 
 
-def _body(name: str, source: Source, layout: Layout, notes: Notes) -> Job[tuple[Body, list[int]]]:
+def _body(
+    name: str, source: CellSource, layout: Layout, notes: Notes
+) -> Job[tuple[Body, list[int]]]:
     """The rows of data, and the positions of the columns that have a name or a cell."""
     body = yield from gather(name, source, layout, notes)
     if not len(body.lines):
@@ -109,7 +111,7 @@ def _hints(layout: Layout, positions: list[int], reading: Reading, notes: Notes)
     ]
 
 
-def _typed(body: Body, hints: list[Hints]) -> Job[list[Typed | None]]:
+def _typed(body: Body, hints: list[Hints]) -> Job[list[TypedColumn | None]]:
     with pool(_COLUMNS_AT_ONCE) as threads:
         slow = {
             at: threads.submit(read_column, cells, hint)
@@ -125,11 +127,11 @@ def _typed(body: Body, hints: list[Hints]) -> Job[list[Typed | None]]:
     return typed
 
 
-def _shortened(typed: Typed, rows: Index) -> Typed:
-    return Typed(replace(typed.column, values=np.delete(typed.column.values, rows)))
+def _shortened(typed: TypedColumn, rows: Index) -> TypedColumn:
+    return TypedColumn(replace(typed.column, values=np.delete(typed.column.values, rows)))
 
 
-def _share_date_order(body: Body, hints: list[Hints], typed: list[Typed]) -> Job[None]:
+def _share_date_order(body: Body, hints: list[Hints], typed: list[TypedColumn]) -> Job[None]:
     """Doubtful dates follow the table's other dates, and failing that, each other."""
     doubtful = [at for at, each in enumerate(typed) if each.doubtful_date]
     if not doubtful:
@@ -140,11 +142,11 @@ def _share_date_order(body: Body, hints: list[Hints], typed: list[Typed]) -> Job
         example = None if len(settled) == 1 else typed[at].doubtful_date
         if typed[at].order != order:
             again = partial(read_column, body.columns[at], replace(hints[at], order=order))
-            typed[at] = (yield from aside(again, len(body.lines))) or typed[at]
+            typed[at] = (yield from in_thread(again, len(body.lines))) or typed[at]
         typed[at].doubtful_date = example
 
 
-def _report(body: Body, typed: list[Typed], notes: Notes) -> None:
+def _report(body: Body, typed: list[TypedColumn], notes: Notes) -> None:
     for each in typed:
         name = each.column.name
         if each.remark:
@@ -169,7 +171,7 @@ def _report(body: Body, typed: list[Typed], notes: Notes) -> None:
 
 
 def _question(
-    columns: list[Typed], cell: str, setting: str, used: str | None, ways: dict[str, str]
+    columns: list[TypedColumn], cell: str, setting: str, used: str | None, ways: dict[str, str]
 ) -> Question:
     answers = sorted(ways, key=lambda way: way != used)
     names = listed(each.column.name for each in columns)

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from engine.arrays import NO_ROWS, Floats, Index
-from engine.checks.names import says_cluster, says_subject
+from engine.runtime.arrays import NO_ROWS, Floats, Index
+from engine.study.reading import Kind
 from engine.tables import dates
 from engine.tables.cells import Cells
 from engine.tables.labels import in_usual_case, read_labels
+from engine.tables.name_hints import says_cluster, says_subject
 from engine.tables.numbers import read_numbers
-from engine.tables.reading import Kind
-from engine.tables.shapes import Shape, shape
+from engine.tables.shapes import CellShape, shape
 from engine.tables.spellings import (
     CODE,
     ERROR,
@@ -53,7 +53,7 @@ class Hints:
 
 
 @dataclass(eq=False)
-class Typed:
+class TypedColumn:
     """A column, and all that there is to tell about how it was read."""
 
     column: Column
@@ -67,7 +67,7 @@ class Typed:
     doubtful_date: str | None = None
 
 
-def read_column(cells: Cells, hints: Hints) -> Typed | None:
+def read_column(cells: Cells, hints: Hints) -> TypedColumn | None:
     """None if the column was taken for bare numbers, but needs its text after all."""
     if cells.numbers is not None and hints.kind in ("category", "text"):
         return None
@@ -76,7 +76,7 @@ def read_column(cells: Cells, hints: Hints) -> Typed | None:
         chosen = text.is_in([code.strip() for code in hints.codes]).fill_null(False)
         text, coded = text.set(chosen, None), cells.rows_of(chosen)
     if cells.numbers is None:
-        typed: Typed | None = _from_text(text, hints)
+        typed: TypedColumn | None = _from_text(text, hints)
     else:
         typed = _from_bare(Cells(text, cells.numbers, cells.odd), cells.numbers, hints)
     if typed is None:
@@ -88,8 +88,8 @@ def read_column(cells: Cells, hints: Hints) -> Typed | None:
     return typed
 
 
-def _from_bare(cells: Cells, numbers: Floats, hints: Hints) -> Typed | None:
-    typed = Typed(Column(hints.name, "number", numbers))
+def _from_bare(cells: Cells, numbers: Floats, hints: Hints) -> TypedColumn | None:
+    typed = TypedColumn(Column(hints.name, "number", numbers))
     if not len(cells.text):
         return typed
     text = _without_missing(cells.text)
@@ -102,9 +102,9 @@ def _from_bare(cells: Cells, numbers: Floats, hints: Hints) -> Typed | None:
     return typed
 
 
-def _from_text(text: pl.Series, hints: Hints) -> Typed:
+def _from_text(text: pl.Series, hints: Hints) -> TypedColumn:
     if not text.count():
-        return Typed(Column(hints.name, hints.kind or "number", np.full(len(text), np.nan)))
+        return TypedColumn(Column(hints.name, hints.kind or "number", np.full(len(text), np.nan)))
     # Tests on a sample spare most columns a pass over all their cells.
     sample = pl.Series(dates.spread(text, _SAMPLE))
     if quoted := 2 * sample.str.contains(_QUOTED).sum() > len(sample):
@@ -123,7 +123,7 @@ def _from_text(text: pl.Series, hints: Hints) -> Typed:
     kind, spellings = hints.kind or label_kind(codes, levels), len(levels)
     if hints.kind is None and kind == "category":
         codes, levels = in_usual_case(codes, levels)
-    typed = Typed(Column(hints.name, kind, codes, levels))
+    typed = TypedColumn(Column(hints.name, kind, codes, levels))
     if len(levels) < spellings:
         typed.remark = "Merged labels in {} that differ only in case."
     if errors.any():
@@ -135,25 +135,25 @@ def _from_text(text: pl.Series, hints: Hints) -> Typed:
 
 def _has_values(sample: pl.Series) -> bool:
     cells = {plain(cell): shape(cell) for cell in set(sample)}
-    if Shape.VALUE in cells.values() or Shape.WORD not in cells.values():
+    if CellShape.VALUE in cells.values() or CellShape.WORD not in cells.values():
         return True
     return any(map(_starts_with_number, cells))
 
 
-def _from_values(text: pl.Series, hints: Hints) -> Typed | None:
+def _from_values(text: pl.Series, hints: Hints) -> TypedColumn | None:
     """The column as dates, times or numbers, if enough of it reads that way."""
     if (text.str.len_bytes() != text.str.len_chars()).any():
         text = text.str.replace_many(PLAIN_CHARACTERS)
-    sample = [cell for cell in dates.spread(text, _SAMPLE) if shape(cell) is not Shape.MISSING]
+    sample = [cell for cell in dates.spread(text, _SAMPLE) if shape(cell) is not CellShape.MISSING]
     name, found = hints.name, []
     dated = 0 if hints.kind == "number" else sum(map(dates.is_date, sample))
     if 3 * dated > len(sample) or (dated and hints.kind == "date"):
         days = dates.read_dates(text, hints.order)
         column = Column(name, "date", days.values)
-        found.append(Typed(column, order=days.order, doubtful_date=days.doubtful))
+        found.append(TypedColumn(column, order=days.order, doubtful_date=days.doubtful))
     if 2 * sum(map(bool, map(dates.is_time, sample))) > len(sample):
         column = Column(name, "number", dates.read_times(text))
-        found.append(Typed(column, "Read the times in {} as hours, so that 18:30 is 18.5."))
+        found.append(TypedColumn(column, "Read the times in {} as hours, so that 18:30 is 18.5."))
     if found:
         typed = min(found, key=lambda each: each.column.missing)
     else:
@@ -170,12 +170,12 @@ def _from_values(text: pl.Series, hints: Hints) -> Typed | None:
     return typed
 
 
-def _numbers(text: pl.Series, sample: list[str], hints: Hints) -> Typed:
+def _numbers(text: pl.Series, sample: list[str], hints: Hints) -> TypedColumn:
     commas = any("," in cell for cell in sample)
     # Whole numbers beside 1,234 suggest thousands, as three decimals would be kept for all.
     decimals = commas and hints.semicolons and all("," in cell for cell in sample)
     read = read_numbers(text, hints.mark, "comma" if decimals else "point")
-    typed = Typed(Column(hints.name, "number", read.values), mark=read.mark)
+    typed = TypedColumn(Column(hints.name, "number", read.values), mark=read.mark)
     if read.doubtful and ("," in read.doubtful or hints.semicolons):
         typed.doubtful_number = read.doubtful
     if read.unit:
@@ -239,7 +239,7 @@ def _mostly_numbers(values: Floats, words: pl.Series) -> bool:
     return markers or _mostly_read(values, words)
 
 
-def _blank_codes(typed: Typed, hints: Hints) -> None:
+def _blank_codes(typed: TypedColumn, hints: Hints) -> None:
     spelled = [plain(code.strip()) for code in hints.codes]
     numeric = [code for code in spelled if is_number["point"](code) or is_number["comma"](code)]
     if numeric:
@@ -252,7 +252,7 @@ def _blank_codes(typed: Typed, hints: Hints) -> None:
             typed.coded = np.union1d(typed.coded, np.flatnonzero(coded))
 
 
-def _number_to_date(typed: Typed, hints: Hints) -> None:
+def _number_to_date(typed: TypedColumn, hints: Hints) -> None:
     """When the user asks for it, or the name says date and the numbers fit one."""
     if hints.kind != "date" and not (hints.kind is None and _is_named_date(hints.name)):
         return

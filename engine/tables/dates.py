@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from engine.arrays import Floats
+from engine.runtime.arrays import Floats
 
 Order = Literal["day_first", "month_first"]
 

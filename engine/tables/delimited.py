@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from engine.arrays import Index
-from engine.errors import InputError
-from engine.jobs import BUSY, Job
+from engine.runtime.arrays import Index
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import BUSY, Job
+from engine.study.reading import Reading
 from engine.tables import text
 from engine.tables.layout import empty_error, find_layout
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
-from engine.tables.reading import Reading
 from engine.tables.shapes import is_remark, starts_comment
 from engine.tables.source import (
     CELLS_PER_CHUNK,
@@ -93,7 +93,7 @@ def _head(name: str, file: BinaryIO, encoding: str, reading: Reading) -> bytes:
 class Delimited:
     name: str
     file: BinaryIO
-    survey: text.Survey
+    survey: text.TextSurvey
     separator: str
     head: list[Row]
     reading: Reading

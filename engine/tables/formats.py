@@ -3,14 +3,14 @@
 import re
 from typing import BinaryIO
 
-from engine.errors import InputError
-from engine.jobs import Job
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import Job
+from engine.study.reading import Reading
 from engine.tables.arff import looks_like_arff, open_arff
 from engine.tables.delimited import open_delimited
 from engine.tables.notes import Notes
 from engine.tables.parquet import open_parquet
-from engine.tables.reading import Reading
-from engine.tables.source import Source
+from engine.tables.source import CellSource
 from engine.tables.workbook import open_workbook
 
 _EXPORT = "Export the table as CSV or xlsx, and open that."
@@ -29,7 +29,7 @@ _NOT_TABLES = (
 )
 
 
-def open_source(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job[Source]:
+def open_source(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job[CellSource]:
     start = file.read(2**16)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return (yield from open_workbook(name, file, reading, notes))

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from engine.arrays import NO_ROWS, Floats, Index, Mask
-from engine.errors import InputError
-from engine.jobs import Job, Progress
+from engine.runtime.arrays import NO_ROWS, Floats, Index, Mask
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import Job, Progress
 from engine.tables.cells import Cells
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
 from engine.tables.shapes import COMMENT, SURE_COMMENT
-from engine.tables.source import Layout, Source
+from engine.tables.source import CellSource, Layout
 from engine.tables.spellings import ERROR, MISSING_VALUE
 
 SHARE_OF_WORK = 0.8
@@ -63,7 +63,7 @@ class _Gathering:
         return Cells(text, self.numbers[:rows], np.concatenate([NO_ROWS, *self.odd]))
 
 
-def gather(name: str, source: Source, layout: Layout, notes: Notes) -> Job[Body]:
+def gather(name: str, source: CellSource, layout: Layout, notes: Notes) -> Job[Body]:
     size = source.most_rows
     columns = [
         _Gathering(np.empty(size) if at in layout.bare else None) for at in range(layout.width)

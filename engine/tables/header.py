@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from engine.errors import InputError
+from engine.runtime.errors import InputError
 from engine.tables.notes import Notes
-from engine.tables.profile import Profile
-from engine.tables.shapes import Shape, extent, filled, shape, starts_comment
+from engine.tables.profile import ColumnProfile
+from engine.tables.shapes import CellShape, extent, filled, shape, starts_comment
 from engine.tables.source import Row
 from engine.tables.spellings import SIGN
 
@@ -20,13 +20,15 @@ _is_unit = re.compile(
 
 
 @dataclass(frozen=True)
-class Heading:
+class Header:
     names: list[str]
     row: Row | None
     last_line: int  # Of all that stands above the data.
 
 
-def find_heading(rows: list[Row], profile: Profile, given: int | None, notes: Notes) -> Heading:
+def find_heading(
+    rows: list[Row], profile: ColumnProfile, given: int | None, notes: Notes
+) -> Header:
     """`rows` are the head's filled rows; `given` is the user's header line."""
     if given is None:
         at = _header_at(rows, profile) if profile.valued else _header_of_words(rows, profile)
@@ -39,7 +41,7 @@ def find_heading(rows: list[Row], profile: Profile, given: int | None, notes: No
         notes.skipped("title or comment line", [row.line for row in rows if row.line < start.line])
         if given is None:
             notes.say("No header row was found, so the columns are named by number.")
-        return Heading([], None, start.line - 1)
+        return Header([], None, start.line - 1)
     first = at
     if given is None and at + 1 < len(rows) and _completes(rows[at], rows[at + 1], profile):
         at += 1
@@ -56,10 +58,10 @@ def find_heading(rows: list[Row], profile: Profile, given: int | None, notes: No
             break
         notes.lines("Skipped {} of units or remarks under the header", "row", [row.line])
         last += 1
-    return Heading(names, rows[at], rows[last].line)
+    return Header(names, rows[at], rows[last].line)
 
 
-def _header_at(rows: list[Row], profile: Profile) -> int | None:
+def _header_at(rows: list[Row], profile: ColumnProfile) -> int | None:
     start = _data_start(rows, profile)
     headings = _headings(rows[:start], profile)
     complete = any(
@@ -84,27 +86,27 @@ def _distinct(row: Row) -> int:
     return len(set(row.cells) - {""})
 
 
-def _is_serial_line(row: Row, profile: Profile) -> bool:
+def _is_serial_line(row: Row, profile: ColumnProfile) -> bool:
     """A logger's line about itself has numbers in it, and may be longer than its rows."""
-    return filled(row.cells) > profile.longest and Shape.VALUE in map(shape, row.cells)
+    return filled(row.cells) > profile.longest and CellShape.VALUE in map(shape, row.cells)
 
 
-def _lacks_only_a_corner(row: Row, profile: Profile) -> bool:
+def _lacks_only_a_corner(row: Row, profile: ColumnProfile) -> bool:
     """R and pandas name every column but that of the row numbers, which may be the only values."""
-    worded = all(shape(cell) is Shape.WORD for cell in row.cells[1 : profile.fill])
+    worded = all(shape(cell) is CellShape.WORD for cell in row.cells[1 : profile.fill])
     complete = not row.cells[0] and filled(row.cells) == profile.fill - 1
     return worded and complete and not profile.recurring(row)
 
 
-def _data_start(rows: list[Row], profile: Profile) -> int:
+def _data_start(rows: list[Row], profile: ColumnProfile) -> int:
     start = next((at for at, row in enumerate(rows) if profile.is_data(row)), len(rows))
     # Metadata such as "Rows, 120" can pass for data, until a full header follows it.
     for at in range(start + 1, min(start + 30, len(rows) // 2 + 1, len(rows) - 1)):
         row, above = rows[at], [each.cells for each in rows[:at]]
         apart = row.line > rows[at - 1].line + 1 and max(map(filled, above)) <= 2
-        keyed = 0 in profile.valued and all(shape(cells[0]) is Shape.WORD for cells in above)
+        keyed = 0 in profile.valued and all(shape(cells[0]) is CellShape.WORD for cells in above)
         if (
-            (apart or (keyed and Shape.VALUE not in map(shape, row.cells)))
+            (apart or (keyed and CellShape.VALUE not in map(shape, row.cells)))
             and filled(row.cells) >= profile.fill
             and row.cells not in above
             and not starts_comment(row.cells[0])
@@ -114,7 +116,7 @@ def _data_start(rows: list[Row], profile: Profile) -> int:
     return start
 
 
-def _headings(above: list[Row], profile: Profile) -> list[int]:
+def _headings(above: list[Row], profile: ColumnProfile) -> list[int]:
     """Which of the rows above the data could be its header."""
     worded = [at for at, row in enumerate(above) if profile.is_heading(row)]
     plain = [at for at in worded if not _is_comment(above[at])]
@@ -132,16 +134,16 @@ def _is_comment(row: Row) -> bool:
     return starts_comment(row.cells[0]) and not numbering
 
 
-def _header_of_words(rows: list[Row], profile: Profile) -> int | None:
+def _header_of_words(rows: list[Row], profile: ColumnProfile) -> int | None:
     """With no values to go by, a header is a row whose cells do not come again."""
     at = next((at for at, row in enumerate(rows) if not _is_title(row, profile)), 0)
     return None if 2 * len(profile.recurring(rows[at])) > filled(rows[at].cells) else at
 
 
-def _is_title(row: Row, profile: Profile) -> bool:
+def _is_title(row: Row, profile: ColumnProfile) -> bool:
     if _is_comment(row):
         return not profile.has_hashes
-    labelled = shape(next(filter(None, row.cells))) is Shape.WORD
+    labelled = shape(next(filter(None, row.cells))) is CellShape.WORD
     return labelled and not profile.is_wide(row) and filled(row.cells) <= 2
 
 
@@ -150,32 +152,34 @@ def _is_units(row: Row) -> bool:
     return 2 * sum(bool(_is_unit(cell)) for cell in cells) > len(cells)
 
 
-def _is_subheading(row: Row, profile: Profile) -> bool:
+def _is_subheading(row: Row, profile: ColumnProfile) -> bool:
     if all(re.fullmatch(r":?[-=]{3,}:?", cell) for cell in row.cells if cell):
         return True
-    if starts_comment(row.cells[0]) or any(shape(cell) is Shape.VALUE for cell in row.cells):
+    if starts_comment(row.cells[0]) or any(shape(cell) is CellShape.VALUE for cell in row.cells):
         return False
     # A label beside a single word is more likely a case with one unreadable cell.
-    words = [at in profile.valued for at, cell in enumerate(row.cells) if shape(cell) is Shape.WORD]
+    words = [
+        at in profile.valued for at, cell in enumerate(row.cells) if shape(cell) is CellShape.WORD
+    ]
     unlike_a_case = all(words) or sum(words) > 1 or _is_units(row)
     return unlike_a_case and profile.is_heading(row) and not profile.recurring(row)
 
 
-def _declarations(rows: list[Row], profile: Profile) -> list[Row]:
+def _declarations(rows: list[Row], profile: ColumnProfile) -> list[Row]:
     """These two rows, if they are the types and roles that Orange writes under its header."""
     roles = set(rows[-1].cells) - {""}
     declared = roles & {"class", "meta"} and roles <= _ROLES and not profile.recurring(rows[-1])
     return rows if declared else []
 
 
-def _completes(upper: Row, lower: Row, profile: Profile) -> bool:
+def _completes(upper: Row, lower: Row, profile: ColumnProfile) -> bool:
     """Whether the lower row names columns that the upper row only groups."""
     gaps = any(low and not up for up, low in zip_longest(upper.cells, lower.cells))
     years = not lower.cells[0] and all(map(_is_year, filter(None, lower.cells)))
     return gaps and (years or (_is_subheading(lower, profile) and not _is_units(lower)))
 
 
-def _groups(upper: Row, lower: Row, profile: Profile) -> bool:
+def _groups(upper: Row, lower: Row, profile: ColumnProfile) -> bool:
     """Whether the lower row needs the upper one to name every column, and each differently."""
     if upper.line + 1 != lower.line or starts_comment(upper.cells[0]) or profile.is_data(upper):
         return False

@@ -6,7 +6,7 @@ from typing import overload
 import numpy as np
 import polars as pl
 
-from engine.arrays import Floats
+from engine.runtime.arrays import Floats
 from engine.tables.spellings import MISSING_LABELS
 
 _MANY_LEVELS = 10_000

@@ -4,16 +4,15 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 
-from engine.errors import InputError
-from engine.tables.header import Heading, find_heading
+from engine.runtime.errors import InputError
+from engine.study.reading import Reading, name_key
+from engine.tables.header import Header, find_heading
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
-from engine.tables.profile import Profile
-from engine.tables.reading import Reading
-from engine.tables.shapes import Shape, extent, shape, starts_comment
+from engine.tables.profile import ColumnProfile
+from engine.tables.shapes import CellShape, extent, shape, starts_comment
 from engine.tables.source import SAMPLE_CELLS, Layout, Row
 from engine.tables.spellings import Mark, is_bare, is_code, is_missing, is_number, plain
-from engine.tables.table import name_key
 
 
 def empty_error(name: str) -> InputError:
@@ -28,7 +27,7 @@ def find_layout(name: str, head: list[Row], reading: Reading, notes: Notes) -> L
     if not rows:
         raise empty_error(name)
     check_shape(name, 0, sorted(extent(row.cells) for row in rows)[len(rows) // 2])
-    profile = Profile(rows)
+    profile = ColumnProfile(rows)
     heading = find_heading(rows, profile, reading.header_row, notes)
     body = [row for row in rows if row.line > heading.last_line]
     # A quoted name may span lines, so the next row is not always on the next line.
@@ -62,7 +61,7 @@ def _usual_missing(cells: list[str]) -> str:
     return next(spellings, "NA")
 
 
-def _names(heading: Heading, body: list[Row], profile: Profile, notes: Notes) -> list[str]:
+def _names(heading: Header, body: list[Row], profile: ColumnProfile, notes: Notes) -> list[str]:
     """A name, or an empty string, for every column of the table."""
     names = heading.names[: extent(heading.names)]
     if not body:
@@ -99,7 +98,7 @@ def _is_bare(cells: list[str], mark: Mark | None, reading: Reading) -> bool:
     reads = is_bare[mark or "point"]
     numbers = [cell for cell in cells if reads(cell)]
     others = [shape(cell) for cell in cells if not reads(cell)]
-    if Shape.VALUE in others or others.count(Shape.WORD) > len(numbers) // 4:
+    if CellShape.VALUE in others or others.count(CellShape.WORD) > len(numbers) // 4:
         return False
     if not numbers or any(map(is_code, numbers)):
         return False

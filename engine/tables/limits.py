@@ -1,6 +1,6 @@
 """The largest tables that are read."""
 
-from engine.errors import InputError
+from engine.runtime.errors import InputError
 
 MOST_ROWS = 10_000_000
 MOST_COLUMNS = 2_000

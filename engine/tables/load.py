@@ -11,12 +11,12 @@ from typing import BinaryIO
 
 import msgspec
 
-from engine.errors import InputError
-from engine.jobs import Job, Progress
-from engine.tables.aside import pool, result_of
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import Job, Progress
+from engine.runtime.threads import pool, result_of
+from engine.study.reading import Reading
 from engine.tables.limits import check_file_size
 from engine.tables.notes import Notes
-from engine.tables.reading import Reading
 from engine.tables.table import Table
 
 SUFFIXES = (

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from engine.arrays import Index
+from engine.runtime.arrays import Index
+from engine.runtime.formatting import counted, listed
 from engine.tables.table import Question
-from engine.wording import counted, listed
 
 SHOWN_LINES = 5
 MOST_NOTES = 40

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from engine.arrays import Floats
+from engine.runtime.arrays import Floats
 from engine.tables.spellings import (
     DIGITS,
     EXPONENT,

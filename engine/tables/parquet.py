@@ -7,13 +7,13 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from engine.errors import InputError
-from engine.jobs import Job
-from engine.tables.aside import aside
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import Job
+from engine.runtime.threads import in_thread
+from engine.study.reading import Kind, Reading
 from engine.tables.layout import empty_error
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
-from engine.tables.reading import Kind, Reading
 from engine.tables.source import Chunk, Layout
 
 _CELLS_PER_CHUNK = 1_000_000
@@ -36,7 +36,7 @@ def open_parquet(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> J
         return scan.select(pl.nth(flat)).collect()
 
     try:
-        frame = yield from aside(read)
+        frame = yield from in_thread(read)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(
             f"{name} is a Parquet file that is cut off or damaged. Copy or export it again."

@@ -3,14 +3,14 @@
 from collections import Counter
 from itertools import pairwise, zip_longest
 
-from engine.tables.shapes import Shape, filled, shape, starts_comment
+from engine.tables.shapes import CellShape, filled, shape, starts_comment
 from engine.tables.source import SAMPLE_CELLS, Row
 from engine.tables.spellings import is_bare
 
 _RISING_BY_CHANCE = 7  # More values in order than this are no accident.
 
 
-class Profile:
+class ColumnProfile:
     """Judged from the later rows of the head, which are the likeliest to be data."""
 
     def __init__(self, rows: list[Row]) -> None:
@@ -21,7 +21,7 @@ class Profile:
         self._columns = list(zip_longest(*(row.cells for row in self._rows), fillvalue=""))
         shapes = [Counter(map(shape, column[len(column) // 4 :])) for column in self._columns]
         self.valued = frozenset(
-            at for at, seen in enumerate(shapes) if seen[Shape.VALUE] > seen[Shape.WORD]
+            at for at, seen in enumerate(shapes) if seen[CellShape.VALUE] > seen[CellShape.WORD]
         )
         self.longest = max(len(row.cells) for row in self._rows[len(self._rows) // 4 :])
         hashes = sum(cell.startswith("#") for cell in self._columns[0])
@@ -36,7 +36,7 @@ class Profile:
         return {
             at
             for at, (cell, column) in enumerate(zip(row.cells, self._columns, strict=False))
-            if shape(cell) is Shape.WORD and column.count(cell) > own
+            if shape(cell) is CellShape.WORD and column.count(cell) > own
         }
 
     def is_data(self, row: Row) -> bool:
@@ -56,7 +56,7 @@ class Profile:
         if len(rising := _rising(row)) < 2:
             return False
         below = [_rising(other) for other in self._rows if other.line > row.line]
-        named = Shape.WORD in map(shape, row.cells) and not self.recurring(row)
+        named = CellShape.WORD in map(shape, row.cells) and not self.recurring(row)
         if _counts_up(rising, named):
             return not any(_counts_up(other, named) for other in below[:9])
         if 2 * sum(len(other) == len(rising) for other in below) >= len(below):
@@ -66,7 +66,7 @@ class Profile:
     def _words_and_values(self, row: Row) -> tuple[int, int]:
         """What the row has in the columns of values."""
         seen = [shape(cell) for at, cell in enumerate(row.cells) if at in self.valued]
-        return seen.count(Shape.WORD), seen.count(Shape.VALUE)
+        return seen.count(CellShape.WORD), seen.count(CellShape.VALUE)
 
 
 def _without_preamble(rows: list[Row]) -> list[Row]:
@@ -74,7 +74,7 @@ def _without_preamble(rows: list[Row]) -> list[Row]:
     plain = [row for row in rows if not starts_comment(row.cells[0])]
     rows = plain if len(plain) > 1 else rows
     start = next((at for at, row in enumerate(rows) if filled(row.cells) > 1), 0)
-    is_prose = all(shape(row.cells[0]) is Shape.WORD for row in rows[:start])
+    is_prose = all(shape(row.cells[0]) is CellShape.WORD for row in rows[:start])
     return rows[start:] if is_prose and start < len(rows) - 2 else rows
 
 
@@ -89,7 +89,7 @@ def _usual_fill(rows: list[Row]) -> int:
 
 def _rising(row: Row) -> list[str]:
     """The row's values, if they rise from left to right. Many may fall, as wavenumbers do."""
-    values = [cell for cell in row.cells if shape(cell) is Shape.VALUE]
+    values = [cell for cell in row.cells if shape(cell) is CellShape.VALUE]
     if not all(map(is_bare["point"], values)):
         return values if len(values) > 3 and all(a < b for a, b in pairwise(values)) else []
     steps = [b - a for a, b in pairwise(map(float, values))]

@@ -8,7 +8,7 @@ from engine.tables.dates import is_date, is_time
 from engine.tables.spellings import is_bare, is_error, is_infinite, is_missing, is_number, plain
 
 
-class Shape(Enum):
+class CellShape(Enum):
     EMPTY = 0
     MISSING = 1
     VALUE = 2  # A number, a date or a time.
@@ -25,25 +25,25 @@ _looks_like_remark = re.compile(
 
 
 @lru_cache(maxsize=8192)
-def _spelled(cell: str) -> Shape:
+def _spelled(cell: str) -> CellShape:
     cell = plain(cell).strip("'")
     if is_missing(cell) or is_error(cell) or is_infinite(cell):
-        return Shape.MISSING
+        return CellShape.MISSING
     if is_number["point"](cell) or is_number["comma"](cell) or is_time(cell) or is_date(cell):
-        return Shape.VALUE
-    return Shape.WORD
+        return CellShape.VALUE
+    return CellShape.WORD
 
 
-def shape(cell: str) -> Shape:
+def shape(cell: str) -> CellShape:
     if not cell:
-        return Shape.EMPTY
+        return CellShape.EMPTY
     if is_bare["point"](cell):
-        return Shape.VALUE
-    return Shape.WORD if len(cell) > 60 else _spelled(cell)
+        return CellShape.VALUE
+    return CellShape.WORD if len(cell) > 60 else _spelled(cell)
 
 
 def starts_comment(cell: str) -> bool:
-    return bool(_starts_comment(cell)) and shape(cell) is Shape.WORD
+    return bool(_starts_comment(cell)) and shape(cell) is CellShape.WORD
 
 
 def filled(cells: list[str]) -> int:
@@ -58,4 +58,4 @@ def extent(cells: list[str]) -> int:
 def is_remark(cells: list[str]) -> bool:
     """Whether a row reads like a footnote: a sentence, or a label and its value."""
     first = next(filter(None, cells), "")
-    return filled(cells) <= 2 and shape(first) is Shape.WORD and bool(_looks_like_remark(first))
+    return filled(cells) <= 2 and shape(first) is CellShape.WORD and bool(_looks_like_remark(first))

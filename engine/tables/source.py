@@ -7,9 +7,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import polars as pl
 
-from engine.arrays import Index
+from engine.runtime.arrays import Index
+from engine.study.reading import Kind, Reading
 from engine.tables.notes import Notes
-from engine.tables.reading import Kind, Reading
 from engine.tables.spellings import Mark
 
 SAMPLE_CELLS = 10_000  # Enough of the head to judge its columns by.
@@ -49,7 +49,7 @@ class Chunk(NamedTuple):
     done: float
 
 
-class Source(Protocol):
+class CellSource(Protocol):
     reading: Reading  # With what opening worked out filled in.
     most_rows: int
     sheets: tuple[str, ...]

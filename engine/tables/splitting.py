@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Mask
-from engine.tables.shapes import Shape, shape, starts_comment
+from engine.runtime.arrays import Mask
+from engine.tables.shapes import CellShape, shape, starts_comment
 from engine.tables.source import Row
 from engine.tables.spellings import is_number
 
@@ -106,7 +106,7 @@ def _tabs_only_align(head: bytes) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    return bool(is_number["comma"](cell.strip())) or shape(cell.strip()) is not Shape.WORD
+    return bool(is_number["comma"](cell.strip())) or shape(cell.strip()) is not CellShape.WORD
 
 
 def _rows(head: bytes, separator: str) -> list[list[str]]:
@@ -118,7 +118,7 @@ def _sample(head: bytes, separator: str) -> list[list[str]]:
     rows = _rows(head, separator)
     start = next((at for at, row in enumerate(rows) if len(row) > 1), 0)
     last = rows[-1][:_SAMPLE_CELLS] if rows else []
-    if separator in _MARKS and 2 < start < len(rows) - 2 and Shape.VALUE in map(shape, last):
+    if separator in _MARKS and 2 < start < len(rows) - 2 and CellShape.VALUE in map(shape, last):
         rows = rows[start - 1 :]  # However long a preamble is, it counts as one line.
     return rows[:: len(rows) // _SAMPLE_LINES + 1]
 
@@ -138,7 +138,7 @@ def _score(rows: list[list[str]], separator: str) -> float:
 
 def _is_name(cell: str) -> bool:
     whole = not any(mark in cell for mark in _MARKS[1:])
-    return whole and shape(cell.strip().split(" ")[0]) is not Shape.VALUE
+    return whole and shape(cell.strip().split(" ")[0]) is not CellShape.VALUE
 
 
 def _wholeness(rows: list[list[str]]) -> float:
@@ -147,6 +147,6 @@ def _wholeness(rows: list[list[str]]) -> float:
 
 
 def _whole(cell: str) -> float:
-    if shape(cell) is not Shape.WORD:
+    if shape(cell) is not CellShape.WORD:
         return 1.0
     return 0.2 if _is_run_together(cell[:200]) else 0.8

@@ -6,16 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.errors import InputError
-from engine.tables.reading import Kind, Reading
+from engine.runtime.arrays import Floats
+from engine.runtime.errors import InputError
+from engine.study.reading import Kind, Reading, name_key
 
 MOST_CATEGORIES = 300
-
-
-def name_key(name: str) -> str:
-    """What two column names share when they differ only in case and spacing."""
-    return " ".join(name.split()).casefold()
 
 
 def label_kind(values: Floats, levels: Sequence[str]) -> Kind:

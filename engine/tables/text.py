@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from engine.errors import InputError
-from engine.jobs import BUSY, Job
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import BUSY, Job
 from engine.tables.notes import Notes
 
 BLOCK_BYTES = 4 * 2**20
@@ -22,13 +22,13 @@ _CONTROLS = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1e]")
 
 
 @dataclass(frozen=True)
-class Survey:
+class TextSurvey:
     size: int
     line_ends: int  # Never too few.
     encoding: str
 
 
-def survey(name: str, file: BinaryIO, encoding: str | None, notes: Notes) -> Job[Survey]:
+def survey(name: str, file: BinaryIO, encoding: str | None, notes: Notes) -> Job[TextSurvey]:
     """One quick pass, to count the lines and to see the bytes that tell the encoding."""
     file.seek(0)
     start = file.read(_SAMPLE_BYTES)
@@ -59,7 +59,7 @@ def survey(name: str, file: BinaryIO, encoding: str | None, notes: Notes) -> Job
             notes.say(f"Read as {chosen} text. If letters look wrong, choose another encoding.")
     if wide and not encoding and _is_binary(start.decode(chosen, errors="replace")):
         raise binary_error(name)
-    return Survey(size, line_ends, chosen)
+    return TextSurvey(size, line_ends, chosen)
 
 
 def _is_binary(text: str) -> bool:

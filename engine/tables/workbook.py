@@ -15,17 +15,16 @@ import polars as pl
 import python_calamine as calamine
 from msgspec.structs import replace
 
-from engine.errors import InputError
-from engine.jobs import Job
-from engine.tables.aside import aside
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import listed
+from engine.runtime.jobs import Job
+from engine.runtime.threads import in_thread
+from engine.study.reading import Reading, name_key
 from engine.tables.layout import empty_error, find_layout
 from engine.tables.limits import check_unpacked_size
 from engine.tables.notes import Notes
-from engine.tables.reading import Reading
-from engine.tables.shapes import Shape, filled, shape
+from engine.tables.shapes import CellShape, filled, shape
 from engine.tables.source import CELLS_PER_CHUNK, Chunk, Layout, Row, head_rows, note_overflow
-from engine.tables.table import name_key
-from engine.wording import listed
 
 _A_TABLE = 4
 _NUMBERS = {float, int, type(None)}
@@ -34,7 +33,7 @@ _reads_as_thousands = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
 
 def open_workbook(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Sheet"]:
     try:
-        book = yield from aside(partial(_book, name, file))
+        book = yield from in_thread(partial(_book, name, file))
         listing = [
             each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet
         ]
@@ -47,7 +46,7 @@ def open_workbook(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> 
         )
         best, best_rank = None, 0
         for title in wanted:
-            cells = yield from aside(partial(_cells, book, title))
+            cells = yield from in_thread(partial(_cells, book, title))
             sheet = Sheet(
                 name,
                 cells,
@@ -159,7 +158,7 @@ class Sheet:
         """How much this looks like the table, rather than a cover or a page of notes."""
         rows = [row.cells for row in self._head() if any(row.cells)]
         wide = [row for row in rows if filled(row) > 1]
-        valued = sum(any(shape(cell) is Shape.VALUE for cell in row[:30]) for row in wide[:40])
+        valued = sum(any(shape(cell) is CellShape.VALUE for cell in row[:30]) for row in wide[:40])
         width = max(map(filled, wide), default=0)
         if valued >= 8 or (len(wide) >= 30 and width > 3):
             return _A_TABLE

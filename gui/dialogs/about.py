@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt, qVersion
 from PySide6.QtWidgets import QWidget
 
 from engine import VERSION
-from gui.prompts import message_box
-from gui.style import icon
+from gui.theme.style import icon
+from gui.widgets.prompts import message_box
 
 
 def show_about(parent: QWidget) -> None:

@@ -3,12 +3,12 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from engine.errors import InputError
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import counted
 from engine.tables.table import MOST_CATEGORIES, Column, Table
-from engine.wording import counted
 from gui.dialogs.dialog import Dialog
+from gui.state.workspace import Workspace
 from gui.widgets.controls import Choice
-from gui.workspace import Workspace
 
 MOST_ROWS_SEEN = 1000
 PURPOSE = (

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from engine.errors import InputError
+from engine.runtime.errors import InputError
 from gui.widgets.focus import order_tabs
 from gui.widgets.layout import Form, column
 from gui.widgets.text import Paragraph

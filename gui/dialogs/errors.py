@@ -6,11 +6,11 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from engine.diagnosis.result import RUNG_LABELS, Rung
-from engine.errors import InputError
-from engine.settings import changed
-from engine.study import Study, Typed
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import typed_amount
+from engine.study.schema import EnteredErrors, Study
+from engine.study.settings import changed
 from gui.dialogs.dialog import Dialog
-from gui.panels.panel import typed_amount
 from gui.widgets.controls import Field
 
 PURPOSE = (
@@ -51,5 +51,5 @@ class ErrorsDialog(Dialog):
             raise InputError("Some errors have a % sign and some have none. Give them all one way.")
         errors = {str(rung): typed_error(rung, text) for rung, text in texts.items()}
         bayes = errors.pop("bayes")
-        outside = {"type": Typed.__struct_config__.tag, **errors}
+        outside = {"type": EnteredErrors.__struct_config__.tag, **errors}
         self._use(changed(Study(), {"outside": outside, "bayes_error": bayes}))

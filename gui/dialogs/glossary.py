@@ -5,8 +5,8 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLineEdit, QTextBrowser, QWidget
 
-from engine.glossary import GLOSSARY
-from gui.style import theme_in_use
+from engine.present.glossary import GLOSSARY
+from gui.theme.style import theme_in_use
 from gui.widgets.layout import column
 
 

@@ -10,12 +10,13 @@ from PySide6.QtWidgets import (
 )
 
 from engine.pipeline.results import Results
-from engine.tables.table import Table, name_key
-from gui.edits import column_changes
-from gui.widgets.controls import Button, Choice, Listing
+from engine.study.edits import column_changes
+from engine.study.reading import name_key
+from engine.tables.table import Table
+from gui.state.workspace import Workspace
+from gui.widgets.controls import Button, Choice, FlatList
 from gui.widgets.layout import Box, column, row
 from gui.widgets.text import tooltip
-from gui.workspace import Workspace
 
 REASONS = {
     "target": "the target",
@@ -55,7 +56,7 @@ class ColumnPicker(Choice):
         super().__init__()
         self._workspace = workspace
         self._table: Table | None = None
-        self.list = Listing("Columns", 2)
+        self.list = FlatList("Columns", 2)
         self.list.setMinimumSize(400, 280)
         header = self.list.header()
         header.hide()

@@ -2,34 +2,25 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.pipeline.results import Results
-from engine.settings import Changes
-from engine.study import Source
+from engine.runtime.formatting import counted
+from engine.study.edits import reading_changes
+from engine.study.file import source_name
+from engine.study.settings import Changes
 from engine.tables.table import Table
-from engine.wording import counted
-from gui.edits import reading_changes
 from gui.panels.columns import ColumnPicker
 from gui.panels.panel import Panel
+from gui.state.workspace import Workspace
 from gui.widgets.controls import Button, Choice, Option
 from gui.widgets.layout import Form, Stack, card, column, row
-from gui.widgets.text import Line, Paragraph, tooltip
-from gui.workspace import Workspace
+from gui.widgets.text import ElidedLabel, Paragraph, tooltip
 
 TASKS = (("Regression", "regression"), ("Classification", "classification"))
 COPIES = (("Together if many", None), ("Always together", True), ("Dealt freely", False))
-
-
-def source_name(source: Source | None) -> str:
-    if source is None:
-        return ""
-    if source.path:
-        return Path(source.path).name
-    return "Pasted cells" if source.pasted else source.bundled or "Generated data"
 
 
 class SourcePanel(Panel):
@@ -39,8 +30,8 @@ class SourcePanel(Panel):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Data")
-        self._name = Line(tone="strong")
-        self._size = Line(tone="small")
+        self._name = ElidedLabel(tone="strong")
+        self._size = ElidedLabel(tone="small")
         self._notes = Button("", self.table_asked.emit, "link")
         self._questions = Stack()
         self.body.addLayout(column(self._name, row(self._size, self._notes), spacing=0))

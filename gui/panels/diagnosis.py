@@ -5,26 +5,26 @@ from collections.abc import Callable, Iterable, Iterator
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from engine.data.metrics import METRICS
+from engine.data.sets import SET_LABELS
 from engine.diagnosis.result import Diagnosis
-from engine.errors import InputError
-from engine.figures.plots.ladder import absences, has_test_rows
-from engine.metrics import METRICS
 from engine.pipeline.results import Results
-from engine.splits.plan import SET_LABELS
-from engine.wording import counted, number
+from engine.present.figures.plots.ladder import absences, has_test_rows
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import counted, number
 from gui.panels.findings import advice_card, check_cards, gap_words, standing
 from gui.panels.ladder import LadderChart
 from gui.panels.panel import Panel
+from gui.state.workspace import Workspace
 from gui.widgets.controls import Button
 from gui.widgets.layout import Box, Form, Stack, card, column, row
 from gui.widgets.text import Label, Paragraph, help_on, set_tone
-from gui.workspace import Workspace
 
 FIRST_ADVICE = 3
 TONES = {"good_fit": "good", "inconclusive": "muted", "no_signal": "muted"}
 
 
-class Section(Box):
+class CardList(Box):
     """A titled list. While its content is being worked out, the last one stays, dimmed."""
 
     def __init__(self, title: str) -> None:
@@ -64,9 +64,9 @@ class DiagnosisPanel(Panel):
         self.reveal = Button("Reveal", workspace.reveal)
         self._form.add("Test set", self.reveal, "test")
         self.ledger = Paragraph(tone="small", term="reveal")
-        self.advice, self.checks = Section("What to try"), Section("Checks")
+        self.advice, self.checks = CardList("What to try"), CardList("Checks")
         self._checks_beyond_table = self._all_advice = False
-        self._gaps, self._notes = Section("The gaps in words"), Section("Notes")
+        self._gaps, self._notes = CardList("The gaps in words"), CardList("Notes")
         self._verdict = Box(column(self.headline, self._term, None, spacing=0))
         self._words = Box(column(self.sentence, self._confidence))
         self.add(self._problem, self._verdict, self.ladder, self._scores, self._words)

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from engine.checks.check import Check
+from engine.diagnosis.checks.check import Check
 from engine.diagnosis.result import Advice, Gap
 from gui.panels.ladder import spell_interval
+from gui.state.workspace import Workspace
 from gui.widgets.controls import Button
 from gui.widgets.layout import Box, card, column, row
 from gui.widgets.text import Paragraph
-from gui.workspace import Workspace
 
 
 def advice_card(

@@ -7,10 +7,11 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
-from engine.arrays import Index
-from engine.splits.plan import SET_LABELS, Fit, Plan, SetName
-from engine.wording import counted
-from gui.style import theme_in_use
+from engine.data.sets import SET_LABELS, SetName
+from engine.runtime.arrays import Index
+from engine.runtime.formatting import counted
+from engine.splits.plan import Fit, Plan
+from gui.theme.style import theme_in_use
 from gui.widgets.painted import RIGHT, Painted, small_font, small_line, write
 
 MOST_LINES = 8

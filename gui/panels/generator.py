@@ -4,15 +4,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from engine.examples.functions import FUNCTIONS
-from engine.examples.generator import study_for
+from engine.data.examples.functions import FUNCTIONS
+from engine.data.examples.generator import study_for
 from engine.pipeline.results import Results
-from engine.settings import RECIPE_SETTINGS
+from engine.study.settings import RECIPE_SETTINGS
 from gui.panels.panel import spin_for
+from gui.state.workspace import Workspace
 from gui.widgets.controls import Button, Choice, Spin
 from gui.widgets.layout import Box, row
 from gui.widgets.text import Label, tooltip
-from gui.workspace import Workspace
 
 ROWS_STEP = 50
 

@@ -7,9 +7,9 @@ from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPen
 
 from engine.diagnosis.result import RUNG_LABELS, Gap, Ladder, Rung
-from engine.figures.plots.ladder import ladder_lines, leading_gap
-from engine.wording import number, signed
-from gui.style import theme_in_use
+from engine.present.figures.plots.ladder import ladder_lines, leading_gap
+from engine.runtime.formatting import number, signed
+from gui.theme.style import theme_in_use
 from gui.widgets.painted import RIGHT, Painted, block, small_font, write
 
 SHORT_LABELS = {"train_val": "Training-val.", "val_overfit": "Over-tuning"}

@@ -5,19 +5,20 @@ import math
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.errors import InputError
-from engine.glossary import GLOSSARY
 from engine.models import FAMILY_NAMES, family_named
 from engine.models.family import Axis
 from engine.pipeline.choices import given_values
 from engine.pipeline.results import Results
-from engine.settings import Changes
-from engine.study import Fitting
-from gui.panels.panel import Panel, spelled, typed_number
+from engine.present.glossary import GLOSSARY
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import typed_number
+from engine.study.schema import Fitting
+from engine.study.settings import Changes
+from gui.panels.panel import Panel, spelled
+from gui.state.workspace import Workspace
 from gui.widgets.controls import Button, Field, Slider
 from gui.widgets.layout import Form, row
 from gui.widgets.text import help_on, tooltip
-from gui.workspace import Workspace
 
 AXIS_TERMS = ("complexity", "regularisation")  # In the order that families declare them.
 

@@ -6,24 +6,25 @@ from typing import Any
 from msgspec import to_builtins
 from PySide6.QtWidgets import QCheckBox
 
+from engine.diagnosis.outside.predicted import find_roles
 from engine.diagnosis.result import RUNG_LABELS, Rung
-from engine.errors import InputError
-from engine.outside.predicted import find_roles
 from engine.pipeline.results import Results
-from engine.study import Logged, Predicted, Typed
+from engine.runtime.errors import InputError
+from engine.study.file import source_name
+from engine.study.schema import EnteredErrors, Logged, Predicted
 from engine.tables.table import Table
 from gui.dialogs.errors import error_field, typed_error
-from gui.panels.data import TASKS, source_name
+from gui.panels.data import TASKS
 from gui.panels.panel import Panel, spelled
+from gui.state.workspace import Workspace
 from gui.widgets.controls import Button, Choice
 from gui.widgets.layout import Form, row
 from gui.widgets.text import Paragraph
-from gui.workspace import Workspace
 
 WAYS = {
     Predicted: "From its predictions for each set.",
     Logged: "From its training history. Several logs are averaged as folds.",
-    Typed: "From its errors. These have no intervals, so the verdict takes them as exact.",
+    EnteredErrors: "From its errors. These have no intervals, so the verdict takes them as exact.",
 }
 COLUMNS = {"set_column": "Set", "actual_column": "Actual", "predicted_column": "Predicted"}
 
@@ -47,7 +48,7 @@ class OutsidePanel(Panel):
         self.controls.add(self._forms[Logged], "patience")
         self.errors = {rung: error_field(rung) for rung in RUNG_LABELS if rung != "bayes"}
         for rung, field in self.errors.items():
-            self._forms[Typed].add(RUNG_LABELS[rung], field, rung)
+            self._forms[EnteredErrors].add(RUNG_LABELS[rung], field, rung)
             field.entered.connect(partial(self._enter, rung))
         self.leave = Button(
             "Train a model on this table", lambda: workspace.change({"outside": None}), "link"
@@ -79,7 +80,7 @@ class OutsidePanel(Panel):
         self.leave.setVisible(results.study.data is not None)
         for way, form in self._forms.items():
             form.setVisible(isinstance(given, way))
-        if isinstance(given, Typed):
+        if isinstance(given, EnteredErrors):
             for rung, field in self.errors.items():
                 field.display(spelled(getattr(given, rung)))
         elif isinstance(given, Predicted):

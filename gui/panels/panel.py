@@ -7,11 +7,12 @@ import msgspec
 from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 
 from engine.pipeline.results import Results
-from engine.settings import SETTINGS, Setting
+from engine.runtime.formatting import typed_amount, typed_number
+from engine.study.settings import SETTINGS, Setting
+from gui.state.workspace import Workspace
 from gui.widgets.controls import Button, Choice, Field, Spin
 from gui.widgets.layout import Form, Item, column, row
 from gui.widgets.text import Label, help_on
-from gui.workspace import Workspace
 
 NO_LIMIT = 1e9
 
@@ -105,24 +106,9 @@ def _parsed(setting: Setting, text: str) -> Any:
     return typed_amount(text)
 
 
-def typed_amount(text: str) -> float | str:
-    """A number, or a share in per cent."""
-    value = typed_number(text.removesuffix("%"))
-    return text if isinstance(value, str) else value / 100 if text.endswith("%") else value
-
-
 def typed_words(text: str) -> list[str]:
     # A comma inside a value may be a decimal mark, so only one before a space parts values.
     return text.replace(", ", " ").replace(";", " ").split()
-
-
-def typed_number(text: str) -> float | str:
-    """Anything but a number is passed on as it is, for the setting to refuse in its own words."""
-    try:
-        value = float(text)
-    except ValueError:
-        return text
-    return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
 class Panel(QFrame):

@@ -6,16 +6,17 @@ from statistics import fmean
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
+from engine.data.sets import SET_LABELS, SetName
 from engine.pipeline.results import Results
-from engine.splits.plan import SET_LABELS, Plan, SetName
-from engine.wording import percent
-from gui.panels.panel import Panel, typed_number
-from gui.style import theme_in_use
+from engine.runtime.formatting import percent, typed_number
+from engine.splits.plan import Plan
+from gui.panels.panel import Panel
+from gui.state.workspace import Workspace
+from gui.theme.style import theme_in_use
 from gui.widgets.controls import Field, Segments
 from gui.widgets.layout import Form
 from gui.widgets.painted import Painted, block, small_font, small_line, write
 from gui.widgets.text import Label, help_on
-from gui.workspace import Workspace
 
 PRESETS = ((60, 20, 20), (90, 5, 5))
 CUSTOM = "custom"

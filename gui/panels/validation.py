@@ -4,9 +4,9 @@ from engine.pipeline.results import Results
 from engine.splits.plan import Plan
 from gui.panels.folds import FoldDiagram, diagram_of
 from gui.panels.panel import Panel
+from gui.state.workspace import Workspace
 from gui.widgets.layout import Box, row
 from gui.widgets.text import Label, Paragraph
-from gui.workspace import Workspace
 
 SCHEMES = {
     "holdout": "Hold-out",

@@ -35,8 +35,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.arrays import Floats
-from engine.figures.figure import Symbol
+from engine.present.figures.figure import Symbol
+from engine.runtime.arrays import Floats
 
 Item = TypeVar("Item", bound=QGraphicsItem)
 

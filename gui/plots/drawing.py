@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from engine.arrays import Floats
-from engine.figures.figure import Bars, Figure, Line, Marker, Span
+from engine.present.figures.figure import Bars, Figure, Line, Marker, Span
+from engine.runtime.arrays import Floats
 from gui.plots.canvas import Canvas
 from gui.plots.frame import LABEL_LINES, Frame, draw_axes, measure, name_lines, pitch
 from gui.plots.layers import Layers, off_scale, span_rect

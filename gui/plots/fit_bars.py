@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QResizeEvent
 
-from engine.analyses.final import Final
-from engine.figures.plots.fan import fan_column
+from engine.analyses.final import FinalModel
 from engine.pipeline.results import Results
+from engine.present.figures.plots.fan import fan_column
 from gui.widgets.controls import Button, Choice
 from gui.widgets.layout import Box, row
 from gui.widgets.text import Label, Paragraph, tooltip
@@ -17,7 +17,7 @@ MOST_TERMS = 40
 LINES = 1.75  # Of the equation; the rest is in its tooltip.
 
 
-class ColumnPicker(Box):
+class FollowedColumnsBar(Box):
     changes_asked = Signal(dict)
 
     def __init__(self, page: str) -> None:
@@ -70,12 +70,12 @@ class EquationBar(Box):
 
     def forget(self) -> None:
         self._results: Results | None = None
-        self._final: Final | None = None
+        self._final: FinalModel | None = None
         self._equation = ""
         self.hide()
 
     def show_results(self, results: Results) -> None:
-        from engine.outputs.equation import equation_text
+        from engine.present.equation import equation_text
 
         self.setEnabled(results.final is not None)
         if "final" in results.pending or results.final is self._final:
@@ -97,7 +97,7 @@ class EquationBar(Box):
         self.text.say(words if cut == words else re.sub(r"^(.* [+−] ).*", r"\1…", cut))
 
     def _copy(self) -> None:
-        from engine.outputs.equation import equation_text
+        from engine.present.equation import equation_text
 
         if self._results is not None:
             QGuiApplication.clipboard().setText(equation_text(self._results))

@@ -8,8 +8,19 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
-from engine.arrays import Floats, Mask
-from engine.figures.figure import Bars, Cells, Dots, Fan, Figure, Line, Marker, Patches, Rule, Span
+from engine.present.figures.figure import (
+    Bars,
+    Dots,
+    Fan,
+    Figure,
+    HeatCells,
+    Line,
+    Marker,
+    Patches,
+    Rule,
+    Span,
+)
+from engine.runtime.arrays import Floats, Mask
 from gui.plots.canvas import Canvas
 from gui.plots.ruler import Ruler, Ticks
 from gui.plots.style import Lettering, Style
@@ -180,7 +191,7 @@ def draw_axes(
 def _draw_grid(
     canvas: Canvas, style: Style, figure: Figure, rect: QRectF, xs: Floats, ys: Floats
 ) -> None:
-    if figure.x.kind == "hidden" or any(isinstance(layer, Cells) for layer in figure.layers):
+    if figure.x.kind == "hidden" or any(isinstance(layer, HeatCells) for layer in figure.layers):
         return
     canvas.clipped = True
     grid = style.colour("grid")

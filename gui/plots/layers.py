@@ -4,13 +4,12 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainterPath
 
-from engine.arrays import Floats, Mask
-from engine.figures.figure import (
+from engine.present.figures.figure import (
     Bars,
-    Cells,
     Dots,
     Failures,
     Fan,
+    HeatCells,
     Ink,
     Layer,
     Line,
@@ -20,9 +19,10 @@ from engine.figures.figure import (
     Scale,
     Span,
     Symbol,
+    spell,
 )
-from engine.figures.numbers import spell
-from engine.wording import number
+from engine.runtime.arrays import Floats, Mask
+from engine.runtime.formatting import number
 from gui.plots.canvas import Canvas
 from gui.plots.frame import Frame
 from gui.plots.legend import BAND_OPACITY, DEEPEST_CELL
@@ -90,7 +90,7 @@ class Layers:
                     self._dots(layer)
                 case Bars():
                     self._bars(layer)
-                case Cells():
+                case HeatCells():
                     self._cells(layer)
                 case Patches():
                     self._patches(layer)
@@ -188,7 +188,7 @@ class Layers:
         for part in ((low, y, high - low, 1), (low, y - 3, 1, 7), (high, y - 3, 1, 7)):
             self.canvas.box(QRectF(*part), self.style.colour("text"))
 
-    def _cells(self, cells: Cells) -> None:
+    def _cells(self, cells: HeatCells) -> None:
         rows, columns = cells.values.shape
         xs = np.round(self.frame.x.pixels(np.arange(columns + 1) - 0.5)).tolist()
         ys = np.round(self.frame.y.pixels(np.arange(rows + 1) - 0.5)).tolist()

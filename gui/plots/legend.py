@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from engine.figures.figure import (
+from engine.present.figures.figure import (
     Bars,
-    Cells,
     Dots,
     Failures,
     Fan,
     Figure,
+    HeatCells,
     Layer,
     Line,
     Marker,
@@ -27,16 +27,16 @@ SHADES = 12
 BAND_OPACITY = 0.16
 DEEPEST_CELL = 0.8
 
-Keyed = Line | Fan | Dots | Bars | Cells | Rule | Marker | Failures | str | None
+Keyed = Line | Fan | Dots | Bars | HeatCells | Rule | Marker | Failures | str | None
 
 
 @dataclass(frozen=True)
-class Entry:
+class LegendItem:
     text: str
     keyed: Keyed  # Its sample: a layer, "band", "whisker", "off", "note" or nothing.
 
 
-Row = list[tuple[float, Entry]]  # Each with its distance from the left.
+Row = list[tuple[float, LegendItem]]  # Each with its distance from the left.
 
 
 def _class_order(layer: Layer) -> float:
@@ -45,7 +45,7 @@ def _class_order(layer: Layer) -> float:
     return ink if isinstance(ink, int) else np.inf
 
 
-def entries(figure: Figure, off_scale: bool) -> list[Entry]:
+def entries(figure: Figure, off_scale: bool) -> list[LegendItem]:
     found: dict[str, Keyed] = {}
     for layer in sorted(figure.layers, key=_class_order):
         if isinstance(layer, Line) and not layer.listed:
@@ -54,7 +54,7 @@ def entries(figure: Figure, off_scale: bool) -> list[Entry]:
             found.setdefault(layer.label, layer)
         elif isinstance(layer, Marker) and layer.y is not None:
             found[layer.label] = layer
-        elif isinstance(layer, Cells):
+        elif isinstance(layer, HeatCells):
             found[f"{layer.label}: {layer.ends[0]}"] = None
             found[layer.ends[1]] = layer
         elif isinstance(layer, Failures) and layer.reasons:
@@ -66,16 +66,18 @@ def entries(figure: Figure, off_scale: bool) -> list[Entry]:
     # After many classes it would be among the entries that are only counted.
     note: dict[str, Keyed] = {figure.sampled: "note"}
     found = note | found if len(found) > FEW_ENTRIES and figure.sampled else found | note
-    return [Entry(text, keyed) for text, keyed in found.items() if text]
+    return [LegendItem(text, keyed) for text, keyed in found.items() if text]
 
 
 def _sample_width(keyed: Keyed) -> float:
-    if isinstance(keyed, Cells):
+    if isinstance(keyed, HeatCells):
         return 5 * SHADES + 5
     return 0 if keyed in (None, "note") else 22 if isinstance(keyed, Line | Fan | Rule) else 14
 
 
-def legend_rows(letters: Lettering, listed: list[Entry], room: float, whole: bool) -> list[Row]:
+def legend_rows(
+    letters: Lettering, listed: list[LegendItem], room: float, whole: bool
+) -> list[Row]:
     """Unless it must be `whole`, long names are shortened and the last entries are counted."""
     rows: list[Row] = []
     x = room
@@ -91,13 +93,13 @@ def legend_rows(letters: Lettering, listed: list[Entry], room: float, whole: boo
         more = f"and {len(listed) - at} more"
         spare = 0 if at == len(listed) - 1 else GAP + letters.width(more)
         if not whole and len(rows) == MOST_ROWS and x + width + spare > room:
-            rows[-1].append((x, Entry(more, "note")))
+            rows[-1].append((x, LegendItem(more, "note")))
             break
         if x + width > room:
             rows.append([])
             x = 0
-        rows[-1].append((x, Entry(text, entry.keyed)))
-        rows += [[(sample, Entry(line, None))] for line in rest]
+        rows[-1].append((x, LegendItem(text, entry.keyed)))
+        rows += [[(sample, LegendItem(line, None))] for line in rest]
         x = room if rest else x + width + GAP
     return rows
 
@@ -130,7 +132,7 @@ def _draw_sample(canvas: Canvas, style: Style, keyed: Keyed, left: float, y: flo
             canvas.box(patch, style.colour(keyed.ink, keyed.opacity))
         case Marker():
             canvas.box(patch, None, style.pen(keyed.ink, 2, "solid" if keyed.strong else "dotted"))
-        case Cells():
+        case HeatCells():
             for at in range(SHADES):
                 shade = style.colour(keyed.ink, DEEPEST_CELL * (at + 0.5) / SHADES)
                 canvas.box(QRectF(round(left) - 3 + 5 * at, y - 5, 5, 10), shade)

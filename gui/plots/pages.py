@@ -7,12 +7,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from engine.figures.catalogue import PAGES, Page
-from engine.figures.plot import Plot
 from engine.pipeline.results import Results
-from gui.plots.fit_bars import ColumnPicker, EquationBar
+from engine.present.figures.catalogue import PAGES, Page
+from engine.present.figures.plot import Plot
+from gui.plots.fit_bars import EquationBar, FollowedColumnsBar
 from gui.plots.view import PlotView, Shown
-from gui.theme import Theme, current_theme
+from gui.theme.colours import Theme, current_theme
 
 __all__ = ["PAGES", "Page", "PlotPage", "Shown"]
 
@@ -35,7 +35,7 @@ class PlotPage(QWidget):
         self._views: dict[Plot, list[PlotView]] = {}
         self._inputs: dict[Plot, tuple[object, ...]] = {}
         self._board = _Board(self._theme)
-        self._picker = ColumnPicker(page.key) if page.follows_columns else None
+        self._picker = FollowedColumnsBar(page.key) if page.follows_columns else None
         self._equation = EquationBar() if page.key == "fit" else None
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

@@ -5,9 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from engine.figures.figure import Bars, Cells, Choice, Dots, Failures, Figure, Line, Marker, Scale
-from engine.figures.numbers import quantity, spell
-from engine.wording import number
+from engine.present.figures.figure import (
+    Bars,
+    Dots,
+    Failures,
+    Figure,
+    HeatCells,
+    Line,
+    Marker,
+    Scale,
+    SettingSpot,
+    quantity,
+    spell,
+)
+from engine.runtime.formatting import number
 from gui.plots.frame import Frame
 from gui.plots.layers import bar_rects
 
@@ -27,7 +38,7 @@ def read(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
     return next(filter(None, found), None)
 
 
-def nearest_choice(figure: Figure, frame: Frame, at: QPointF) -> Choice:
+def nearest_choice(figure: Figure, frame: Frame, at: QPointF) -> SettingSpot:
     distance = np.abs(frame.x.pixels([each.x for each in figure.choices]) - at.x())
     if figure.choices[0].y is not None:
         distance += np.abs(frame.y.pixels([each.y or 0 for each in figure.choices]) - at.y())
@@ -49,13 +60,13 @@ def grabs(figure: Figure, frame: Frame, at: QPointF) -> bool:
     return near and frame.rect.adjusted(-REACH, -20, REACH, REACH).contains(at)
 
 
-def neighbour(figure: Figure, right: int, down: int) -> Choice | None:
+def neighbour(figure: Figure, right: int, down: int) -> SettingSpot | None:
     """The choice next to the selected one."""
     marker = selected(figure)
     if marker is None:
         return None
 
-    def ahead(choice: Choice) -> float:
+    def ahead(choice: SettingSpot) -> float:
         across, along = choice.x - marker.x, (choice.y or 0) - (marker.y or 0)
         return 0 if (along if right else across) else right * across + down * along
 
@@ -77,7 +88,7 @@ def _with_band(value: float, layer: Line | Bars, at: int) -> str:
 
 
 def _cell(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
-    for cells in (each for each in figure.layers if isinstance(each, Cells)):
+    for cells in (each for each in figure.layers if isinstance(each, HeatCells)):
         rows, columns = cells.values.shape
         column = int(np.abs(frame.x.pixels(np.arange(columns)) - at.x()).argmin())
         row = int(np.abs(frame.y.pixels(np.arange(rows)) - at.y()).argmin())

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats
-from engine.figures.figure import Scale
-from engine.wording import number
+from engine.present.figures.figure import Scale
+from engine.runtime.arrays import Floats
+from engine.runtime.formatting import number
 
 Ticks = list[tuple[float, str]]
 

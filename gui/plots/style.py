@@ -13,8 +13,8 @@ from PySide6.QtGui import (
     QTextOption,
 )
 
-from engine.figures.figure import Ink
-from gui.theme import Theme
+from engine.present.figures.figure import Ink
+from gui.theme.colours import Theme
 
 MOST_LINES = 12  # For any one text, even in an export.
 TINY_PIXELS = 10

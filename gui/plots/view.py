@@ -17,15 +17,15 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMenu, QToolTip, QWidget
 
-from engine.figures.figure import Choice, Figure
-from gui.export.pictures import copy_figure
+from engine.present.figures.figure import Figure, SettingSpot
 from gui.plots.canvas import Canvas
 from gui.plots.corner import Corner
 from gui.plots.drawing import Room, draw, draw_message
 from gui.plots.frame import Frame
+from gui.plots.pictures import copy_figure
 from gui.plots.readout import grabs, nearest_choice, neighbour, read
 from gui.plots.style import style_for
-from gui.theme import Theme
+from gui.theme.colours import Theme
 
 DIMMED = 0.3
 _ARROWS: dict[int, tuple[int, int]] = {
@@ -56,7 +56,7 @@ class PlotView(QWidget):
         self.enlarged = False
         self._title, self._theme = title, theme
         self._drawn: tuple[object, ...] = ()
-        self._dragged: Choice | None = None
+        self._dragged: SettingSpot | None = None
         self._canvas = Canvas(self)
         self._hairline = QWidget(self)
         self._hairline.setAutoFillBackground(True)
@@ -178,7 +178,7 @@ class PlotView(QWidget):
             self._hairline.setPalette(self._theme.colour("muted"))
             self._hairline.setGeometry(round(x), rect.top() + 1, 1, rect.height())
 
-    def _choose(self, choice: Choice | None) -> None:
+    def _choose(self, choice: SettingSpot | None) -> None:
         if choice is not None:
             self.changes_asked.emit(dict(choice.changes))
 

@@ -5,16 +5,16 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from engine.pipeline.results import Results
-from engine.settings import Changes
+from engine.study.settings import Changes
 from gui.panels.generator import GeneratorBar
 from gui.plots.pages import PAGES, PlotPage
+from gui.state.workspace import Workspace
 from gui.tabs.compare import Ranking
 from gui.tabs.table import TablePage
-from gui.theme import Theme
+from gui.theme.colours import Theme
 from gui.widgets.controls import Button
 from gui.widgets.layout import Box, Scroll, column, row
 from gui.widgets.text import Paragraph, literal
-from gui.workspace import Workspace
 
 TITLES = {page.key: page.title for page in PAGES} | {"table": "Table"}
 KEYS = tuple(TITLES)

@@ -3,18 +3,17 @@
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
-from engine.analyses.comparison import Entry, try_all_families
-from engine.pipeline.comparing import pin_selected
+from engine.analyses.comparison import ComparedModel, try_all_families
 from engine.pipeline.results import Results
-from engine.settings import Changes
-from engine.wording import number
+from engine.runtime.formatting import number
+from engine.study.settings import Changes
 from gui.panels.ladder import spell_interval
-from gui.style import theme_in_use
+from gui.state.workspace import Workspace
 from gui.tabs.table_view import NUMBERS_SIDE
-from gui.widgets.controls import Button, Listing
+from gui.theme.style import theme_in_use
+from gui.widgets.controls import Button, FlatList
 from gui.widgets.layout import Box, column, row
 from gui.widgets.text import help_on, tooltip
-from gui.workspace import Workspace
 
 HEADINGS = ("Model", "Training", "Validation", "Standing", "")
 NUMBERS = (1, 2)
@@ -27,19 +26,17 @@ class Ranking(Box):
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._shown: object = None
-        self.pin = Button(
-            "Pin this model", lambda: workspace.change(pin_selected(workspace.results))
-        )
+        self.pin = Button("Pin this model", lambda: workspace.change(workspace.results.pinning))
         self.try_all = Button("Try all families", self.try_all_families, "primary")
         self.pin.setToolTip("Keep this model in the list while you try others")
         self.try_all.setToolTip("Rank every family's recommended model, on the same fits")
         self._clear = Button("Unpin all", lambda: workspace.change({"pins": ()}), "link")
-        self.list = Listing("Models, the best first", len(HEADINGS))
+        self.list = FlatList("Models, the best first", len(HEADINGS))
         self.list.setHeaderLabels(HEADINGS)
         self.list.headerItem().setToolTip(3, help_on("interval", "Against the selected model."))
         for at in NUMBERS:
             self.list.headerItem().setTextAlignment(at, NUMBERS_SIDE)
-        self.list.setSelectionMode(Listing.SelectionMode.NoSelection)
+        self.list.setSelectionMode(FlatList.SelectionMode.NoSelection)
         header = self.list.header()
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -50,7 +47,7 @@ class Ranking(Box):
         self._workspace.change(try_all_families(self._workspace.study))
 
     def show_results(self, results: Results) -> None:
-        self.pin.setEnabled(bool(pin_selected(results)))
+        self.pin.setEnabled(bool(results.pinning))
         self.try_all.setEnabled(bool(try_all_families(results.study)))
         self._clear.setVisible(bool(results.study.pins))
         comparison = results.comparison
@@ -68,7 +65,7 @@ class Ranking(Box):
         pitch = max(self.list.sizeHintForRow(0), self.fontMetrics().height())
         self.list.setFixedHeight(self.list.header().sizeHint().height() + lines * pitch + 4)
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: ComparedModel) -> None:
         waits = self._workspace.paused and entry.error is None and not entry.problem
         remark = "Paused" if waits else entry.remark
         cells = [entry.name, number(entry.train_error), number(entry.error)]
@@ -89,7 +86,7 @@ class Ranking(Box):
         cell.ensurePolished()
         item.setSizeHint(4, QSize(cell.sizeHint().width(), self.fontMetrics().height()) + PADDING)
 
-    def _button(self, label: str, entry: Entry, changes: Changes) -> QWidget:
+    def _button(self, label: str, entry: ComparedModel, changes: Changes) -> QWidget:
         button = Button(label, lambda: self._workspace.change(changes), "link")
         button.setAccessibleDescription(entry.name)
         return button

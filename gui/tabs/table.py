@@ -5,20 +5,21 @@ from typing import Any, get_args
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QWidget
 
-from engine.errors import InputError
 from engine.pipeline.results import Results
-from engine.settings import SETTINGS, Changes
-from engine.study import Source
-from engine.tables.reading import Kind, Reading
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import typed_number
+from engine.study.edits import reading_changes, role_changes
+from engine.study.reading import Kind, Reading
+from engine.study.schema import Source
+from engine.study.settings import SETTINGS, Changes
 from engine.tables.table import Column, Table
-from gui.edits import reading_changes, role_changes
 from gui.panels.columns import REASONS, unused_columns
-from gui.panels.panel import spelled, typed_number, typed_words
+from gui.panels.panel import spelled, typed_words
+from gui.state.workspace import Workspace
 from gui.tabs.table_view import TableView
 from gui.widgets.controls import Choice, Field, Option, Segments
 from gui.widgets.layout import Box, Scroll, column, row
-from gui.widgets.text import Label, Line, Paragraph, tooltip
-from gui.workspace import Workspace
+from gui.widgets.text import ElidedLabel, Label, Paragraph, tooltip
 
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Spaces"}
 ENCODINGS = {
@@ -81,7 +82,7 @@ class TablePage(Box):
         self.view = TableView()
         self.view.selectionModel().currentColumnChanged.connect(self._mark)
 
-        self._name = Line(tone="strong")
+        self._name = ElidedLabel(tone="strong")
         self.kind, self.use, self.own_codes = Choice(), Choice(), Field(placeholder="None")
         self.kind.chosen.connect(lambda kind: self._pair("kinds", [kind]))
         self.use.chosen.connect(self._assign)

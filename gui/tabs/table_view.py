@@ -15,9 +15,9 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from engine.arrays import Floats
+from engine.runtime.arrays import Floats
 from engine.tables.table import Column, Table
-from gui.style import theme_in_use
+from gui.theme.style import theme_in_use
 from gui.widgets.painted import small_font, small_line, write
 from gui.widgets.text import tooltip
 
@@ -50,7 +50,7 @@ def histogram(column: Column) -> Floats:
     return np.asarray(counts / counts.max())
 
 
-class Cells(QAbstractTableModel):
+class TableModel(QAbstractTableModel):
     def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
         self.columns: tuple[Column, ...] = ()
@@ -90,7 +90,7 @@ class Cells(QAbstractTableModel):
 
 
 class Summaries(QHeaderView):
-    def __init__(self, cells: Cells, parent: QTableView) -> None:
+    def __init__(self, cells: TableModel, parent: QTableView) -> None:
         super().__init__(Qt.Orientation.Horizontal, parent)
         self._cells = cells
         self.roles: Mapping[str, str] = {}
@@ -135,7 +135,7 @@ class TableView(QTableView):
     def __init__(self) -> None:
         super().__init__()
         self.table: Table | None = None
-        self.cells = Cells(self)
+        self.cells = TableModel(self)
         self.summaries = Summaries(self.cells, self)
         self.setHorizontalHeader(self.summaries)
         self.setModel(self.cells)

@@ -7,9 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
-from engine.examples.gallery import EXAMPLES, Example
-from gui.studies import Studies
-from gui.style import icon
+from engine.data.examples.gallery import EXAMPLES, Example
+from gui.actions.studies import Studies
+from gui.theme.style import icon
 from gui.widgets.controls import Button
 from gui.widgets.layout import Box, Scroll, Stack, column, row
 from gui.widgets.text import Label, Paragraph, set_tone, tooltip

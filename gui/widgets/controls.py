@@ -206,7 +206,7 @@ class Spin(QDoubleSpinBox):
         event.ignore()
 
 
-class Listing(QTreeWidget):
+class FlatList(QTreeWidget):
     """Lines in columns, with no branches."""
 
     def __init__(self, name: str, columns: int) -> None:

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from gui.style import SCALES, theme_in_use
+from gui.theme.style import SCALES, theme_in_use
 from gui.widgets.text import help_on
 
 LEFT = Qt.AlignmentFlag.AlignLeft

@@ -7,8 +7,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from engine.glossary import GLOSSARY
-from engine.settings import SETTINGS
+from engine.present.glossary import GLOSSARY
+from engine.study.settings import SETTINGS
 
 _LONG_WORD = re.compile(r"([!-~]{24})(?=[!-~])")
 MOST_TOOLTIP_CHARACTERS = 1500
@@ -68,7 +68,7 @@ class Paragraph(Label):
             self.setVisible(bool(text))
 
 
-class Line(Label):
+class ElidedLabel(Label):
     """One line, shortened to fit, with the whole of it as its tooltip."""
 
     def __init__(self, text: str = "", tone: str = "") -> None:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from importlib import import_module
 
-from engine.wording import number
+from engine.runtime.formatting import number
 
 BENCHMARKS = ("grid", "logistic", "families", "loading", "window")
 

@@ -17,13 +17,13 @@ from sklearn.model_selection import validation_curve
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from engine import workers
-from engine.dataset import Dataset, Feature
-from engine.jobs import Progress, finish
-from engine.metrics import METRICS
+from engine.data.dataset import Dataset, Feature
+from engine.data.metrics import METRICS
 from engine.models import family_named
+from engine.runtime import workers
+from engine.runtime.jobs import Progress, finish
 from engine.splits.plan import Fit
-from engine.study import Fitting
+from engine.study.schema import Fitting
 from tests.benchmarks.timing import Row, seconds
 
 COLUMNS, FOLDS = 8, 4

@@ -17,14 +17,14 @@ from engine.analyses import learning
 from engine.analyses.grid import Scorer
 from engine.analyses.refits import refit, resample
 from engine.analyses.subsets import nested_subsets
-from engine.dataset import Dataset, Feature
-from engine.jobs import finish
-from engine.metrics import METRICS
+from engine.data.dataset import Dataset, Feature
+from engine.data.metrics import METRICS
 from engine.models.family import Errors
 from engine.models.polynomial import FAMILY
 from engine.models.polynomial.axes import LAMBDAS
+from engine.runtime.jobs import finish
 from engine.splits.plan import Fit, LeaveOneOut, Plan
-from engine.study import Fitting
+from engine.study.schema import Fitting
 from tests.benchmarks.timing import Row, peer_seconds, seconds
 
 FOLDS = 5
@@ -195,7 +195,7 @@ def leave_one_out_row(rows, columns, degree):
 
 def _plan(rows, fits):
     every = np.arange(rows)
-    return Plan("kfold", (80, 20, 0), fits, fits, {"train": every}, every, every)
+    return Plan({"train": every}, every, "kfold", (80, 20, 0), fits, fits, every)
 
 
 def learning_row(rows, columns, degree, repeats=1):

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from engine.jobs import finish
+from engine.runtime.jobs import finish
+from engine.study.reading import Reading
 from engine.tables.load import read_file
-from engine.tables.reading import Reading
 from tests.benchmarks.timing import Row, seconds
 
 MILLION = 1_000_000

@@ -13,14 +13,14 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from engine import workers
-from engine.dataset import Dataset, Feature
-from engine.jobs import Progress, finish
-from engine.metrics import METRICS
+from engine.data.dataset import Dataset, Feature
+from engine.data.metrics import METRICS
 from engine.models.polynomial.logistic import LogisticLearner
 from engine.models.polynomial.logistic_axes import LAMBDAS
+from engine.runtime import workers
+from engine.runtime.jobs import Progress, finish
 from engine.splits.plan import Fit
-from engine.study import Fitting
+from engine.study.schema import Fitting
 from tests.benchmarks.timing import Row, seconds
 
 # Rows, columns, classes, the highest degree, and shuffles of four folds.

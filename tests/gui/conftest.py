@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.jobs import WAITING
+from engine.runtime.jobs import WAITING
 from tests.gui.driver import load, notices, turn
 from tests.studies import noisy_cubic, write_table
 
@@ -34,10 +34,10 @@ class User:
 @pytest.fixture
 def user(monkeypatch):
     user = User()
-    monkeypatch.setattr("gui.prompts.ask", user.ask)
-    monkeypatch.setattr("gui.prompts.files_to_open", user.files_to_open)
-    monkeypatch.setattr("gui.prompts.file_to_save", user.place)
-    monkeypatch.setattr("gui.prompts.folder_to_fill", user.place)
+    monkeypatch.setattr("gui.widgets.prompts.ask", user.ask)
+    monkeypatch.setattr("gui.widgets.prompts.files_to_open", user.files_to_open)
+    monkeypatch.setattr("gui.widgets.prompts.file_to_save", user.place)
+    monkeypatch.setattr("gui.widgets.prompts.folder_to_fill", user.place)
     return user
 
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from engine.diagnosis.result import Advice
 from engine.models import FAMILY_NAMES, family_named
 from engine.pipeline.scheduler import compute
-from engine.wording import number
+from engine.runtime.formatting import number
 from gui.dialogs.deployment import DeploymentDialog
 from gui.panels.findings import advice_card
 from gui.tabs.centre import KEYS

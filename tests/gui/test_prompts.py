@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from gui import prompts
+from gui.widgets import prompts
 
 
 @pytest.mark.parametrize(

@@ -115,9 +115,7 @@ def lighten(workspace):
         changes |= {"model": "polynomial", "pins": ()}
     if study.sampling.scheme != "holdout":
         changes |= {"scheme": "kfold", "folds": 2}
-    if any(
-        not each.ended and "Finishing" in each.progress.text for each in workspace.runner.errands
-    ):
+    if any(not each.ended and "Finishing" in each.progress.text for each in workspace.runner.jobs):
         workspace.cancel()
     workspace.change(changes)
 
@@ -154,10 +152,10 @@ def test_random_use_ends_with_no_error_hang_or_stale_plot(window, tmp_path, monk
         return path
 
     monkeypatch.setattr(
-        "gui.prompts.files_to_open", lambda *_: [str(hand.chance.choice(hand.files))]
+        "gui.widgets.prompts.files_to_open", lambda *_: [str(hand.chance.choice(hand.files))]
     )
-    monkeypatch.setattr("gui.prompts.file_to_save", to_save)
-    monkeypatch.setattr("gui.prompts.folder_to_fill", lambda *_: out)
+    monkeypatch.setattr("gui.widgets.prompts.file_to_save", to_save)
+    monkeypatch.setattr("gui.widgets.prompts.folder_to_fill", lambda *_: out)
     window.studies.open_path(str(hand.files[0]))
     for done in range(1, ACTIONS + 1):
         hand.act()

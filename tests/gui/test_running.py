@@ -105,7 +105,7 @@ def test_an_error_in_the_engine_is_shown_and_can_be_retried(window, cubic, monke
 
 def test_an_error_in_a_control_is_shown_and_the_window_lives_on(working, monkeypatch):
     with monkeypatch.context() as broken:
-        broken.setattr("gui.workspace.edited", lambda *_: 1 / 0)
+        broken.setattr("gui.state.workspace.edited", lambda *_: 1 / 0)
         press(working, "90/5/5")
     wait_until(lambda: "ZeroDivisionError" in notices(working))
     press(working.notices, "Dismiss")

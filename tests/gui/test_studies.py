@@ -10,7 +10,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
-from engine.examples.gallery import EXAMPLES
+from engine.data.examples.gallery import EXAMPLES
 from tests.gui.driver import buttons, load, notices, press, settle, wait_until
 from tests.studies import noisy_cubic, write_table
 
@@ -94,7 +94,7 @@ def test_a_bad_file_is_named_and_the_study_stays(working, tmp_path):
         after = load(working, tmp_path / name)
         assert name in notices(working)
         assert (after.study, after.diagnosis) == (before.study, before.diagnosis)
-    assert len(working.memory.recent) == 1
+    assert len(working.preferences.recent) == 1
 
 
 @pytest.mark.parametrize(
@@ -200,7 +200,9 @@ def test_recent_files_layout_and_appearance_are_remembered(launch, cubic):
 
 def test_an_export_can_be_opened_but_a_script_only_found(working, user, tmp_path, monkeypatch):
     opened = []
-    monkeypatch.setattr("gui.status.QDesktopServices.openUrl", lambda url: opened.append(url) or 1)
+    monkeypatch.setattr(
+        "gui.shell.status.QDesktopServices.openUrl", lambda url: opened.append(url) or 1
+    )
     user.will(tmp_path / "curve.png", tmp_path / "model.py")
     working.exports.plot("complexity")
     settle(working)

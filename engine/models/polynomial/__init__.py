@@ -1,12 +1,12 @@
 """Polynomial ridge regression, and logistic regression on the same terms."""
 
-from engine.dataset import Dataset
+from engine.data.dataset import Dataset
 from engine.models.family import Axis, Family, Learner, Point, Script
 from engine.models.polynomial.axes import check_point, degree_axis, lambda_axis
 from engine.models.polynomial.learner import RegressionLearner
 from engine.models.polynomial.logistic_axes import check_logistic, logistic_axes
 from engine.models.polynomial.script import regression_script
-from engine.study import Fitting
+from engine.study.schema import Fitting
 
 
 def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from engine.dataset import Dataset
-from engine.errors import InputError
+from engine.data.dataset import Dataset
 from engine.models.family import Axis, Point
 from engine.models.polynomial.design import (
     category_columns,
@@ -12,8 +11,9 @@ from engine.models.polynomial.design import (
     numeric_columns,
 )
 from engine.models.polynomial.monomials import monomial_count
-from engine.study import Fitting
-from engine.wording import counted
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import counted
+from engine.study.schema import Fitting
 
 TERM_LIMIT = 2000  # Degree 1 is always allowed.
 HIGHEST_DEGREE = 30

@@ -10,8 +10,8 @@ from itertools import product
 
 import numpy as np
 
-from engine.arrays import Floats, Index
 from engine.models.polynomial.monomials import Monomials
+from engine.runtime.arrays import Floats, Index
 
 
 def even_powers(monomials: Monomials, pairs: Mapping[int, Floats]) -> tuple[Index, Floats]:

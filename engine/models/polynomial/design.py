@@ -10,11 +10,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Floats, Index
-from engine.dataset import Feature
-from engine.jobs import BUSY, Job, finish
+from engine.data.dataset import Feature
 from engine.models.family import Term
 from engine.models.polynomial.monomials import Monomials, monomials
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import BUSY, Job, finish
 
 LEVEL_LIMIT = 1000
 MISSING_LEVEL, POOLED_LEVEL = "(missing)", "(other)"

@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Index, Mask
-from engine.jobs import BUSY, Job, Progress
+from engine.data.sets import SetName
 from engine.models.polynomial.factored import factor_rows
 from engine.models.polynomial.normal import (
     DRIFT,
@@ -25,7 +24,9 @@ from engine.models.polynomial.packing import ONE, TARGET, TERMS
 from engine.models.polynomial.solution import Solved, Wanted
 from engine.models.polynomial.sums import Sums
 from engine.models.polynomial.systems import MOST_TERMS_SIDE_BY_SIDE
-from engine.splits.plan import LeaveOneOut, SetName
+from engine.runtime.arrays import Floats, Index, Mask
+from engine.runtime.jobs import BUSY, Job, Progress
+from engine.splits.plan import LeaveOneOut
 
 FEWEST_FITS = 8
 MOST_ROWS = 8  # In a unit.

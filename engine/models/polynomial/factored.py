@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.jobs import BUSY, Job
 from engine.models.polynomial.design import Design, chunks
 from engine.models.polynomial.solution import Wanted
 from engine.models.polynomial.spectrum import responses
+from engine.runtime.arrays import Floats
+from engine.runtime.jobs import BUSY, Job
 
 EPSILON = float(np.finfo(np.float64).eps)
 LEAST_SINGULAR = 1e-13

@@ -4,15 +4,16 @@ from collections.abc import Generator, Sequence
 
 import numpy as np
 
-from engine.arrays import Floats, Index
-from engine.jobs import BUSY, Job, Progress
+from engine.data.sets import SetName
 from engine.models.polynomial.design import numeric_columns
 from engine.models.polynomial.downdate import downdate, worth_downdating
 from engine.models.polynomial.normal import Batch, batches_of
 from engine.models.polynomial.packing import ONE
 from engine.models.polynomial.solution import Solved, Wanted
 from engine.models.polynomial.sums import Sums
-from engine.splits.plan import LeaveOneOut, SetName
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import BUSY, Job, Progress
+from engine.splits.plan import LeaveOneOut
 
 
 def medians_without(values: Floats, bounds: Index) -> Floats:

@@ -12,19 +12,20 @@ from functools import partial
 
 import numpy as np
 
-from engine import workers
-from engine.arrays import Floats, Index
-from engine.dataset import Dataset
-from engine.errors import InputError
-from engine.jobs import BUSY, Job, Progress
-from engine.metrics import Metric
+from engine.data.dataset import Dataset
+from engine.data.metrics import Metric
+from engine.data.sets import SetName
 from engine.models.family import Errors, History, Point, Predictions, Script
 from engine.models.polynomial.logistic_descent import descent_source
 from engine.models.polynomial.logistic_models import LogisticModel, Logistics, Trainer
 from engine.models.polynomial.logistic_solver import LEAST_LAMBDA
 from engine.models.polynomial.script import with_design
-from engine.splits.plan import Fit, SetName
-from engine.study import Fitting
+from engine.runtime import workers
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import BUSY, Job, Progress
+from engine.splits.plan import Fit
+from engine.study.schema import Fitting
 
 KEPT_BYTES = 64 * 2**20
 SOLUTION_BYTES = 1000  # Besides its weights.

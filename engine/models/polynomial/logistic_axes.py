@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from engine.dataset import Dataset
-from engine.errors import InputError
+from engine.data.dataset import Dataset
 from engine.models.family import Axis, Point
 from engine.models.polynomial.axes import check_point, degree_axis, lambda_axis, term_counts
-from engine.study import Fitting
+from engine.runtime.errors import InputError
+from engine.study.schema import Fitting
 
 LAMBDAS = (10.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5, 1e-6)
 # For the default degrees: the weights of one model, and its training rows times their square.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.models.polynomial.logistic_loss import Loss, contrasts
+from engine.runtime.arrays import Floats
 
 MOST_COUPLED_WEIGHTS = 2500  # Past this, each class is steered apart from the others.
 MOST_BLOCK_CELLS = 30_000_000  # Past this, the classes share one block.

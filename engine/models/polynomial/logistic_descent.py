@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.models.family import Script
 from engine.models.polynomial.logistic_loss import Loss, class_scores, contrasts, softmax
-from engine.study import Fitting
+from engine.runtime.arrays import Floats
+from engine.study.schema import Fitting
 
 
 def learning_rate(loss: Loss, penalty: float, fitting: Fitting) -> float:

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from engine.arrays import Floats, Index
+from engine.runtime.arrays import Floats, Index
 
 
 @lru_cache(maxsize=128)

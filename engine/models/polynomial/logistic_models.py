@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Index
-from engine.dataset import Dataset
-from engine.jobs import BUSY, Job, finish
-from engine.metrics import Metric, class_shares
+from engine.data.dataset import Dataset
+from engine.data.metrics import Metric, class_shares
+from engine.data.sets import SetName
 from engine.models.family import Point, Term
 from engine.models.polynomial.design import Design, chunks
 from engine.models.polynomial.logistic_descent import descend, learning_rate
 from engine.models.polynomial.logistic_loss import Loss, class_scores, contrasts, softmax
 from engine.models.polynomial.logistic_solver import solve_path
-from engine.splits.plan import Fit, SetName
-from engine.study import Fitting
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import BUSY, Job, finish
+from engine.splits.plan import Fit
+from engine.study.schema import Fitting
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.models.polynomial.logistic_curvature import Curvature, steps_per_curvature
 from engine.models.polynomial.logistic_loss import Loss
+from engine.runtime.arrays import Floats
 
 # Classes that can be separated have no optimum at λ = 0, so less than this counts as this.
 LEAST_LAMBDA = 1e-10

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.jobs import BUSY, Job
 from engine.models.polynomial.design import CHUNK_CELLS, Design, chunks
 from engine.models.polynomial.solution import Wanted
 from engine.models.polynomial.spectrum import learning_rates
+from engine.runtime.arrays import Floats
+from engine.runtime.jobs import BUSY, Job
 
 MOST_BATCHES_UNBROKEN = 500
 

@@ -8,7 +8,7 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
-from engine.arrays import Floats, Index
+from engine.runtime.arrays import Floats, Index
 
 # Each column of a monomial with its exponent.
 Powers = tuple[tuple[int, int], ...]

@@ -10,15 +10,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.arrays import Floats, Index, Mask
-from engine.jobs import Job
+from engine.data.sets import SetName
 from engine.models.polynomial.binary import even_powers
 from engine.models.polynomial.design import LEAST_SPREAD
 from engine.models.polynomial.packing import ONE, TARGET, TERMS
 from engine.models.polynomial.solution import Solved, Wanted
 from engine.models.polynomial.sums import Sums
 from engine.models.polynomial.systems import solve_systems
-from engine.splits.plan import SetName
+from engine.runtime.arrays import Floats, Index, Mask
+from engine.runtime.jobs import Job
 
 ROUNDING = 1e-15  # Of one sum, against the sizes of its two terms, with a margin.
 DRIFT = 3e-7  # How far rounding may move predictions, against their residuals.

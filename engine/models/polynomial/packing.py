@@ -11,8 +11,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.arrays import Floats, Index
 from engine.models.polynomial.monomials import Monomials
+from engine.runtime.arrays import Floats, Index
 
 TARGET, ONE, TERMS = 0, 1, 2  # Places in u.
 SMALL_PRODUCT = 800  # BLAS multiplies without copying where the result has no more cells.

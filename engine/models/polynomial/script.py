@@ -1,11 +1,11 @@
 """The design and the regression as scikit-learn source, for the exported script."""
 
-from engine.dataset import Dataset
+from engine.data.dataset import Dataset
 from engine.models.family import Point, Script
 from engine.models.polynomial.design import category_columns, most_levels, numeric_columns
 from engine.models.polynomial.factored import LEAST_SINGULAR
 from engine.models.polynomial.spectrum import DEFAULT_RATE
-from engine.study import Fitting
+from engine.study.schema import Fitting
 
 
 def design_script(data: Dataset, degree: int, interactions: bool) -> Script:

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Index
-from engine.jobs import BUSY, Job
+from engine.data.sets import SetName
 from engine.models.family import Term
 from engine.models.polynomial.design import Basis, Design, chunks
-from engine.splits.plan import SetName
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import BUSY, Job
 
 CLOSED_FORM = np.inf
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats, Index
-from engine.dataset import Dataset
-from engine.jobs import BUSY, Job, Progress
+from engine.data.dataset import Dataset
+from engine.data.sets import SetName
 from engine.models.polynomial.design import Design, median_of, numeric_columns
 from engine.models.polynomial.factored import solve_rows
 from engine.models.polynomial.left_out import left_out_batches
@@ -17,8 +16,10 @@ from engine.models.polynomial.solution import Solved, Wanted
 from engine.models.polynomial.store import Store
 from engine.models.polynomial.sums import BlockSums, Sums
 from engine.models.polynomial.survey import Survey, rows_of, take_survey
-from engine.splits.plan import Fit, LeaveOneOut, SetName
-from engine.study import Fitting
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import BUSY, Job, Progress
+from engine.splits.plan import Fit, LeaveOneOut
+from engine.study.schema import Fitting
 
 SUMS_BYTES = 2**27
 # Below this many training rows for each term, rows are factored about as fast as they are summed.

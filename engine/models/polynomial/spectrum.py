@@ -6,7 +6,7 @@ gradient of L(w) is (A + 2λ)w − b. Descent starts at w = 0, and each eigenvec
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.runtime.arrays import Floats
 
 # Of 1 / curvature. Descent is stable up to 2; at 1, a single term is solved in the first step.
 DEFAULT_RATE = 0.25

@@ -10,8 +10,6 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import NO_ROWS, Floats, Index
-from engine.jobs import BUSY, Job
 from engine.models.polynomial.design import (
     Basis,
     Coding,
@@ -24,6 +22,8 @@ from engine.models.polynomial.monomials import monomials
 from engine.models.polynomial.packing import ONE, TARGET, TERMS, Packing, packing_of
 from engine.models.polynomial.store import Store
 from engine.models.polynomial.survey import PATTERN_BITS, SAMPLE_ROWS, Survey, rows_of
+from engine.runtime.arrays import NO_ROWS, Floats, Index
+from engine.runtime.jobs import BUSY, Job
 
 CHUNK_ROWS = 3200
 NEAR = 0.25  # In standard deviations.

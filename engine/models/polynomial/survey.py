@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats, Index
-from engine.dataset import Dataset
-from engine.jobs import BUSY, Job
+from engine.data.dataset import Dataset
 from engine.models.polynomial.design import (
     Coding,
     category_columns,
@@ -19,6 +17,8 @@ from engine.models.polynomial.design import (
     numeric_columns,
 )
 from engine.models.polynomial.store import Store
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import BUSY, Job
 
 PATTERN_BITS = 15
 SAMPLE_ROWS = 2000

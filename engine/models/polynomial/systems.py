@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Index
-from engine.jobs import BUSY, Job
 from engine.models.polynomial.solution import Wanted
 from engine.models.polynomial.spectrum import responses
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.jobs import BUSY, Job
 
 MOST_TERMS_SIDE_BY_SIDE = 26
 FEWEST_SIDE_BY_SIDE = 60

@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
-from engine.settings import changed
-from engine.study import Source
+from engine.study.schema import Source
+from engine.study.settings import changed
 from tests.benchmarks.calibration.problems import DEGREES, problem
 from tests.benchmarks.calibration.truth import Oracle
 from tests.studies import study_of, write_table

@@ -5,8 +5,8 @@ from math import comb
 
 import numpy as np
 
-from engine.jobs import Progress
-from engine.metrics import class_shares
+from engine.data.metrics import class_shares
+from engine.runtime.jobs import Progress
 from engine.splits.plan import Fit
 
 HELD_OUT_ROWS = 2500

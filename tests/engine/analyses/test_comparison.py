@@ -4,12 +4,11 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from engine.pipeline.comparing import pin_selected
 from engine.pipeline.results import look
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
-from engine.settings import changed
-from engine.study import Fitting, Pin
+from engine.study.schema import Fitting, Pin
+from engine.study.settings import changed
 from tests.studies import noisy_cubic, study_of
 
 TREE = Pin("tree", (("depth", 3), ("leaf_rows", 5)))
@@ -125,7 +124,7 @@ def test_a_pin_that_fails_is_named_and_can_be_removed(compared):
 def test_a_pinned_model_stays_when_another_is_selected(tmp_path):
     study, store = study_of(tmp_path / "t.csv", noisy_cubic()), Store()
     first = compute(study, parts=["comparison"], store=store)
-    pinned = changed(study, pin_selected(first))
+    pinned = changed(study, first.pinning)
     assert len(compute(pinned, parts=["comparison"], store=store).comparison.entries) == 1
     moved = changed(pinned, {"point": (("degree", 1), ("lambda", 0))})
     kept, line = compute(moved, parts=["comparison"], store=store).comparison.entries

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from engine.pipeline.scheduler import compute
-from engine.study import Recipe, Source, Study
+from engine.study.schema import Recipe, Source, Study
 from tests.studies import noisy_cubic, results_of
 
 

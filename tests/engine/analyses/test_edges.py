@@ -1,7 +1,7 @@
 import numpy as np
 
 from engine.analyses.edges import edges_of, overshoot
-from engine.jobs import finish
+from engine.runtime.jobs import finish
 from tests.studies import results_of
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
-from engine.errors import InputError
+from engine.runtime.errors import InputError
 from tests.studies import noisy_cubic, results_of
 
 

@@ -8,7 +8,7 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from engine.analyses.forecast import forecast
 from engine.analyses.subsets import nested_subsets
-from engine.jobs import finish
+from engine.runtime.jobs import finish
 from tests.studies import noisy_cubic, results_of
 
 

@@ -4,8 +4,8 @@ from scipy import stats
 
 from engine.analyses.distances import compare_levels, compare_numbers
 from engine.pipeline.scheduler import compute
-from engine.study import Source, Study
-from tests.engine.checks.helpers import part_of, plain
+from engine.study.schema import Source, Study
+from tests.engine.diagnosis.checks.helpers import part_of, plain
 
 ROWS, DEPLOYED = 1200, np.arange(1200) >= 600
 

@@ -3,8 +3,8 @@ import pytest
 
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
-from engine.settings import changed
-from engine.study import Source, Study
+from engine.study.schema import Source, Study
+from engine.study.settings import changed
 from tests.studies import noisy_cubic, study_of, write_table
 
 PARTS = ("diagnosis", "evaluation", "learning")

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from engine.analyses.intervals import bootstrap
 from engine.analyses.losses import RowLosses
 from engine.diagnosis.evidence import Evidence, Rival
-from engine.diagnosis.intervals import bootstrap
 from engine.diagnosis.verdict import diagnose
 
 

@@ -24,12 +24,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from engine.dataset import Dataset, Feature
-from engine.jobs import Progress
-from engine.metrics import METRICS
+from engine.data.dataset import Dataset, Feature
+from engine.data.metrics import METRICS
 from engine.models import family_named
+from engine.runtime.jobs import Progress
 from engine.splits.plan import Fit
-from engine.study import Fitting
+from engine.study.schema import Fitting
 
 SEED, ROWS, SETS = 7, 160, ("train", "val")
 FITTING = Fitting(epochs=6)

@@ -10,15 +10,15 @@ import numpy as np
 import pytest
 
 import engine
-from engine import workers
-from engine.jobs import finish
-from engine.metrics import METRICS
+from engine.data.metrics import METRICS
 from engine.models import FAMILY_NAMES, family_named, forest, kernel
 from engine.models.encoding import Encoding
 from engine.models.method import Method
 from engine.models.pooled import PooledLearner
+from engine.runtime import workers
+from engine.runtime.jobs import finish
 from engine.splits.plan import Fit, LeaveOneOut
-from engine.study import Fitting
+from engine.study.schema import Fitting
 from tests.engine.models.plain_families import (
     FIT,
     FITTING,

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from engine.dataset import Dataset, Feature
-from engine.errors import InputError
-from engine.jobs import finish
+from engine.data.dataset import Dataset, Feature
 from engine.models import family_named
-from engine.study import Fitting
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import finish
+from engine.study.schema import Fitting
 from tests.engine.models.plain_families import FIT, ROWS, assert_script_agrees, table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -5,8 +5,8 @@ import pytest
 
 from engine.pipeline.results import look
 from engine.pipeline.scheduler import Scheduler, Step, compute
-from engine.pipeline.store import Pending, Store, Task
-from engine.settings import changed
+from engine.pipeline.store import KeyedTask, Pending, Store
+from engine.study.settings import changed
 from tests.studies import noisy_cubic, study_of
 
 
@@ -65,7 +65,7 @@ class Megabyte:
 
 def test_the_store_drops_the_longest_unused_results_but_none_in_use():
     store = Store(budget=2_500_000)
-    tasks = [Task.of(Megabyte, at) for at in range(4)]
+    tasks = [KeyedTask.of(Megabyte, at) for at in range(4)]
     for task in tasks:
         store.write(task, Megabyte(np.zeros(125_000)))
     store.trim()

@@ -3,12 +3,12 @@ import itertools
 import numpy as np
 import pytest
 
-from engine.errors import InputError
-from engine.sample import gather
+from engine.data.sample import gather
+from engine.data.target import choose_target
+from engine.runtime.errors import InputError
 from engine.splits.planning import make_plan
-from engine.study import Sampling
+from engine.study.schema import Sampling
 from engine.tables.build import table_of
-from engine.target import choose_target
 
 SETS = ("train", "train_val", "val", "test")
 

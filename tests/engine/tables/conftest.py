@@ -1,8 +1,8 @@
 import pytest
 
-from engine.jobs import finish
+from engine.runtime.jobs import finish
+from engine.study.reading import Reading
 from engine.tables.load import read_file
-from engine.tables.reading import Reading
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ import zipfile
 import polars as pl
 import pytest
 
-from engine.errors import InputError
-from engine.jobs import finish
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import finish
+from engine.study.reading import Reading
 from engine.tables import limits
 from engine.tables.load import read_file, read_pasted
-from engine.tables.reading import Reading
 
 
 def zipped(name, content):

@@ -9,7 +9,7 @@ import pytest
 import xlwt
 from odf import opendocument, table, text
 
-from engine.errors import InputError
+from engine.runtime.errors import InputError
 
 HEADER = ["day", "city", "area", "sold"]
 ROWS = [

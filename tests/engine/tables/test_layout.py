@@ -2,10 +2,10 @@
 
 import pytest
 
-from engine.errors import InputError
-from engine.jobs import finish
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import finish
+from engine.study.reading import Reading
 from engine.tables.load import read_file, read_pasted
-from engine.tables.reading import Reading
 
 HEADER = "city,area,price\n"
 ROWS = "Rome,1.5,10\nOslo,2.25,25\nRome,3,31\nOslo,4.5,47\nRome,7,52\nOslo,6.5,68\n"

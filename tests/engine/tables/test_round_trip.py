@@ -8,10 +8,10 @@ import random
 import numpy as np
 import pytest
 
-from engine.jobs import finish
+from engine.runtime.jobs import finish
+from engine.study.reading import Reading
 from engine.tables import text
 from engine.tables.load import read_file
-from engine.tables.reading import Reading
 
 DAYS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%Y/%m/%d"]
 LABELS = ["red", "dark blue", "a,b", "x;y", 'say "hi"', "two\nlines", "größer", "it's"]

@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
 
-from engine.figures.catalogue import plots_of
-from engine.figures.numbers import as_csv
+from engine.export.figure_csv import as_csv
 from engine.models import FAMILY_NAMES
 from engine.pipeline.results import PARTS
 from engine.pipeline.scheduler import compute
-from engine.settings import changed
-from engine.study import Logged, Predicted, Source, Study, Typed
+from engine.present.figures.catalogue import plots_of
+from engine.study.schema import EnteredErrors, Logged, Predicted, Source, Study
+from engine.study.settings import changed
 from gui.plots.canvas import Canvas
 from gui.plots.drawing import Room, draw
 from gui.plots.readout import read
 from gui.plots.style import style_for
-from gui.theme import DARK
-from tests.engine.figures.cases import FEW, pasted, two_columns
+from gui.theme.colours import DARK
+from tests.engine.present.cases import FEW, pasted, two_columns
 from tests.studies import noisy_cubic
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning:(engine.figures|gui)")
@@ -98,8 +98,8 @@ def test_a_model_trained_elsewhere_gets_the_plots_that_it_can(qapp):
     cubic = noisy_cubic(60)
     columns = {"set": ["train", "val"] * 30, "actual": cubic["y"], "predicted": cubic["x"]}
     for study, expected in (
-        (Study(outside=Typed(0.08, 0.15)), {"ladder"}),
-        (Study(outside=Typed(0, 0)), {"ladder"}),
+        (Study(outside=EnteredErrors(0.08, 0.15)), {"ladder"}),
+        (Study(outside=EnteredErrors(0, 0)), {"ladder"}),
         (Study(pasted(columns).data, outside=Predicted()), {"ladder"}),
         (Study(log, outside=Logged((log,))), {"ladder", "iterations"}),
     ):

@@ -7,19 +7,19 @@ from PySide6.QtGui import QGuiApplication, QMouseEvent, QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QGraphicsSimpleTextItem
 
-from engine.figures.figure import Cells, Figure, Scale
-from engine.outputs.equation import equation_text
 from engine.pipeline.results import look
 from engine.pipeline.store import Store
-from engine.wording import number
+from engine.present.equation import equation_text
+from engine.present.figures.figure import Figure, HeatCells, Scale
+from engine.runtime.formatting import number
 from gui.plots.canvas import Canvas
 from gui.plots.drawing import Room, draw
-from gui.plots.fit_bars import ColumnPicker, EquationBar
+from gui.plots.fit_bars import EquationBar, FollowedColumnsBar
 from gui.plots.pages import PAGES, PlotPage
 from gui.plots.ruler import Ruler
 from gui.plots.style import style_for
-from gui.theme import LIGHT
-from tests.engine.figures.cases import MARKUP, finished
+from gui.theme.colours import LIGHT
+from tests.engine.present.cases import MARKUP, finished
 from tests.gui.driver import pick
 
 LEFT = Qt.MouseButton.LeftButton
@@ -118,7 +118,7 @@ def test_enter_enlarges_a_plot_and_escape_goes_back(show):
 
 def test_choosing_the_other_boxs_column_swaps_the_two(show):
     page = show("fit", finished("binary"))
-    pick(page.findChild(ColumnPicker).choices[0], "weak")
+    pick(page.findChild(FollowedColumnsBar).choices[0], "weak")
     (changes,) = page.asked
     page.show_results(finished("binary", **changes))
     figure = page.figures()["regions"].figure
@@ -148,7 +148,7 @@ def test_ticks_lie_on_the_scale_and_are_told_apart():
 
 def test_another_tables_equation_and_columns_do_not_linger(show):
     page = show("fit", finished("binary"))
-    bars = page.findChild(EquationBar), page.findChild(ColumnPicker)
+    bars = page.findChild(EquationBar), page.findChild(FollowedColumnsBar)
     assert all(bar.isVisible() for bar in bars)
     page.show_results(look(finished("cubic").study, Store()))
     assert not any(bar.isVisible() for bar in bars)
@@ -157,7 +157,7 @@ def test_another_tables_equation_and_columns_do_not_linger(show):
 def test_dozens_of_classes_are_all_named_along_both_sides(qapp):
     names = tuple(f"species {at}" for at in range(30))
     scale, counts = Scale("Class", "names", names=names), np.eye(30)
-    cells = Cells("Cases", "val", counts, counts, ("none", "all"), whole=True)
+    cells = HeatCells("Cases", "val", counts, counts, ("none", "all"), whole=True)
     canvas = Canvas()
     draw(
         canvas,

@@ -4,12 +4,12 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
-from engine.dataset import Dataset, Feature
-from engine.jobs import Progress
-from engine.metrics import METRICS
+from engine.data.dataset import Dataset, Feature
+from engine.data.metrics import METRICS
 from engine.models.polynomial import FAMILY
+from engine.runtime.jobs import Progress
 from engine.splits.plan import Fit
-from engine.study import Fitting
+from engine.study.schema import Fitting
 
 SETS = ("train", "val")
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from engine.errors import InputError
 from engine.models.polynomial import FAMILY
-from engine.study import Fitting
+from engine.runtime.errors import InputError
+from engine.study.schema import Fitting
 from tests.engine.models.polynomial.plain import dataset
 
 

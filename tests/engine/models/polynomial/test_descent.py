@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.metrics import METRICS
+from engine.data.metrics import METRICS
 from engine.models.polynomial.learner import MOST_STEPS, recorded_steps
 from tests.engine.models.polynomial.plain import (
     SETS,

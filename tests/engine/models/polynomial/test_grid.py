@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from engine.dataset import Dataset
-from engine.jobs import finish
-from engine.metrics import METRICS
+from engine.data.dataset import Dataset
+from engine.data.metrics import METRICS
 from engine.models.polynomial import solver
 from engine.models.polynomial.axes import LAMBDAS
+from engine.runtime.jobs import finish
 from engine.splits.plan import Fit
 from tests.engine.models.polynomial.plain import (
     HARD_TABLES,

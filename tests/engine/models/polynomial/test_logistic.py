@@ -9,16 +9,16 @@ from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from engine import workers
-from engine.dataset import Dataset, Feature
-from engine.errors import InputError
-from engine.jobs import Progress, finish
-from engine.metrics import METRICS
+from engine.data.dataset import Dataset, Feature
+from engine.data.metrics import METRICS
 from engine.models import family_named
 from engine.models.polynomial import logistic_curvature
 from engine.models.polynomial.logistic import LogisticLearner
+from engine.runtime import workers
+from engine.runtime.errors import InputError
+from engine.runtime.jobs import Progress, finish
 from engine.splits.plan import Fit
-from engine.study import Fitting
+from engine.study.schema import Fitting
 
 FIT = Fit({"train": (np.arange(60), np.arange(100, 160)), "val": (np.arange(60, 100),)})
 SETS = ("train", "val")

@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from engine.jobs import finish
+from engine.runtime.jobs import finish
 from engine.splits.plan import Fit, LeaveOneOut
 from tests.engine.models.polynomial.plain import dataset, errors, grid, learner
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from engine.models.polynomial import FAMILY, design
-from engine.study import Fitting
+from engine.study.schema import Fitting
 from tests.engine.models.polynomial.plain import (
     HARD_TABLES,
     dataset,

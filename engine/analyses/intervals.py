@@ -1,0 +1,114 @@
+"""95% intervals for errors and their differences, by a bootstrap of per-row losses.
+
+A wildly overfitted model has a few huge losses, so mean ± 2 standard errors would include zero
+for the very worst models. Percentiles of resampled means do not have that fault.
+"""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.analyses.losses import RowLosses
+from engine.runtime.arrays import Floats, Index
+
+DRAWS = 2000
+BUCKETS = 512  # More units than this are pooled at random, which leaves a mean's spread the same.
+SKEW = 1.5  # Of a mean loss, against its relative standard error.
+MOST_STRETCH = 0.15  # More would hide over-tuning on the small sets where it happens.
+# In folds, each row's loss also depends on the rows of the other folds. Resampling sees each such
+# pair from one side only, which is half of the variance of a difference on the same rows.
+FOLD_WIDENING = 2**0.5
+NORMAL = NormalDist()
+Z = NORMAL.inv_cdf(0.975)
+
+# Per-row losses, or just their mean.
+Score = RowLosses | float
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 95% interval, if it has one."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def least(self) -> float:
+        return self.value if self.low is None else self.low
+
+    @property
+    def most(self) -> float:
+        return self.value if self.high is None else self.high
+
+
+@dataclass(frozen=True, eq=False)
+class ResampledError:
+    """An error, and what it comes to in each draw; a typed one has no draws."""
+
+    value: float
+    draws: Floats | None = None
+
+    def interval(self) -> Estimate:
+        return self.minus(ResampledError(0.0))
+
+    def minus(self, other: "ResampledError", widening: float = 1.0) -> Estimate:
+        value = self.value - other.value
+        if self.draws is None and other.draws is None:
+            return Estimate(value)
+        tail = NORMAL.cdf(-Z * widening)
+        low, high = np.quantile(self._each() - other._each(), [tail, 1 - tail]).tolist()
+        return Estimate(value, min(low, value), max(high, value))
+
+    def reaching(self) -> "ResampledError":
+        """A sample of losses usually lacks the rare large ones, so its draws reach too little
+        upwards. On shared rows that cancels; between two sets it would pass for a gap."""
+        if self.draws is None or not 0 < self.value < np.inf:
+            return self
+        ratios = self.draws / self.value
+        power = 1 + min(SKEW * float(ratios.std()), MOST_STRETCH)
+        return ResampledError(self.value, self.value * np.maximum(ratios, ratios**power))
+
+    def _each(self) -> Floats:
+        return np.full(DRAWS, self.value) if self.draws is None else self.draws
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """One set of draws, shared by all errors, so that differences on the same rows are paired.
+    Each draw gives every unit of rows a random weight (the Bayesian bootstrap)."""
+
+    buckets: NDArray[np.int16]  # For each table row.
+    weights: Floats  # (draws, buckets)
+
+    def drawn(self, losses: RowLosses) -> ResampledError:
+        buckets, width = self.buckets[losses.rows], self.weights.shape[1]
+        mass = np.bincount(buckets, losses.weight, width)
+        sums = np.bincount(buckets, losses.weight * losses.loss, width)
+        value, units = losses.error, 1 / float(mass @ mass)
+        if not 0 < value < np.inf:
+            return ResampledError(value, np.full(DRAWS, value))
+        if np.count_nonzero(mass) == 1:
+            # One unit shows no spread, so its error is known only in order of magnitude.
+            return ResampledError(value, value * self.weights[:, buckets[0]] ** 2)
+        ratios = np.maximum(self.weights @ (sums / value) / (self.weights @ mass), 0)
+        return ResampledError(value, value * ratios ** _few_units(units))
+
+
+def _few_units(units: float) -> float:
+    """How much wider than the bootstrap's own an interval must be: a series for Student's t
+    against the normal, times the correction of the draws' variance."""
+    freedom = max(units - 1, 2)
+    student = 1 + 1.21 / freedom + 1.44 / freedom**2 + 1.3 / freedom**3
+    return float(student * (1 + 2 / freedom) ** 0.5)
+
+
+def bootstrap(units: Index, seed: int) -> Bootstrap:
+    """`units` labels each table row; rows that share a label are resampled together."""
+    random = np.random.default_rng([seed, 2])
+    used = np.bincount(units) > 0
+    count, of_unit = int(used.sum()), np.zeros(len(used), dtype=np.int16)
+    of_unit[used] = random.permutation(count) % BUCKETS
+    return Bootstrap(of_unit[units], random.standard_exponential((DRAWS, min(count, BUCKETS))))

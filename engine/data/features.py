@@ -1,0 +1,87 @@
+"""Which columns the model predicts from, and the dataset that they make."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.data.dataset import Dataset, Feature
+from engine.data.sample import Sample
+from engine.data.sets import Partition
+from engine.data.target import Target
+from engine.runtime.arrays import Index
+from engine.runtime.errors import InputError
+from engine.study.schema import ROW_ORDER, Columns, Sampling
+from engine.tables.table import Column
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    used: tuple[str, ...]
+    # Why each other column is not used: target, time, group, split, deployment, left out, text,
+    # constant, empty, identifier or leak.
+    unused: dict[str, str]
+
+
+def select_columns(
+    sample: Sample, target: Target, sets: Partition, columns: Columns, sampling: Sampling
+) -> Selection:
+    """The columns that could be used, before screening. Only unsealed rows are looked at."""
+    table = sample.table
+    time = sets.time_column if sets.time_column != ROW_ORDER else ""
+    roles = {
+        time: "time",
+        sampling.group: "group",
+        sample.marker: "deployment",
+        sampling.sets: "split",
+        target.name: "target",
+    }
+    jobs = {table.column(name).name: role for name, role in roles.items() if name}
+    excluded = {table.column(name).name: "left out" for name in columns.exclude}
+    if columns.features is None:
+        unused = {each.name: _unusable(each, sets.final) for each in table.columns}
+        unused = {name: why for name, why in (unused | excluded | jobs).items() if why}
+        used = [column.name for column in table.columns if column.name not in unused]
+        if not used and time and time not in (*excluded, target.name):
+            used = [time]
+    else:
+        named = dict.fromkeys(table.column(name).name for name in columns.features)
+        used = [name for name in named if name not in excluded]
+        for name in used:
+            if jobs.get(name) in ("target", "split"):
+                raise InputError(
+                    f"“{name}” is the {jobs[name]} column, so it cannot also be predicted from. "
+                    "Leave it out of the columns."
+                )
+        unused = {column.name: jobs.get(column.name, "left out") for column in table.columns}
+    if not used:
+        raise InputError(
+            f"No column is left to predict “{target.name}” from. Choose at least one; if the "
+            "table should have more, check its separator and column types."
+        )
+    return Selection(tuple(used), {name: why for name, why in unused.items() if name not in used})
+
+
+def _unusable(column: Column, rows: Index) -> str:
+    if column.kind == "text":
+        return "text"
+    for values in (column.values[rows[:100]], column.values[rows]):
+        known = values[~np.isnan(values)]
+        if len(known) and known.min() < known.max():
+            return ""
+    if not len(known):
+        return "empty"
+    # One level and blanks make a flag.
+    return "" if column.kind == "category" and len(known) < len(rows) else "constant"
+
+
+def make_dataset(
+    sample: Sample, target: Target, names: tuple[str, ...], sealing: Partition | None
+) -> Dataset:
+    """With a partition, its test rows are blanked."""
+    columns = [sample.column(name) for name in names]
+    x = np.stack([column.values for column in columns], axis=1)
+    y = target.y.copy()
+    if sealing is not None:
+        x[sealing.test] = y[sealing.test] = np.nan
+    features = tuple(Feature(column.name, column.kind, column.levels) for column in columns)
+    return Dataset(x, y, features, target.name, target.classes)

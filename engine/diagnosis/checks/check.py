@@ -1,0 +1,32 @@
+"""A named warning and its remedy."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from engine.study.settings import Changes
+
+CheckKind = Literal[
+    "target_leak",
+    "identifier",
+    "duplicates",
+    "groups",
+    "time_order",
+    "shift",
+    "imbalance",
+    "outliers",
+    "small_set",
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    kind: CheckKind
+    columns: tuple[str, ...]
+    message: str
+    remedy: str = ""  # The words on its button.
+    changes: Changes = field(default_factory=dict)
+    handled: bool = False  # Fitlens has already acted, and the button would reverse that.
+
+    @property
+    def key(self) -> str:
+        return ":".join((self.kind, *self.columns))

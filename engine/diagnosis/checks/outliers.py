@@ -1,0 +1,66 @@
+"""A few odd rows that carry most of the error, so that the curves describe only them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.analyses.evaluation import Evaluation
+from engine.diagnosis.checks.check import Check
+from engine.diagnosis.checks.context import CheckContext
+from engine.runtime.arrays import Floats, Index, Mask
+from engine.runtime.formatting import counted, percent
+
+FEWEST_ROWS = 30
+FAR = 4  # Times the residual that 95% of rows stay under: 8 standard deviations, if normal.
+WILD = 10  # Times the range of the middle 90% of a column.
+EDGE = 0.005
+MOST_NAMED = 5
+
+
+def on_model(evidence: CheckContext, evaluation: Evaluation) -> Iterator[Check]:
+    held = evaluation.losses[evidence.plan.like_training]
+    squared = not evidence.target.classes and evidence.metric in (None, "mse")
+    if not squared or len(held.rows) < FEWEST_ROWS or held.error < 1e-6 * _spread(evidence.y) ** 2:
+        return
+    shares = held.loss * held.weight / held.error
+    far = np.flatnonzero(held.loss > FAR**2 * np.quantile(held.loss, 0.95))
+    if shares[far].sum() <= 0.5:
+        return
+    far = far[_are_odd(evidence, evaluation, held.rows[far], held.loss[far])]
+    if shares[far].sum() <= 0.5:
+        return
+    worst = held.rows[far[np.argsort(-shares[far])[:MOST_NAMED]]]
+    places = ", ".join(str(row + 1) for row in worst) + (", …" if len(far) > MOST_NAMED else "")
+    message = (
+        f"{percent(shares[far].sum())} of the held-out error comes from just "
+        f"{counted(len(far), 'row')} ({'row' if len(far) == 1 else 'rows'} {places}). Look for "
+        "mistakes there. The mean absolute error gives such rows less say."
+    )
+    yield Check("outliers", (), message, "Use the mean absolute error", {"metric": "mae"})
+
+
+def _are_odd(evidence: CheckContext, evaluation: Evaluation, rows: Index, losses: Floats) -> Mask:
+    """A model that overfits or misses a bend errs most at the edge of the data, on sound rows.
+    An odd row has a wild cell, or lies among the others and is missed even in training."""
+    wild = _beyond(evidence.target.y[rows], evidence.y)
+    edge = np.zeros(len(rows), dtype=bool)
+    for column in evidence.used:
+        usual = column.values[evidence.rows]
+        usual = np.sort(usual[~np.isnan(usual)])
+        if column.kind in ("number", "date") and len(usual) > 3:
+            values, depth = column.values[rows], max(1, int(EDGE * len(usual)))
+            wild |= _beyond(values, usual)
+            in_a_tail = np.abs(values - np.median(usual)) > 0.6 * _spread(usual)
+            edge |= in_a_tail & ((values < usual[depth]) | (values > usual[-1 - depth]))
+    train = evaluation.losses["train"]
+    at = np.minimum(np.searchsorted(train.rows, rows), len(train.rows) - 1)
+    learnt = (train.rows[at] == rows) & (train.loss[at] < 0.1 * losses)
+    return np.asarray(wild | ~(edge | learnt))
+
+
+def _spread(values: Floats) -> float:
+    return float(np.ptp(np.quantile(values, [0.05, 0.95])))
+
+
+def _beyond(values: Floats, usual: Floats) -> Mask:
+    return np.asarray(np.abs(values - np.median(usual)) > WILD * (_spread(usual) or np.inf))

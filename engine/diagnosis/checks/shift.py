@@ -1,0 +1,17 @@
+"""Columns that differ in the deployment data."""
+
+from engine.analyses.shift import Shift
+from engine.data.features import Selection
+from engine.diagnosis.checks.check import Check
+from engine.diagnosis.checks.screening import leaving_out
+
+
+def shift_checks(shift: Shift, selection: Selection, named: bool) -> tuple[Check, ...]:
+    moved = tuple(each.name for each in shift.columns if each.moved)
+    if not moved:
+        return ()
+    message = f"{shift.sentence} More training rows like those are the best remedy."
+    # Where the target moved too, it moved with these columns, and the model needs them.
+    changes = leaving_out(moved, selection, named) if len(moved) == len(shift.moved) else {}
+    remedy = f"Try without {'it' if len(moved) == 1 else 'them'}" if changes else ""
+    return (Check("shift", moved, message, remedy, changes),)

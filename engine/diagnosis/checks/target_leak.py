@@ -1,0 +1,239 @@
+"""Columns that give the target away, alone or as a sum.
+
+A column that merely predicts well is no leak. It takes an identity (a copy, other units, a plain
+sum), or a near miss with a second sign: the target's own units, or its name.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from engine.analyses.distances import sample_rows
+from engine.data.statistics import codes_of, correlation, explained, ranks
+from engine.data.target import Target
+from engine.diagnosis.checks.sums import EXACT, SPARE_ROWS, propose_sum, rounding
+from engine.diagnosis.checks.suspect import Suspect
+from engine.runtime.arrays import Floats, Index, Mask
+from engine.runtime.formatting import listed
+from engine.runtime.jobs import BUSY, Job
+from engine.tables.name_hints import derives_from
+from engine.tables.table import Column
+
+SAMPLE_ROWS = 1000
+MOST_CHECKED = 50_000
+MOST_SUMS = 4
+FEWEST_FOR_DOUBT = 30  # Rows; fewer can line up by chance.
+FEW_VALUES = 20
+# Shares of the target's variance that are left unexplained.
+ROUNDED, TINY, SMALL, ALIKE = 1e-5, 5e-4, 0.01, 0.5
+
+
+def find_leaks(columns: Sequence[Column], target: Target, unsealed: Index) -> Job[list[Suspect]]:
+    rows = _telling_rows(target, unsealed, SAMPLE_ROWS)
+    y = target.y[rows]
+    if len(rows) <= SPARE_ROWS or not np.ptp(y):
+        return []
+    found: list[Suspect] = []
+    if target.classes or len(np.unique(y)) <= min(FEW_VALUES, len(y) / 5):
+        checked = _telling_rows(target, unsealed, MOST_CHECKED)
+        for column in columns:
+            # What a sample suggests is checked on many more rows.
+            if _gives_class(column, target, rows):
+                found += filter(None, [_gives_class(column, target, checked)])
+            yield BUSY
+    if target.classes:
+        return found
+    taken = {name for each in found for name in each.columns}
+    numbers = [each for each in columns if each.kind in ("number", "date")]
+    numbers = [each for each in numbers if each.name not in taken]
+    x = np.array([each.values[rows] for each in numbers]).reshape(-1, len(rows)).T
+    yield BUSY
+    with np.errstate(all="ignore"):
+        return found + list(_numeric_leaks([each.name for each in numbers], x, y, target.name))
+
+
+def _telling_rows(target: Target, rows: Index, most: int) -> Index:
+    """A sample in which a rare class or a rare value is not swamped by the commonest one."""
+    if len(rows) <= most:
+        return rows
+    values, counts = np.unique(target.y[sample_rows(rows, SAMPLE_ROWS)], return_counts=True)
+    if counts.max() < counts.sum() / 2:
+        return sample_rows(rows, most)
+    common = target.y[rows] == values[counts.argmax()]
+    return np.concatenate([sample_rows(rows[part], most // 2) for part in (common, ~common)])
+
+
+def _gives_class(column: Column, target: Target, rows: Index) -> Suspect | None:
+    values, classes = column.values[rows], codes_of(target.y[rows])
+    levels, count = codes_of(values), classes.max() + 1
+    others = len(rows) - np.bincount(classes).max()
+    if levels.max() + 1 == count == len(np.unique(levels * count + classes)):
+        reason = f"“{column.name}” is the target “{target.name}” under other labels."
+        return Suspect((column.name,), reason, True) if others >= SPARE_ROWS + 3 else None
+    if others < FEWEST_FOR_DOUBT / 2 or not target.classes:
+        return None
+    if column.kind == "number" and levels.max() >= max(count, FEW_VALUES):
+        gaps = np.isnan(values)
+        if _misses(gaps.astype(np.intp), classes) <= SMALL * others:
+            how = "is missing for one class only, and so gives away"
+        elif _is_cut_from(values[~gaps], codes_of(classes[~gaps].astype(float))):
+            how = "falls into ranges that alone decide"
+        else:
+            return None
+    elif levels.max() < FEW_VALUES + count and _misses(levels, classes) <= 5 * SMALL * others:
+        how = "all but decides"
+    else:
+        return None
+    return Suspect((column.name,), f"“{column.name}” {how} the target “{target.name}”.", False)
+
+
+def _misses(levels: Index, classes: Index) -> float:
+    """The rows that their level's commonest class gets wrong, and one for each spare level."""
+    count = classes.max() + 1
+    table = np.bincount(levels * count + classes, minlength=(levels.max() + 1) * count)
+    wrong = len(classes) - table.reshape(-1, count).max(axis=1).sum()
+    return float(wrong + max(0, levels.max() + 1 - count) / 4)
+
+
+def _is_cut_from(values: Floats, classes: Index) -> bool:
+    """Classes made by cutting a column meet at the cuts, and a column made from the classes
+    barely varies within them. Classes that are merely easy lie somewhere between."""
+    if len(values) < 3 * FEWEST_FOR_DOUBT or not classes.any():
+        return False
+    if explained(values, classes) > 1 - SMALL:
+        return True
+    order = np.argsort(values)
+    cuts = np.flatnonzero(np.diff(classes[order]))
+    if len(cuts) != classes.max():
+        return False
+    # The rows around each cut must lie about as close together as rows do anywhere.
+    ordered, reach = values[order], len(values) // 20
+    around = (
+        ordered[np.minimum(cuts + reach, len(values) - 1)] - ordered[np.maximum(cuts - reach, 0)]
+    )
+    apart = ordered[cuts + 1] > ordered[cuts]
+    return bool(apart.all() and (around < 0.2 * np.ptp(ordered[reach:-reach])).all())
+
+
+def _numeric_leaks(names: list[str], x: Floats, y: Floats, target: str) -> Iterator[Suspect]:
+    free = np.ones(len(names), dtype=bool)
+    usual = _usual(y)
+    unexplained = _unexplained(x[usual], y[usual])
+    for at in np.flatnonzero(unexplained < ROUNDED):
+        # y = 2x + 1 with no other column is a lesson, and no leak.
+        if _same_but_for_units(x[:, at], y) and (len(names) > 1 or np.allclose(x[:, at], y)):
+            free[at] = False
+            reason = f"“{names[at]}” is the target “{target}” again, at most in other units."
+            yield Suspect((names[at],), reason, True)
+    near_sums = []
+    for _ in range(MOST_SUMS):
+        left = np.flatnonzero(free)
+        suspect = _sum_leak([names[at] for at in left], x[:, left], y, usual, target)
+        if suspect is None:
+            break
+        free &= ~np.isin(names, suspect.columns)
+        if suspect.certain:
+            yield suspect
+        else:
+            near_sums.append(suspect)
+    enough = len(names) > 1 and usual.sum() >= FEWEST_FOR_DOUBT
+    x, y = x[usual], y[usual]
+    # Beside the months of a yearly mean come its seasons. One warning names them all.
+    doubted = free | np.isin(names, [name for each in near_sums for name in each.columns])
+    alike = _averaging_to(x, y, enough & doubted & ~np.isnan(unexplained))
+    if group := tuple(names[at] for at in np.flatnonzero(alike)):
+        reason = f"The target “{target}” is very nearly the mean of {listed(group)}."
+        yield Suspect(group, reason, False)
+    yield from (each for each in near_sums if not set(each.columns) <= set(group))
+    if enough:
+        left = np.flatnonzero(free & ~alike)
+        yield from _near_leaks([names[at] for at in left], x[:, left], y, unexplained[left], target)
+
+
+def _usual(y: Floats) -> Mask:
+    """A shared missing-value code, or a wild row, would make any two columns look alike."""
+    values, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    low, high = np.quantile(y, [0.02, 0.98])
+    usual: Mask = (codes != counts.argmax()) & (low <= y) & (y <= high)
+    enough = len(values) > FEW_VALUES and usual.sum() >= FEWEST_FOR_DOUBT
+    return usual if enough else np.ones(len(y), dtype=bool)
+
+
+def _unexplained(x: Floats, y: Floats) -> Floats:
+    """1 − r² for each column, over the rows that it has. NaN for a column with too few."""
+    known = ~np.isnan(x)
+    count = known.sum(axis=0)
+    x = np.where(known, x - x.sum(axis=0, where=known) / count, 0)
+    y = y - y.mean()
+    spread = np.square(y) @ known - np.square(y @ known) / count
+    left = 1 - np.square(y @ x) / (spread * np.square(x).sum(axis=0))
+    return np.where((count > SPARE_ROWS) & (count >= len(y) / 4), left, np.nan)
+
+
+def _same_but_for_units(values: Floats, y: Floats) -> bool:
+    known = ~np.isnan(values)
+    values, y = values[known], y[known]
+    centred = values - values.mean()
+    slope = centred @ y / (centred @ centred)
+    allowed = 1.5 * (rounding(y) + abs(slope) * rounding(values)) + EXACT * np.abs(y).max()
+    return len(np.unique(y)) > 2 and np.abs(y - y.mean() - slope * centred).max() <= allowed
+
+
+def _sum_leak(names: list[str], x: Floats, y: Floats, usual: Mask, target: str) -> Suspect | None:
+    total = propose_sum(x, y) if len(names) > 1 else None
+    if total is None:
+        return None
+    misses = np.abs(x[:, total.terms] @ total.weights - y)
+    known = ~np.isnan(misses)
+    rounded = [rounding(x[known, at]) for at in total.terms]
+    allowed = EXACT * np.abs(y).max()
+    # Whole numbers add up exactly; a miss there is noise, and not rounding.
+    if max(rounded) < 0.5 or abs(total.weights[0]) < 1:
+        allowed += rounding(y) + np.abs(total.weights) @ rounded
+    close = misses <= allowed
+    if np.count_nonzero(close & usual) < max(1, 0.9 * np.count_nonzero(known & usual)):
+        return None
+    left = np.square(misses[close]).mean() / y.var()
+    if left >= TINY:
+        return None
+    certain = bool(close[known].all() and left < ROUNDED)
+    reason = f"The target “{target}” is {'' if certain else 'nearly '}{total.spelled(names)}."
+    return Suspect(tuple(names[at] for at in total.terms), reason, certain)
+
+
+def _apart(x: Floats, y: Floats) -> Floats:
+    """Each column's mean squared distance from the target, against the target's variance."""
+    known = ~np.isnan(x)
+    squares = np.square(x - y[:, None]).sum(axis=0, where=known)
+    return np.asarray(squares / known.sum(axis=0) / y.var())
+
+
+def _averaging_to(x: Floats, y: Floats, candidates: Mask) -> Mask:
+    """The columns that are each like the target, if their mean all but equals it."""
+    alike: Mask = candidates & (_apart(x, y) < ALIKE)
+    known = ~np.isnan(x[:, alike])
+    mean = x[:, alike].sum(axis=1, where=known) / known.sum(axis=1)
+    return alike & bool(alike.sum() > 2 and _apart(mean[:, None], y)[0] < SMALL / 4)
+
+
+def _near_leaks(
+    names: list[str], x: Floats, y: Floats, unexplained: Floats, target: str
+) -> Iterator[Suspect]:
+    known, apart = ~np.isnan(x), _apart(x, y)
+    for at in np.flatnonzero(unexplained < 0.7):
+        values, actual = x[known[:, at], at], y[known[:, at]]
+        named = derives_from(names[at], target)
+        unranked = 1 - correlation(ranks(values), ranks(actual)) ** 2
+        close = min(unexplained[at], unranked) < (SMALL if named else ROUNDED)
+        if close or unexplained[at] < TINY or apart[at] < SMALL or _is_effect(x, y, int(at)):
+            reason = f"“{names[at]}” alone all but equals the target “{target}”, in some scale."
+            yield Suspect((names[at],), reason, False)
+
+
+def _is_effect(x: Floats, y: Floats, at: int) -> bool:
+    """A cause of the target is unrelated to the other causes. A column made from the target
+    follows it closely and carries all of them."""
+    if not _unexplained(x[:, [at]], y)[0] < SMALL:
+        return False
+    related = np.delete(_unexplained(x, y), at)
+    return bool((related < 0.85 - 10 / len(y)).any())

@@ -1,0 +1,111 @@
+"""Rows that follow one another in time, where a shuffled split would train on the future."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.analyses.distances import sample_rows
+from engine.analyses.evaluation import Evaluation
+from engine.data.statistics import correlation, is_sorted, ranks
+from engine.diagnosis.checks.check import Check
+from engine.diagnosis.checks.context import CheckContext
+from engine.runtime.arrays import Floats, Index
+from engine.splits.timeline import FEWEST_TIMES
+from engine.study.schema import ROW_ORDER
+from engine.tables.name_hints import says_birth, says_time
+from engine.tables.table import Column
+
+FEWEST_PAIRS = 30
+FURTHEST_NEXT = 3  # Rows; held-out rows are seldom direct neighbours.
+CLEAR_CORRELATION = 0.3
+NEARBY = 5
+MOST_COMPARED = 1000
+MOST_COLUMNS = 50
+
+
+def on_table(evidence: CheckContext) -> Iterator[Check]:
+    plan = evidence.plan
+    if plan.time_column and evidence.sampling.time is None:
+        message = (
+            f"The rows are in the order of “{plan.time_column}”, so they are split by time: "
+            "each model learns from the past and is scored on what came next."
+        )
+        columns, shuffle = (plan.time_column,), {"time": ""}
+        yield Check("time_order", columns, message, "Shuffle instead", shuffle, handled=True)
+    elif _shuffled(evidence) and (name := _date(evidence)):
+        message = (
+            f"“{name}” holds dates, but the rows are shuffled. If the model is to predict later "
+            "rows, it is trained on the future here, and its errors look too low."
+        )
+        yield _split_by(name, message, evidence)
+
+
+def on_model(evidence: CheckContext, evaluation: Evaluation) -> Iterator[Check]:
+    if evidence.target.classes or not _shuffled(evidence) or _date(evidence):
+        return
+    held = evaluation.held_out["val"]
+    order = np.argsort(held.rows)
+    rows, residuals = held.rows[order], (held.actual - held.predicted)[order]
+    apart = np.diff(evidence.plan.units[rows]) != 0
+    pairs = np.flatnonzero((np.diff(rows) <= FURTHEST_NEXT) & apart)
+    if len(pairs) < FEWEST_PAIRS or residuals.std() < 1e-6 * held.actual.std():
+        return
+    residuals = ranks(residuals)
+    following = correlation(residuals[pairs], residuals[pairs + 1])
+    if following < max(CLEAR_CORRELATION, 4 / len(pairs) ** 0.5) or is_sorted(evidence.y):
+        return
+    # A model that misses the shape of a column also errs alike on rows sorted by that column.
+    sorted_by = [each for each in evidence.used if _orders(each.values[evidence.rows])]
+    clocks = [each for each in sorted_by if says_time(each.name)]
+    if sorted_by and not clocks:
+        return
+    # So it does where like rows are listed together, as each year's cars may be.
+    others = [each for each in evidence.used if each not in clocks]
+    if others and _among_lookalikes(others, rows, residuals) > following - 0.1:
+        return
+    message = (
+        f"Each row's error resembles that of the row before it (correlation {following:.2f}), "
+        "as in a time series or among neighbouring places. A shuffled split lets a model lean on "
+        "a row's neighbours, so its errors may look too low."
+    )
+    fine = (each.name for each in clocks if len(np.unique(each.values[rows])) > FEWEST_TIMES)
+    yield _split_by(next(fine, ROW_ORDER), message, evidence)
+
+
+def _shuffled(evidence: CheckContext) -> bool:
+    plan = evidence.plan
+    return plan.times is None and not (plan.deployed or plan.grouped or evidence.sampling.sets)
+
+
+def _date(evidence: CheckContext) -> str:
+    for column in (*evidence.used, *evidence.unused("left out")):
+        if column.kind == "date" and not says_birth(column.name):
+            values = column.values[evidence.rows]
+            if len(np.unique(values)) > FEWEST_TIMES and np.isnan(values).mean() < 0.1:
+                return column.name
+    return ""
+
+
+def _orders(values: Floats) -> bool:
+    """Sorted, or gathered into one run for each value."""
+    runs = np.count_nonzero(np.diff(values)) + 1
+    return is_sorted(values) or runs == len(np.unique(values)) < len(values) / 2
+
+
+def _among_lookalikes(columns: list[Column], rows: Index, residuals: Floats) -> float:
+    """How alike the residuals are of rows with like columns that lie apart in the table."""
+    picked = sample_rows(np.arange(len(rows)), MOST_COMPARED)
+    rows, residuals = rows[picked], residuals[picked]
+    x = np.column_stack([ranks(each.values[rows]) for each in columns[:MOST_COLUMNS]])
+    distances = np.square(x).sum(axis=1) - 2 * x @ x.T
+    distances[np.abs(rows[:, None] - rows) <= NEARBY] = np.inf
+    return correlation(residuals, residuals[distances.argmin(axis=1)])
+
+
+def _split_by(name: str, message: str, evidence: CheckContext) -> Check:
+    changes: dict[str, object] = {"time": name}
+    if evidence.sampling.scheme in ("iterated", "loo"):
+        changes["scheme"] = "kfold"
+    columns = () if name == ROW_ORDER else (name,)
+    remedy = "Split by time" if columns else "Split in row order"
+    return Check("time_order", columns, message, remedy, changes)

@@ -1,0 +1,187 @@
+"""A classifier's output, in whichever form it was saved, as probabilities of the true classes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.data.metrics import Metric
+from engine.data.target import MOST_CLASSES
+from engine.diagnosis.outside.names import words
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.errors import InputError
+from engine.runtime.formatting import listed
+from engine.tables.matching import label_key, labels_of, places_among
+from engine.tables.table import Column
+
+ROUNDING = 0.05  # How far a row's probabilities may be from adding up to 1.
+
+
+@dataclass(frozen=True, eq=False)
+class Classified:
+    """Arrays are (rows, classes), and NaN in a row without a prediction."""
+
+    classes: tuple[str, ...]
+    y: Floats
+    labels: Floats | None  # 1 for the predicted class, if labels were given.
+    chances: Floats | None
+    notes: tuple[str, ...]
+
+    @property
+    def probabilities(self) -> Floats:
+        """The mean of what was given, so NaN where either is missing."""
+        return np.asarray(np.mean([p for p in (self.labels, self.chances) if p is not None], 0))
+
+    def for_metric(self, metric: Metric) -> tuple[Floats, tuple[str, ...]]:
+        """What the metric scores, and notes on how it was read."""
+        if self.labels is not None and metric.name in ("error", "balanced_error"):
+            return self.labels, ()
+        if self.chances is None:
+            raise InputError(
+                f"{metric.label} needs probabilities, and the table has only labels. Add a column "
+                f"for each class, such as “probability of {self.classes[0]}”, or use error rate."
+            )
+        return self.chances, self.notes
+
+
+def is_probability(column: Column) -> bool:
+    return column.kind == "number" and not ((column.values < 0) | (column.values > 1)).any()
+
+
+def are_logits(column: Column, codes: Floats) -> bool:
+    """By its name, or because it strays far from the two codes, as no fit of them would."""
+    values = column.values[~np.isnan(column.values)]
+    far = np.abs(values - codes.mean()) > np.ptp(codes)
+    return "logit" in column.name.casefold() or (far.sum() > 0.1 * len(values) and values.min() < 0)
+
+
+def classify(
+    actual: Column, predicted: Column | None, probabilities: Mapping[str, Column], train: Index
+) -> Classified:
+    names = labels_of(actual)
+    if predicted is not None and predicted.kind == "number" and _is_chance(predicted, names):
+        rest = [word for word in words(predicted.name) if word in map(_key, names)]
+        probabilities, predicted = {"".join(rest): predicted, **probabilities}, None
+    probabilities, scaled = _as_probabilities(probabilities, len(names), predicted is not None)
+    given = [] if predicted is None else labels_of(predicted)
+    known = {label_key(name) for name in names}
+    strange = [label for label in given if label_key(label) not in known]
+    if predicted is not None and (len(strange) == len(given) or len(given) > MOST_CLASSES):
+        raise InputError(
+            f"“{predicted.name}” holds {listed(strange, 3) or 'nothing'}, but the classes in "
+            f"“{actual.name}” are {listed(names)}. Give the same labels, or probabilities."
+        )
+    classes = (*names, *strange)
+    y = places_among(actual, classes)
+    labels = None
+    if predicted is not None:
+        places = places_among(predicted, classes)[:, None]
+        labels = (places == np.arange(len(classes))) + 0 * places
+    chances, note = _chances(probabilities, classes, y, labels, train)
+    if labels is None and chances is None:
+        raise InputError(
+            f"The probabilities do not match the classes {listed(classes)}. Give a column for "
+            f"each, such as “probability of {classes[0]}”, with numbers that add up to 1."
+        )
+    if chances is not None and chances.shape[1] > len(classes):
+        classes = (*classes, "(other)")
+        labels = None if labels is None else np.pad(labels, ((0, 0), (0, 1)))
+    return Classified(classes, y, labels, chances, tuple(filter(None, (scaled, note))))
+
+
+def _is_chance(column: Column, names: Sequence[str]) -> bool:
+    """Whether the numbers are probabilities or logits, and not labels."""
+    return bool(np.nansum(column.values % 1)) and not {*labels_of(column)} <= {*names}
+
+
+def _as_probabilities(
+    columns: Mapping[str, Column], classes: int, labelled: bool
+) -> tuple[dict[str, Column], str]:
+    """Logits go through the softmax, or a lone one through the sigmoid. Beside labels, only
+    columns that are named as logits are taken for them."""
+    usable = {name: each for name, each in columns.items() if is_probability(each)}
+    named = all("logit" in each.name.casefold() for each in columns.values())
+    negative = any((each.values < 0).any() for each in columns.values())
+    if not columns or (not named and (usable or labelled or not negative)):
+        return usable, ""
+    from scipy.special import expit, softmax  # Late: the window opens without SciPy.
+
+    logits = np.array([each.values for each in columns.values()])
+    if len(columns) >= classes:
+        chances = softmax(logits, axis=0)
+    elif classes == 2 and are_logits(next(iter(columns.values())), np.array([0.0, 1.0])):
+        chances = expit(logits)
+    else:
+        return {}, ""
+    names = dict.fromkeys(each.name for each in columns.values())
+    note = f"The numbers in {listed(names)} are read as logits."
+    pairs = zip(columns.items(), chances, strict=True)
+    return {name: replace(each, values=values) for (name, each), values in pairs}, note
+
+
+def _key(label: str) -> str:
+    return " ".join(words(label))
+
+
+def _chances(
+    columns: Mapping[str, Column],
+    classes: Sequence[str],
+    y: Floats,
+    labels: Floats | None,
+    train: Index,
+) -> tuple[Floats | None, str]:
+    keys = [_key(label) for label in classes]
+    for names in (keys, [str(at) for at in range(len(classes))]):
+        if len(set(names)) == len(names) and all(name in columns for name in names):
+            chances, note = np.column_stack([columns[name].values for name in names]), ""
+            if names != keys:
+                order = _order(chances[train], y[train])
+                spelled = listed((classes[at] for at in np.argsort(order)), 10)
+                chances, note = chances[:, order], f"The probabilities are read as of {spelled}."
+            return _adding_up(chances, len(columns) > len(names)), note
+    if len(classes) != 2 or not columns:
+        return None, ""
+    name = next((key for key in keys if key in columns), next(iter(columns)))
+    chance = columns[name].values
+    if name not in keys and labels is not None and _is_confidence(chance, labels):
+        both = labels * chance[:, None] + (1 - labels) * (1 - chance[:, None])
+        return both, f"“{columns[name].name}” is read as the probability of the predicted class."
+    which = keys.index(name) if name in keys else _likelier(chance[train], y[train], classes)
+    both = np.column_stack([1 - chance, chance] if which else [chance, 1 - chance])
+    return both, f"“{columns[name].name}” is read as the probability of “{classes[which]}”."
+
+
+def _order(chances: Floats, y: Floats) -> Index:
+    """Each class's column, where those are only numbered. They are in sorted order by custom,
+    unless the training rows clearly show another."""
+    from scipy.optimize import linear_sum_assignment
+
+    count, known = chances.shape[1], ~np.isnan(chances.sum(axis=1) + y)
+    cells = y[known].astype(np.intp) * count + chances[known].argmax(axis=1)
+    hits = np.bincount(cells, minlength=count**2).reshape(count, count)
+    rows, order = linear_sum_assignment(hits, maximize=True)
+    clear = hits[rows, order].sum() - hits.trace() > 4 * np.sqrt(hits.sum())
+    return np.asarray(order if clear else rows)
+
+
+def _is_confidence(chance: Floats, labels: Floats) -> bool:
+    """Never below a half, whichever class is predicted."""
+    return bool(not (chance < 0.5).any() and np.nansum(labels, axis=0).all())
+
+
+def _adding_up(chances: Floats, more_classes: bool) -> Floats | None:
+    """What is short of 1 belongs to classes that no row has, if there are columns for those."""
+    totals = chances.sum(axis=1, keepdims=True)
+    if (totals > 1 + ROUNDING).any():
+        return None
+    if (totals < 1 - ROUNDING).any():
+        return np.hstack([chances, np.maximum(1 - totals, 0)]) if more_classes else None
+    return chances
+
+
+def _likelier(chance: Floats, y: Floats, classes: Sequence[str]) -> int:
+    """The class of a lone probability: 1 by custom, or else the one that training shows."""
+    if classes[1] == "1":
+        return 1
+    known = ~np.isnan(chance + y)
+    return int(not known.any() or (chance[known] - chance[known].mean()) @ y[known] >= 0)

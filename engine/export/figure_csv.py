@@ -1,0 +1,73 @@
+"""A figure's numbers in full, as CSV."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from engine.present.figures.figure import (
+    Bars,
+    Dots,
+    Fan,
+    Figure,
+    HeatCells,
+    Layer,
+    Line,
+    Patches,
+    Rule,
+    Scale,
+    quantity,
+    spell,
+)
+from engine.runtime.arrays import Floats
+
+# The series, x, y, and the two edges of a band or a cell's value.
+Row = tuple[str, float | None, float, float | None, float | None]
+
+
+def as_csv(figure: Figure) -> bytes:
+    """One line for each point."""
+    # Imported late, since it brings polars with it.
+    from engine.export.spreadsheet_csv import csv_bytes
+
+    cells = next((layer for layer in figure.layers if isinstance(layer, HeatCells)), None)
+    layers = figure.layers if cells is None else (cells,)
+    names, *columns = zip(*(row for layer in layers for row in _rows(layer)), strict=True)
+    extra = [cells.label] if cells else []
+    if figure.band:
+        extra = [f"{figure.band}: low", f"{figure.band}: high"]
+    unnamed = "name" if figure.y.names else "y"
+    header = ["series", quantity(figure.x, "x"), quantity(figure.y, unnamed), *extra]
+    scales = [figure.x, figure.y, *(Scale() for _ in extra)]
+    return csv_bytes(header, [names, *map(_exact, scales, columns)])
+
+
+def _rows(layer: Layer) -> Iterator[Row]:
+    match layer:
+        case Line(guide=False) | Bars():
+            x, y = (layer.x, layer.y) if isinstance(layer, Line) else (layer.at, layer.value)
+            if isinstance(layer, Bars) and layer.across:
+                x, y = y, x
+            for at in range(len(x)):
+                low, high = (None if edge is None else edge[at] for edge in (layer.low, layer.high))
+                yield layer.label, x[at], y[at], low, high
+        case Dots():
+            yield from ((layer.label, *xy, None, None) for xy in zip(layer.x, layer.y, strict=True))
+        case Fan():
+            for (line, at), value in np.ndenumerate(layer.y):
+                yield f"{layer.label} {line + 1}", float(layer.x[at]), value, None, None
+        case HeatCells():
+            for (row, column), value in np.ndenumerate(layer.values):
+                yield "cell", column, row, value, None
+        case Patches():
+            xs, ys = layer.x.tolist(), layer.y.tolist()
+            for (row, column), chosen in np.ndenumerate(layer.chosen):
+                yield f"Predicted {layer.names[chosen]}", xs[column], ys[row], None, None
+        case Rule() if layer.label:
+            yield layer.label, None, layer.y, None, None
+
+
+def _exact(scale: Scale, values: Sequence[float | None]) -> Floats | list[str | None]:
+    numbers = np.array(values, dtype=float)
+    if scale.kind not in ("names", "date"):
+        return numbers
+    return [spell(scale, value) if np.isfinite(value) else None for value in numbers]

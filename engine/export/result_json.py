@@ -1,0 +1,216 @@
+"""The results as strict JSON: what is not measured or not finite is null."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from engine.analyses.series import Series
+from engine.data.sets import SetName
+from engine.models.family import Axis
+from engine.pipeline.results import Results
+from engine.tables.table import Column
+
+Json = Any
+
+
+def _table(results: Results) -> Json:
+    table = results.table
+    return table and {
+        "rows": table.rows,
+        "notes": [*table.notes, *(question.text for question in table.questions)],
+        "columns": [_column(column) for column in table.columns],
+        "fingerprint": table.fingerprint,
+    }
+
+
+def _column(column: Column) -> Json:
+    has_mean = column.kind == "number" and column.missing < len(column.values)
+    with np.errstate(over="ignore"):
+        mean = np.nanmean(column.values) if has_mean else None
+    return {"name": column.name, "kind": column.kind, "missing": column.missing, "mean": mean}
+
+
+def _setup(results: Results) -> Json:
+    plan, target, selection, metric = (
+        results.plan,
+        results.target,
+        results.selection,
+        results.metric,
+    )
+    if not (plan and target and selection and metric):
+        return None
+    return {
+        "target": target.name,
+        "task": target.task,
+        "classes": target.classes,
+        "features": selection.used,
+        "unused": selection.unused,
+        "metric": metric.name,
+        "split": plan.split,
+        "scheme": plan.scheme,
+        "fits": len(plan.fits),
+        "seed": plan.seed,
+        "time": plan.time_column or None,
+        "rows": {name: len(rows) for name, rows in plan.members.items()},
+        "notes": plan.notes,
+        "reveals": results.reveals and results.reveals.count,
+    }
+
+
+def _values(axis: Axis, values: Iterable[float]) -> list[float]:
+    return [int(value) if axis.whole else value for value in values]
+
+
+def _grid(results: Results) -> Json:
+    grid = results.grid
+    if grid is None:
+        return None
+    # λ that the user listed keep their order; all other values rise.
+    listed = {"lambda": results.study.fitting.lambdas}
+    orders = [listed.get(axis.name) or sorted(axis.values) for axis in grid.axes]
+    pairs = list(zip(grid.axes, orders, strict=True))
+    cells = np.ix_(*([axis.values.index(value) for value in order] for axis, order in pairs))
+    return {
+        "axes": [{"name": axis.name, "values": _values(axis, order)} for axis, order in pairs],
+        **{name: grid.table(name)[cells] for name in grid.sets},
+    }
+
+
+def _model(results: Results) -> Json:
+    final, axes = results.final, results.axes
+    if final is None or axes is None:
+        return None
+    point = zip(axes, final.point, strict=True)
+    terms = [
+        {"powers": dict(term.powers), "value": term.value}
+        | ({"class": term.of_class} if term.of_class else {})
+        for term in final.model.terms
+    ]
+    return {
+        "family": results.study.model,
+        "settings": {axis.name: _values(axis, [value])[0] for axis, value in point},
+        "stop_at": results.fitting and results.fitting.stop_at,
+        "train_error": final.train_error,
+        "test_error": results.final_test_error,
+        "coefficients": terms or None,
+    }
+
+
+def _means(errors: Mapping[SetName, Series]) -> Json:
+    return {name: series.mean for name, series in errors.items()}
+
+
+def _learning(results: Results) -> Json:
+    learning = results.learning
+    return learning and {
+        "sizes": learning.sizes,
+        **_means(learning.errors),
+        "erratic_until": learning.erratic_until,
+        "level_from": learning.level_from,
+        "forecasts": learning.forecasts,
+    }
+
+
+def _iterations(results: Results) -> Json:
+    iterations = results.iterations
+    return iterations and {
+        "steps": iterations.steps,
+        **_means(iterations.errors),
+        "best_step": iterations.best_step,
+        "diverged_at": iterations.diverged_at,
+        "learning_rate": iterations.learning_rate,
+    }
+
+
+def _decomposition(results: Results) -> Json:
+    if results.decomposition is None:
+        return None
+    complexity, *regularisation = (
+        {
+            "axis": {"name": along.axis.name, "values": _values(along.axis, along.axis.values)},
+            **vars(along.parts),
+        }
+        for along in results.decomposition.along
+    )
+    return complexity | {"regularisation": next(iter(regularisation), None)}
+
+
+def _diagnosis(results: Results) -> Json:
+    diagnosis = results.diagnosis
+    return diagnosis and {
+        "errors": dict(diagnosis.errors),
+        "gaps": {
+            name: {"value": gap.value, "low": gap.low, "high": gap.high, "finding": gap.finding}
+            for name, gap in diagnosis.gaps.items()
+        },
+        "verdict": diagnosis.verdict,
+        "headline": diagnosis.headline,
+        "evidence": diagnosis.sentence,
+        "confidence": diagnosis.confidence,
+        "notes": diagnosis.notes,
+        "scores": results.evaluation and results.evaluation.scores,
+        "advice": [
+            {
+                "text": each.text,
+                "kind": each.kind,
+                "gain": each.gain,
+                "changes": _changes(each.changes),
+            }
+            for each in diagnosis.advice
+        ],
+    }
+
+
+def _changes(changes: Mapping[str, Any]) -> Json:
+    return {name: dict(value) if name == "point" else value for name, value in changes.items()}
+
+
+def _checks(results: Results) -> Json:
+    if results.checks is None:
+        return None
+    return [
+        {
+            "kind": each.kind,
+            "columns": each.columns,
+            "message": each.message,
+            "handled": each.handled,
+        }
+        for each in results.checks
+    ]
+
+
+def _comparison(results: Results) -> Json:
+    if results.comparison is None:
+        return None
+    fields = ("model", "label", "settings", "error", "difference")
+    return [{name: getattr(each, name) for name in fields} for each in results.comparison.entries]
+
+
+@dataclass(frozen=True)
+class JsonSection:
+    write: Callable[[Results], Json]
+    needs: tuple[str, ...]  # Parts of the results.
+
+
+SECTIONS = {
+    "table": JsonSection(_table, ("table",)),
+    "setup": JsonSection(_setup, ("selection", "metric")),
+    "grid": JsonSection(_grid, ("grid",)),
+    "model": JsonSection(_model, ("final", "final_test_error")),
+    "learning": JsonSection(_learning, ("learning",)),
+    "iterations": JsonSection(_iterations, ("iterations",)),
+    "decomposition": JsonSection(_decomposition, ("decomposition",)),
+    "diagnosis": JsonSection(_diagnosis, ("diagnosis",)),
+    "checks": JsonSection(_checks, ("checks",)),
+    "comparison": JsonSection(_comparison, ("comparison",)),
+}
+
+
+def result_bytes(results: Results, sections: Iterable[str] = SECTIONS) -> bytes:
+    content = {name: SECTIONS[name].write(results) for name in sections}
+    # msgspec writes NaN and infinity as null.
+    encoded = msgspec.json.encode(content, enc_hook=lambda array: array.tolist())
+    return msgspec.json.format(encoded, indent=1) + b"\n"

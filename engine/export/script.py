@@ -1,0 +1,158 @@
+"""A scikit-learn script that rebuilds the selected model on the same fits, and its two files."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+
+import numpy as np
+import polars as pl
+
+from engine.data.dataset import Dataset
+from engine.data.metrics import Metric
+from engine.export import script_parts as parts
+from engine.export.spreadsheet_csv import csv_bytes
+from engine.models.family import Script
+from engine.pipeline.results import Results
+from engine.runtime.arrays import Floats, Index
+from engine.runtime.errors import InputError
+from engine.splits.plan import LeaveOneOut, Plan
+
+WIDTH = 100
+
+
+def script_files(results: Results, script_name: str) -> dict[str, bytes]:
+    """The script first, then its data and its split, by file name. No test row is in them."""
+    data, plan, metric, family = results.data, results.plan, results.metric, results.family
+    fitting, axes, evaluation = results.fitting, results.axes, results.evaluation
+    if not (data and plan and metric and family and fitting and axes and evaluation):
+        raise InputError("There is no model to write a script for yet. Wait until it is fitted.")
+    name = PurePath(script_name)
+    data_name, split_name = f"{name.stem}_data.csv", f"{name.stem}_split.csv"
+    rows = np.unique(np.concatenate([plan.final, *_unsealed(plan)]))
+    point = zip(axes, evaluation.point, strict=True)
+    heading = parts.HEADING.format(
+        model=f"{family.label}, {', '.join(f'{axis.name} {value:g}' for axis, value in point)}",
+        metric=metric.short,
+        error=evaluation.losses["val"].error,
+    )
+    pieces = [
+        Script(("from pathlib import Path",), _constants(data, rows, data_name, split_name)),
+        family.script(data, fitting, plan.seed, evaluation.point),
+        *_steps(data, plan, metric),
+    ]
+    imports = _import_block(line for piece in pieces for line in piece.imports)
+    body = "\n\n\n".join(piece.code.strip("\n") for piece in pieces)
+    return {
+        name.name: f"{heading}\n{imports}\n\n{body}\n".encode(),
+        data_name: _data_bytes(data, rows),
+        split_name: _split_bytes(plan, rows),
+    }
+
+
+def _unsealed(plan: Plan) -> list[Index]:
+    return [rows for name, rows in plan.members.items() if name != "test"]
+
+
+def _steps(data: Dataset, plan: Plan, metric: Metric) -> list[Script]:
+    fits, folds = parts.LISTED_FITS, plan.fits
+    if isinstance(folds, LeaveOneOut):
+        fits = parts.LEFT_OUT_FITS if folds.held_out == "val" else parts.DEPLOYED_LEFT_OUT_FITS
+    fit = parts.FIT_ANY_CLASSES if data.classes and _meets_one_class(data, plan) else parts.FIT
+    weighted = fits is parts.LEFT_OUT_FITS and metric.name == "balanced_error"
+    averaging = parts.BALANCED_MEAN if weighted else parts.MEAN
+    ending = Script((), parts.ENDING.format(metric=metric.short, averaging=averaging))
+    return [parts.READING, fits, fit, parts.error_script(metric.name), ending]
+
+
+def _meets_one_class(data: Dataset, plan: Plan) -> bool:
+    """Whether some fit may train on one class alone, which most estimators refuse."""
+    return any(np.ptp(data.y[fit.rows("train")]) == 0 for fit in plan.few_fits)
+
+
+def _constants(data: Dataset, rows: Index, data_name: str, split_name: str) -> str:
+    lines = [
+        f"DATA = Path(__file__).with_name({data_name!r})",
+        f"SPLIT = Path(__file__).with_name({split_name!r})",
+        "",
+        "# Each column with its levels, or None for a number. A date is seconds since 1970.",
+        "COLUMNS = {",
+    ]
+    for feature, values in zip(data.features, data.x.T, strict=True):
+        used = np.unique(values[rows]) if feature.is_category else ()
+        levels = [feature.levels[int(code)] for code in used if not np.isnan(code)]
+        lines.append(
+            f"    {feature.name!r}: {_spelled(levels, 4) if feature.is_category else None},"
+        )
+    return "\n".join(
+        [
+            *lines,
+            "}",
+            f"TARGET = {data.target!r}",
+            f"CLASSES = {_spelled(data.classes, 0) if data.classes else None}",
+            "NUMERIC = [at for at, levels in enumerate(COLUMNS.values()) if levels is None]",
+            "CATEGORY = [at for at, levels in enumerate(COLUMNS.values()) if levels is not None]",
+        ]
+    )
+
+
+def _spelled(labels: Sequence[str], indent: int) -> str:
+    """A list as source. `repr` keeps any text a string."""
+    if len(whole := repr(list(labels))) < WIDTH - 30:
+        return whole
+    lines = [""]
+    for label in labels:
+        if lines[-1] and len(lines[-1]) + len(repr(label)) > WIDTH - 10:
+            lines.append("")
+        lines[-1] += f"{label!r}, "
+    body = "\n".join(f"    {line.rstrip()}" for line in lines)
+    return "[\n" + textwrap.indent(f"{body}\n]", " " * indent)
+
+
+def _import_block(lines: Iterable[str]) -> str:
+    """The standard library, then the rest, with one statement for each module."""
+    plain, named = set[str](), dict[str, set[str]]()
+    for line in lines:
+        if line.startswith("from "):
+            start, _, names = line.partition(" import ")
+            named.setdefault(start, set()).update(names.split(", "))
+        else:
+            plain.add(line)
+    merged = [f"{start} import {', '.join(sorted(named[start]))}" for start in sorted(named)]
+    blocks: tuple[list[str], list[str]] = [], []
+    for line in [*sorted(plain), *merged]:
+        blocks[line.split()[1].startswith(("numpy", "scipy", "sklearn"))].append(line)
+    return "\n\n".join("\n".join(block) for block in blocks)
+
+
+def _data_bytes(data: Dataset, rows: Index) -> bytes:
+    def cells(values: Floats, levels: Sequence[str] | None) -> pl.Series:
+        series = pl.Series(values[rows], nan_to_null=True)
+        if levels is None:
+            return series
+        return pl.Series(levels, dtype=pl.String).gather(series.cast(pl.Int64))
+
+    columns = [
+        cells(values, feature.levels if feature.is_category else None)
+        for feature, values in zip(data.features, data.x.T, strict=True)
+    ]
+    header = [*(feature.name for feature in data.features), data.target]
+    return csv_bytes(header, [*columns, cells(data.y, data.classes or None)])
+
+
+def _split_bytes(plan: Plan, rows: Index) -> bytes:
+    """A line for each row of each list, in the order of fitting, which sways some models. Rows
+    are counted within the data file."""
+    lists = {"final": plan.final}
+    if isinstance(fits := plan.fits, LeaveOneOut):
+        for at, left_out in enumerate(np.split(fits.pool, fits.bounds[1:-1]), 1):
+            lists[f"out {at}"] = left_out
+        if fits.held_out != "val":
+            lists["val"] = fits[0].rows("val")
+    else:
+        for at, fit in enumerate(fits, 1):
+            lists |= {f"train {at}": fit.rows("train"), f"val {at}": fit.rows("val")}
+    which = np.repeat(np.arange(len(lists)), [len(each) for each in lists.values()])
+    names = pl.Series(list(lists), dtype=pl.Enum(list(lists))).gather(which)
+    place = np.zeros(len(plan.units), dtype=np.intp)
+    place[rows] = np.arange(len(rows))
+    return csv_bytes(["list", "row"], [names, place[np.concatenate(list(lists.values()))]])

@@ -1,0 +1,126 @@
+"""The parts of the exported script that are the same for every model family."""
+
+from engine.models.family import Script
+from engine.study.schema import MetricName
+
+HEADING = '''"""{model}. Written by Fitlens; it needs only scikit-learn.
+
+It validates the model on the same fits, where Fitlens measured {error:.6g} ({metric}),
+and then fits the final model. The test rows are not in its files.
+"""
+'''
+
+READING = Script(
+    ("import csv", "import numpy as np"),
+    '''
+def coded(cell, levels):
+    """A cell as a number, or as its place among the levels. NaN if it is empty or unknown."""
+    if levels is None:
+        return float(cell or "nan")
+    # An apostrophe keeps a spreadsheet from running a label as a formula.
+    label = cell if cell in levels else cell.removeprefix("'")
+    return levels.index(label) if label in levels else np.nan
+
+
+def read(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))[1:]
+
+
+def load():
+    """The columns, the target, and the named lists of rows that make up the fits."""
+    levels = [*COLUMNS.values(), CLASSES]
+    table = np.array([list(map(coded, line, levels)) for line in read(DATA)], dtype=float)
+    lists = {}
+    for name, row in read(SPLIT):
+        lists.setdefault(name, []).append(int(row))
+    return table[:, :-1], table[:, -1].astype(int if CLASSES else float), lists
+''',
+)
+
+LISTED_FITS = Script(
+    (),
+    '''
+def fits(lists):
+    """Each fit's training and validation rows."""
+    for name, rows in lists.items():
+        if name.startswith("train"):
+            yield rows, lists[name.replace("train", "val")]
+''',
+)
+
+_LEFT_OUT = '''
+def fits(lists):
+    """Leave-one-out: each fit's training and validation rows."""
+    parts = [rows for name, rows in lists.items() if name.startswith("out")]
+    for out in parts:
+        yield [row for part in parts if part is not out for row in part], {validation}
+'''
+LEFT_OUT_FITS = Script((), _LEFT_OUT.format(validation="out"))
+DEPLOYED_LEFT_OUT_FITS = Script((), _LEFT_OUT.format(validation='lists["val"]'))
+
+FIT = Script(
+    (),
+    """
+def fitted(x, y):
+    return make_model(len(y)).fit(x, y)
+""",
+)
+
+FIT_ANY_CLASSES = Script(
+    ("from sklearn.dummy import DummyClassifier",),
+    """
+def fitted(x, y):
+    return (make_model(len(y)) if len(set(y)) > 1 else DummyClassifier()).fit(x, y)
+""",
+)
+
+_PROBABILITIES = """\
+    probabilities = np.zeros((len(val), len(CLASSES)))  # 0 for a class that training lacked.
+    probabilities[:, model.classes_] = model.predict_proba(x[val])
+"""
+_LABELS = "labels=range(len(CLASSES))"
+# The function of scikit-learn's that scores each metric, and the lines that use it.
+_ERRORS: dict[MetricName, tuple[str, str]] = {
+    "mse": ("mean_squared_error", "    return {}(y[val], model.predict(x[val]))"),
+    "mae": ("mean_absolute_error", "    return {}(y[val], model.predict(x[val]))"),
+    "error": (
+        "zero_one_loss",
+        _PROBABILITIES + "    return {}(y[val], probabilities.argmax(axis=1))",
+    ),
+    "balanced_error": (
+        "recall_score",
+        _PROBABILITIES
+        + "    shares = np.bincount(y[train], minlength=len(CLASSES)) / len(train)\n"
+        + "    decided = (probabilities / np.where(shares > 0, shares, np.inf)).argmax(axis=1)\n"
+        + '    return 1 - {}(y[val], decided, labels=np.unique(y[val]), average="macro")',
+    ),
+    "log_loss": ("log_loss", _PROBABILITIES + f"    return {{}}(y[val], probabilities, {_LABELS})"),
+    "brier": (
+        "brier_score_loss",
+        _PROBABILITIES + f"    return {{}}(y[val], probabilities, {_LABELS})",
+    ),
+}
+
+MEAN = "error = np.mean(errors)"
+BALANCED_MEAN = """\
+# A left-out row holds one class, so the classes are balanced by weighting the fits.
+holds = np.array([np.isin(range(len(CLASSES)), y[val]) for _, val in fits(lists)])
+error = np.average(errors, weights=holds @ (1 / np.maximum(holds.sum(axis=0), 1)))"""
+
+ENDING = """
+x, y, lists = load()
+errors = [validation_error(x, y, train, val) for train, val in fits(lists)]
+{averaging}
+print(f"Validation error ({metric}): {{error:.8g}}")
+
+# The final model. Give it new rows as `coded` makes them, with the columns in the order of COLUMNS.
+model = fitted(x[lists["final"]], y[lists["final"]])
+"""
+
+
+def error_script(metric: MetricName) -> Script:
+    """Defines `validation_error`, for one fit."""
+    function, lines = _ERRORS[metric]
+    start = "def validation_error(x, y, train, val):\n    model = fitted(x[train], y[train])\n"
+    return Script((f"from sklearn.metrics import {function}",), start + lines.format(function))

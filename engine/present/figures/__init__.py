@@ -1,0 +1,1 @@
+"""Results as plain descriptions of plots. Nothing here fits a model."""

@@ -1,0 +1,81 @@
+"""How a plot is declared: where it goes, what it reads, and how it makes its figure."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import signature
+
+from engine.pipeline.results import Results
+from engine.present.figures.figure import Figure
+from engine.runtime.errors import InputError
+
+DIAGNOSIS = "diagnosis"  # The page of plots that the window shows in its own way.
+
+
+@dataclass(frozen=True)
+class PlotOutcome:
+    """A plot's figures, or why there are none."""
+
+    figures: tuple[Figure, ...] = ()
+    pending: bool = False  # With figures, they show the work so far.
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Plot:
+    """The parameters of `make` name the parts of `Results` that it reads; one with a default may
+    be missing. It returns a figure or several, or raises InputError to say why there is none."""
+
+    key: str
+    title: str  # Until there is a figure.
+    page: str
+    place: tuple[int, int]  # Its row on the page, and its order within the row.
+    make: Callable[..., Figure | tuple[Figure, ...]]
+    applies: Callable[[Results], bool] = lambda results: True  # Whether it has a place at all.
+    absent: str = ""  # Why there is none, if a part that it needs does not apply.
+    width: int = 1
+
+    @cached_property
+    def _needs(self) -> dict[str, bool]:
+        parameters = signature(self.make).parameters
+        return {name: each.default is each.empty for name, each in parameters.items()}
+
+    def inputs(self, results: Results) -> tuple[object, ...]:
+        """While these stay equal, so does the outcome."""
+        return tuple(
+            (getattr(results, name), name in results.pending, results.failures.get(name))
+            for name in self._needs
+        )
+
+    def outcome(self, results: Results) -> PlotOutcome:
+        parts = {name: getattr(results, name) for name in self._needs}
+        needed = [name for name, required in self._needs.items() if required]
+        pending = any(name in results.pending for name in needed)
+        for name in needed:
+            if name in results.failures:
+                return PlotOutcome(message=str(results.failures[name]))
+            if parts[name] is None and name not in results.pending:
+                return PlotOutcome(message=self.absent or "This plot does not apply here.")
+        if any(parts[name] is None for name in needed):
+            return PlotOutcome(pending=True)
+        try:
+            made = self.make(**parts)
+        except InputError as error:
+            return PlotOutcome(pending=pending, message="" if pending else str(error))
+        return PlotOutcome(made if isinstance(made, tuple) else (made,), pending)
+
+
+def trained_here(results: Results) -> bool:
+    return results.study.outside is None
+
+
+def has_axis(at: int, results: Results) -> bool:
+    return trained_here(results) and (results.axes is None or at < len(results.axes))
+
+
+def is_regression(results: Results) -> bool:
+    return results.target is not None and not results.target.classes
+
+
+def is_classification(results: Results) -> bool:
+    return results.target is not None and bool(results.target.classes)

@@ -1,0 +1,68 @@
+"""Each model's validation error less the selected one's, row by row, beside guessing."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.analyses.comparison import Comparison
+from engine.analyses.intervals import Estimate
+from engine.data.dataset import Dataset
+from engine.data.metrics import Metric
+from engine.present.figures.errors import error_label, in_sentence
+from engine.present.figures.figure import Bars, Dots, Figure, Layer, Marker, Scale
+from engine.present.figures.plot import Plot
+from engine.runtime.formatting import number, signed
+
+TITLE = "Against the selected model"
+STANDINGS = {
+    "better": ("Clearly better", "good"),
+    "level": ("About the same", "muted"),
+    "worse": ("Clearly worse", "bad"),
+}
+FAR = 4  # A difference this many times the typical one runs off the scale.
+
+
+def _figure(comparison: Comparison, metric: Metric, data: Dataset) -> Figure:
+    entries = [each for each in (*comparison.entries, comparison.baseline) if each.status == "done"]
+    found = [each.difference or Estimate(0) for each in entries]
+    value, low, high = np.array([(each.value, each.least, each.most) for each in found], float).T
+    layers: list[Layer] = []
+    for standing, (label, ink) in STANDINGS.items():
+        if len(at := np.flatnonzero([each.standing == standing for each in entries])):
+            texts = tuple(map(signed, value[at]))
+            bars = Bars(label, ink, at.astype(float), value[at], across=True, texts=texts)
+            layers.append(replace(bars, low=low[at], high=high[at], opacity=0.55))
+    own = next(at for at, each in enumerate(entries) if each.selected)
+    layers += [
+        Marker("", "accent", 0),
+        Dots(
+            f"Selected, {number(entries[own].error)}",
+            "accent",
+            np.zeros(1),
+            np.full(1, own),
+            "diamond",
+            11,
+        ),
+    ]
+    sizes = np.maximum(np.abs(low), np.abs(high))
+    rivals = np.delete(sizes[:-1], own)
+    near = sizes <= (FAR * np.median(rivals) if rivals.any() else np.inf)
+    left, right = low.min(), high[near].max()
+    spare = (right - left) * 0.12
+    labels = [each.label for each in entries]
+    names = tuple(each.name if labels.count(each.label) > 1 else each.label for each in entries)
+    return Figure(
+        "comparison",
+        TITLE,
+        comparison.sentence,
+        Scale(
+            f"Difference in validation {in_sentence(error_label(metric, data))}",
+            limits=(min(left, -spare), right + spare * (not near.all() or right < spare)),
+        ),
+        Scale(kind="names", names=names),
+        tuple(layers),
+        band="95% interval",
+    )
+
+
+PLOTS = (Plot("comparison", TITLE, "compare", (0, 0), _figure),)

@@ -1,0 +1,39 @@
+"""Error against training rows, with the forecast for more."""
+
+import numpy as np
+
+from engine.analyses.learning import Learning
+from engine.data.dataset import Dataset
+from engine.data.metrics import Metric
+from engine.present.figures.errors import error_label, error_scale, set_lines
+from engine.present.figures.figure import Figure, Line, Scale, Span
+from engine.present.figures.plot import Plot, trained_here
+
+
+def _figure(learning: Learning, metric: Metric, data: Dataset) -> Figure:
+    sizes = learning.sizes.astype(float)
+    lines = set_lines(sizes, learning.errors)
+    if learning.forecasts:
+        now = learning.errors[learning.scored].mean[-1]
+        ahead = [(each.rows, each.error, each.low, each.high) for each in learning.forecasts]
+        x, y, low, high = np.array([(sizes[-1], now, now, now), *ahead]).T
+        label = "Forecast, 80% range"
+        lines.append(Line(label, learning.scored, x, y, low, high, dots=True, style="dotted"))
+    spans = []
+    if learning.erratic_until is not None:
+        spans.append(Span("Erratic", "variance", None, learning.erratic_until))
+    if learning.level_from is not None:
+        start = max(learning.level_from, learning.erratic_until or 0)
+        spans.append(Span("Levels off", "good", start, None))
+    return Figure(
+        "learning",
+        "Error against training rows",
+        f"{learning.sentence} {learning.note}".strip(),
+        Scale("Training rows", "log", whole=True),
+        error_scale(error_label(metric, data), lines),
+        (*spans, *lines),
+        band=learning.band,
+    )
+
+
+PLOTS = (Plot("learning", "Error against training rows", "curves", (1, 0), _figure, trained_here),)

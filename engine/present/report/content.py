@@ -1,0 +1,206 @@
+"""The report as a run of plain blocks, from which both the web page and the PDF are made."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from engine import VERSION
+from engine.diagnosis.result import RUNG_LABELS, Diagnosis, Gap, Ladder
+from engine.pipeline.results import Results
+from engine.present.equation import equation_text
+from engine.present.figures.catalogue import PAGES, plots_on
+from engine.present.figures.errors import in_sentence
+from engine.present.figures.plot import DIAGNOSIS, Plot
+from engine.present.figures.plots.ladder import absences, gap_text, ladder_lines, rung_text
+from engine.present.report.blocks import Block, Code, Heading, Listing, Report, Text, VerdictBox
+from engine.present.report.protocol import model_of, protocol
+from engine.runtime.formatting import number, signed
+
+TERMS_SHOWN = 24
+TONES = {"good_fit": "good", "inconclusive": "warning"}
+SECTIONS = {
+    "curves": "The curves",
+    "grid": "",
+    "fit": "The fit",
+    "decomposition": "Bias, variance and noise",
+    "shift": "What moved",
+}
+
+
+def report_of(results: Results) -> Report:
+    subject = results.table.name if results.table else "a model trained elsewhere"
+    about = [f"Predicting “{results.target.name}”" if results.target else "", model_of(results)]
+    blocks = (
+        *_verdict(results),
+        *_ladder(results),
+        *_plots(results),
+        *_checks(results),
+        *_comparison(results),
+        Heading("How to repeat it"),
+        *protocol(results),
+    )
+    return Report(
+        results.study.title or f"Diagnosis of {subject}",
+        " · ".join(filter(None, about)),
+        f"Fitlens {VERSION}, {date.today().isoformat()}",
+        blocks,
+    )
+
+
+def _missing(results: Results, part: str) -> Text:
+    return Text(str(results.failures.get(part, "This was not worked out.")), "muted")
+
+
+def _verdict(results: Results) -> Iterator[Block]:
+    found = results.diagnosis
+    if found is None:
+        yield VerdictBox(
+            "There is no verdict", "", _missing(results, "diagnosis").text, "", "warning"
+        )
+        return
+    tone = TONES.get(found.verdict, "bad")
+    yield VerdictBox(found.headline, found.term, found.sentence, found.confidence, tone)
+    yield from (Text(note) for note in found.notes)
+    if results.reveals and results.reveals.changed_since(results.study):
+        yield Text(results.reveals.sentence(results.study), "warning")
+    if warnings := sum(not check.handled for check in results.checks or ()):
+        raised = (
+            "One check raised a warning" if warnings == 1 else f"{warnings} checks raised warnings"
+        )
+        yield Text(f"{raised}: see “Checks”.", "warning")
+    yield from _advice(found)
+
+
+def _advice(found: Diagnosis) -> Iterator[Block]:
+    if found.advice:
+        yield Heading("What to do next")
+        rows = tuple((f"{at}.", each.text) for at, each in enumerate(found.advice, 1))
+        yield Listing((), rows, (4, 96))
+
+
+def _interval(low: float | None, high: float | None) -> str:
+    return "" if low is None else f"{number(low)} to {number(high)}"
+
+
+def _ladder(results: Results) -> Iterator[Block]:
+    if (ladder := results.ladder) is None:
+        return
+    yield Heading("The error ladder")
+    plots = (*plots_on(DIAGNOSIS, results), *plots_on("curves", results))
+    yield from _figures(next(plot for plot in plots if plot.key == "ladder"), results)
+    lines = ladder_lines(ladder)
+    rows = tuple(
+        (
+            line.label,
+            gap_text(ladder, line),
+            _interval(line.low, line.high),
+            line.sentence.removeprefix("Not measured. "),
+        )
+        if isinstance(line, Gap)
+        else (
+            f"{RUNG_LABELS[line]} error",
+            rung_text(ladder, line, absences(results.plan, results.outside, results.revealed)),
+            _interval(*ladder.intervals.get(line, (None, None))),
+            _about_rung(results, ladder, line),
+        )
+        for line in lines
+    )
+    marked = tuple(at for at, line in enumerate(lines) if isinstance(line, Gap) and line.finding)
+    measure = results.metric.short if results.metric else "Error"
+    interval = "95% interval" if any(row[2] for row in rows) else ""
+    yield Listing(("", measure, interval, ""), rows, (21, 17, 21, 41), (1, 2), marked)
+    if ladder.guess is not None:
+        yield Text(
+            f"Guessing without the columns gives an error of {number(ladder.guess)}.", "muted"
+        )
+
+
+def _about_rung(results: Results, ladder: Ladder, rung: str) -> str:
+    if rung == "bayes":
+        if ladder.bayes_estimated:
+            return f"Estimated from {in_sentence(ladder.bayes_source)}."
+        return "As entered." if ladder.bayes_source else ""
+    if rung == "test" and results.plan and len(results.plan.test) and not results.revealed:
+        return "The test set is sealed."
+    scores = {
+        name: each
+        for evaluation in filter(None, (results.evaluation, results.test))
+        for name, each in evaluation.scores.items()
+    }
+    found = next((each for name, each in scores.items() if name == rung), {})
+    words = ", ".join(f"{label} {number(value)}" for label, value in found.items())
+    if rung == "test" and results.final_test_error is not None:
+        words += f". The final model's test error is {number(results.final_test_error)}"
+    return f"{words}." if words else ""
+
+
+def _figures(plot: Plot, results: Results) -> Iterator[Block]:
+    outcome = plot.outcome(results)
+    if outcome.pending or outcome.message:
+        yield Text(f"{plot.title}: {outcome.message or 'It was not finished.'}", "muted")
+    else:
+        yield from outcome.figures
+
+
+def _plots(results: Results) -> Iterator[Block]:
+    for page in PAGES:
+        plots = [plot for plot in page.plots(results) if plot.key != "ladder"]
+        if page.key not in SECTIONS or not plots:
+            continue
+        if SECTIONS[page.key]:
+            yield Heading(SECTIONS[page.key])
+        if page.key == "fit" and (equation := equation_text(results, TERMS_SHOWN)):
+            yield Text("The final model, refitted on every row outside the test set:")
+            yield Code(equation)
+        for plot in plots:
+            yield from _figures(plot, results)
+
+
+def _checks(results: Results) -> Iterator[Block]:
+    if results.study.outside is not None:
+        return
+    yield Heading("Checks")
+    if results.checks is None:
+        yield _missing(results, "checks")
+    elif not results.checks:
+        yield Text(
+            "No other check raised a warning."
+            if results.study.answered
+            else "No check raised a warning."
+        )
+    else:
+        rows = tuple(
+            (
+                "Handled" if each.handled else "Warning",
+                each.message,
+                "" if each.handled else each.remedy,
+            )
+            for each in results.checks
+        )
+        yield Listing(("", "What was found", "Remedy"), rows, (12, 64, 24))
+    if answered := results.study.answered:
+        names = (key.replace("_", " ", 1).replace(":", ": ", 1) for key in answered)
+        yield Text(f"Dismissed by the user: {'; '.join(names)}.", "warning")
+
+
+def _comparison(results: Results) -> Iterator[Block]:
+    if (comparison := results.comparison) is None:
+        return
+    yield Heading("Comparison")
+    entries = (*comparison.entries, comparison.baseline)
+    if len(comparison.entries) > 1:
+        for plot in plots_on("compare", results):
+            yield from _figures(plot, results)
+    rows = tuple(
+        (
+            each.name,
+            number(each.train_error),
+            number(each.error),
+            signed(each.difference.value) if each.difference else "",
+            _interval(each.difference.low, each.difference.high) if each.difference else "",
+            each.remark,
+        )
+        for each in entries
+    )
+    header = ("Model", "Training", "Validation", "Difference", "95% interval", "")
+    marked = tuple(at for at, each in enumerate(entries) if each.selected)
+    yield Listing(header, rows, (26, 11, 13, 13, 21, 16), (1, 2, 3, 4), marked)

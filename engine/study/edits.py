@@ -1,0 +1,118 @@
+"""What else must change with a setting, so that none is left that no longer applies."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from engine.study.reading import name_key
+from engine.study.schema import Study
+from engine.study.settings import Changes, changed
+
+ROLES = ("time", "group", "sets")
+# Errors of another kind, or in other units, make these meaningless.
+OF_THE_TASK: dict[str, Any] = {"metric": None, "bayes_error": None, "point": (), "stop_at": None}
+NEW_TARGET = OF_THE_TASK | {"task": None, "features": None, "answered": ()}
+DEFINE_VALIDATION = ("deploy", "deploy_where", "sets")  # Only one of these can.
+GIVING_UP: Mapping[str, Changes] = {
+    "target": {"target": None},
+    "time": {"time": ""},
+    "group": {"group": None},
+    "split": {"sets": None},
+    "deployment": {"deploy_where": None},
+}
+
+
+def edited(study: Study, changes: Changes, target: str | None) -> Study:
+    """The study after these changes. `target` is the column that it predicts now, if known."""
+    asked = changed(study, changes)
+    if asked == study:
+        return study
+    implied: dict[str, Any] = {}
+    new, sampling = asked.columns, asked.sampling
+    if _renames(study, asked, "sheet", "header_row", "separator"):
+        implied |= _forgetting(study, lambda name: True, target) | NEW_TARGET
+        implied |= {"kinds": (), "column_codes": ()}
+    elif _renames(study, asked, "encoding"):
+        assert study.data is not None
+        implied |= _forgetting(study, lambda name: not name.isascii(), target)
+        for setting in ("kinds", "column_codes"):
+            pairs = getattr(study.data.reading, setting)
+            implied[setting] = tuple(pair for pair in pairs if pair[0].isascii())
+    if "target" in changes and (new.target or "") != target:
+        implied |= _forgetting(study, _is(new.target), None) | NEW_TARGET
+    if new.task != study.columns.task or _kind(asked, target) != _kind(study, target):
+        implied |= {**OF_THE_TASK, "task": None}
+    if type(asked.outside) is not type(study.outside):
+        implied |= {**OF_THE_TASK, "task": None}
+    if asked.metric != study.metric:
+        implied["bayes_error"] = None
+    for role in ROLES:
+        if name := changes.get(role):
+            implied |= _forgetting(study, _is(name), target)
+    if sampling.time and sampling.scheme in ("iterated", "loo"):
+        implied["scheme"] = None
+    if any(changes.get(name) for name in DEFINE_VALIDATION):
+        implied |= dict.fromkeys(DEFINE_VALIDATION)
+    return changed(changed(study, implied), changes)
+
+
+def reading_changes(study: Study, role: str, changes: Changes) -> Changes:
+    """Settings of how to read a file, for the main table ("data") or the deployment file."""
+    if role == "data":
+        return changes
+    return {"deploy": changed(Study(data=study.deploy), changes).data}
+
+
+def column_changes(study: Study, used: Iterable[str], names: Iterable[str], use: bool) -> Changes:
+    """Put these columns among the `used` ones, which the model predicts from, or take them out."""
+    columns, names = study.columns, tuple(names)
+    keys = set(map(name_key, names))
+    exclude = tuple(name for name in columns.exclude if name_key(name) not in keys)
+    if not use:
+        return {"exclude": exclude + names}
+    if columns.features is None and keys <= set(map(name_key, columns.exclude)):
+        return {"exclude": exclude}
+    # What Fitlens left out by itself comes back only by being named.
+    return {"exclude": exclude, "features": tuple(dict.fromkeys((*used, *names)))}
+
+
+def role_changes(study: Study, roles: Mapping[str, str], name: str, role: str) -> Changes:
+    """Give a column another role. Roles are as in `Selection.unused`, or "feature"."""
+    if role == roles.get(name):
+        return {}
+    changes = dict(GIVING_UP.get(roles.get(name, ""), {}))
+    if role in ("feature", "left out"):
+        used = (each for each, its in roles.items() if its == "feature")
+        named = column_changes(study, used, [name], role == "feature")
+        # A column that gives up its job is usable again without being named.
+        return {**changes, **named} if role == "left out" or not changes else changes
+    return changes | {"sets" if role == "split" else role: name}
+
+
+def _is(name: str | None) -> Callable[[str], bool]:
+    return lambda other: name is not None and name_key(other) == name_key(name)
+
+
+def _renames(old: Study, new: Study, *names: str) -> bool:
+    if old.data is None or new.data is None:
+        return False
+    return any(getattr(old.data.reading, each) != getattr(new.data.reading, each) for each in names)
+
+
+def _kind(study: Study, name: str | None) -> str | None:
+    kinds = study.data.reading.kinds if study.data else ()
+    return next((kind for column, kind in kinds if _is(name)(column)), None)
+
+
+def _forgetting(study: Study, gone: Callable[[str], bool], target: str | None) -> dict[str, Any]:
+    """The changes that take these columns out of every setting that names them."""
+    columns, sampling = study.columns, study.sampling
+    changes: dict[str, Any] = {
+        "features": tuple(name for name in columns.features or () if not gone(name)) or None,
+        "exclude": tuple(name for name in columns.exclude if not gone(name)),
+    }
+    changes |= {role: None for role in ROLES if (name := getattr(sampling, role)) and gone(name)}
+    if sampling.deploy_where and gone(sampling.deploy_where[0]):
+        changes["deploy_where"] = None
+    if (name := columns.target or target) and gone(name):
+        changes |= {**NEW_TARGET, "target": None}
+    return changes

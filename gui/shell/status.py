@@ -1,0 +1,82 @@
+"""The bar along the bottom: progress with Cancel or Resume, and the way out to files."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QProgressBar
+
+from engine.pipeline.parts import PARTS
+from engine.runtime.jobs import Progress
+from gui.state.workspace import Workspace
+from gui.widgets.controls import Button
+from gui.widgets.layout import Box, row
+from gui.widgets.text import ElidedLabel
+
+STEPS = 1000
+VIEWED = (".html", ".pdf", ".png", ".svg")  # To open any other file might run it.
+
+
+class StatusBar(Box):
+    def __init__(self, workspace: Workspace, *buttons: Button) -> None:
+        self._workspace = workspace
+        self._last_word = ""
+        self.bar = QProgressBar(textVisible=False, maximum=STEPS)
+        self.bar.setFixedWidth(140)
+        self.bar.setAccessibleName("Progress")
+        self.text = ElidedLabel(tone="muted")
+        self.cancel = Button("Cancel", self.toggle, "link")
+        self._saved: Path | None = None
+        self.view = Button("", self._view, "link")
+        parts = row(self.bar, self.cancel, self.view, self.text, *buttons, spacing=8)
+        super().__init__(parts, "bar", (14, 5))
+        self.setMinimumHeight(self.fontMetrics().height() + 22)
+        self.hide()
+        workspace.runner.advanced.connect(self.refresh)
+        workspace.updated.connect(self.refresh)
+        workspace.edited.connect(lambda: self.say(""))
+
+    def say(self, text: str, saved: Path | None = None) -> None:
+        """Shown once nothing is under way."""
+        self._last_word, self._saved = text, saved
+        self.refresh()
+
+    def offer(self, saved: Path) -> None:
+        """Say where an export went, with a link that opens it or its folder."""
+        viewed = saved.is_dir() or saved.suffix.lower() in VIEWED
+        self.view.say("Open" if viewed else "Show the folder")
+        self.say(f"Saved {saved}", saved if viewed else saved.parent)
+
+    def _view(self) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._saved))):
+            self.say(f"No program here opens {self._saved}")
+
+    @property
+    def _jobs(self) -> list[Progress]:
+        jobs = self._workspace.runner.jobs
+        return [each.progress for each in jobs if each.progress.text and not each.cancelled]
+
+    def toggle(self) -> None:
+        if self._workspace.paused and not self._jobs:
+            self._workspace.resume()
+        else:
+            self._workspace.cancel()
+
+    def refresh(self) -> None:
+        results, jobs = self._workspace.results, self._jobs
+        paused = self._workspace.paused and not jobs
+        working = bool(jobs or results.pending) and not paused
+        progress = next(iter(jobs), results.progress) or Progress(text="Working")
+        fraction = progress.fraction
+        if fraction is None:
+            fraction = 1 - len(results.pending) / len(PARTS) if results.pending else 0
+        self.setVisible(working or not self._workspace.is_empty)
+        self.bar.setVisible(working or paused)
+        self.cancel.setVisible(working or paused)
+        self.view.setVisible(self._saved is not None and not (working or paused))
+        self.cancel.say("Resume" if paused else "Cancel")
+        if working:
+            self.bar.setUpdatesEnabled(False)  # Or it would repaint the window there and then.
+            self.bar.setValue(round(STEPS * fraction))
+            self.bar.setUpdatesEnabled(True)
+        self.text.say(f"{progress.text}…" if working else "Paused" if paused else self._last_word)

@@ -1,0 +1,1 @@
+"""The open study, its background thread, and what is remembered between launches."""

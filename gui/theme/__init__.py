@@ -1,0 +1,1 @@
+"""Colours, line styles and the style sheet, in light and dark."""

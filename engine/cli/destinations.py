@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
+from engine.export.guard import ExportGuard, script_companions
 from engine.export.predictions import new_source, predict_table
 from engine.export.result_json import SECTIONS, result_bytes
 from engine.export.script import script_files
@@ -11,9 +12,9 @@ from engine.export.split_csv import split_bytes
 from engine.pipeline.results import Results
 from engine.pipeline.sources import load_table
 from engine.runtime.errors import InputError
-from engine.runtime.files import check_writable
+from engine.runtime.files import same_file
 from engine.runtime.jobs import finish
-from engine.study.file import SUFFIX, paths_of, study_bytes
+from engine.study.file import SUFFIX, is_study, paths_of, study_bytes
 from engine.study.schema import Study
 
 Reporter = Callable[[Results, str], bytes]
@@ -22,18 +23,30 @@ REPORTS = (".html", ".pdf")
 SUFFIXES = (".json", *REPORTS, ".py", SUFFIX)
 
 
-def check_destinations(options: Namespace, study: Study) -> None:
-    """Refuse before the work, not after it."""
+def guard_for(options: Namespace, study: Study) -> ExportGuard:
+    """The guard for this command's files. What it can refuse before the work, it does."""
     for path in options.out:
         if path.suffix.lower() not in SUFFIXES:
             raise InputError(f"--out {path} names no format. End it in {', '.join(SUFFIXES)}.")
-    source, predictions = options.predict or (None, None)
-    taken = {Path(path).resolve() for path in filter(None, (*paths_of(study), source))}
-    for path in map(Path, filter(None, (*options.out, options.split_out, predictions))):
-        check_writable(path)
-        if path.resolve() in taken:
-            raise InputError(f"{path} is also an input or another output. Choose another name.")
-        taken.add(path.resolve())
+    new_rows, predictions = options.predict or (None, None)
+    named = [Path(each) for each in (*options.out, options.split_out, predictions) if each]
+    scripts = (path for path in options.out if path.suffix.lower() == ".py")
+    companions = [each for script in scripts for each in script_companions(script)]
+    inputs = (*paths_of(study), new_rows, None if saves_in_place(options) else options.file)
+    guard = ExportGuard(
+        inputs=tuple(Path(each) for each in inputs if each),
+        confirmed=(*named, *(companions if options.overwrite else ())),
+        remedy="Choose another name for the script, or add --overwrite.",
+    )
+    guard.check((*named, *companions))
+    return guard
+
+
+def saves_in_place(options: Namespace) -> bool:
+    """Whether --out saves the study to the file that it was opened from."""
+    return bool(options.file) and any(
+        is_study(path) and same_file(path, Path(options.file)) for path in options.out
+    )
 
 
 def parts_for(options: Namespace) -> tuple[str, ...] | None:
@@ -58,8 +71,7 @@ def files_for(options: Namespace, results: Results, reporter: Reporter) -> dict[
         if suffix == ".json":
             files[path] = result_bytes(results, options.only or SECTIONS)
         elif suffix == ".py":
-            named = script_files(results, path.name).items()
-            files |= {path.with_name(name): content for name, content in named}
+            files |= script_files(results, path)
         elif suffix == SUFFIX:
             files[path] = study_bytes(path, results.study, results.tables, results.reveals)
         else:

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import inspect
-from msgspec.structs import replace
 
 from engine.export.result_json import SECTIONS
 from engine.models import FAMILY_NAMES
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import typed_amount
-from engine.study.schema import ROW_ORDER, Source, Study
-from engine.study.settings import OPTIONS, SETTINGS, Setting, changed
+from engine.study.schema import ROW_ORDER, Source
+from engine.study.settings import OPTIONS, Setting
 
 GROUPS = {
     "columns": "columns",
@@ -85,6 +84,7 @@ def make_parser() -> ArgumentParser:
         type=Path,
         help="Repeatable. The suffix chooses: .json, .html, .pdf, .py or .fitlens.",
     )
+    add("--overwrite", action="store_true", help="Let a script replace its two CSV files.")
     add("--split-out", metavar="PATH", type=Path, help="Each row's set in each fit, as CSV.")
     add(
         "--predict",
@@ -108,20 +108,16 @@ def _form(setting: Setting) -> dict[str, Any]:
     return form
 
 
-def with_options(study: Study, options: Namespace) -> Study:
+def settings_given(options: Namespace) -> dict[str, Any]:
     given = vars(options)
     changes = {each.name: _value(each, given[each.name]) for each in OPTIONS if each.name in given}
-    if study.data is None and (
-        reading := [each for each in changes if SETTINGS[each].path[0] == "data"]
-    ):
-        raise InputError(f"--{reading[0].replace('_', '-')} is about a table, and there is none.")
-    study = changed(study, changes)
-    if options.deploy is not None:
-        study = replace(study, deploy=Source(options.deploy))
-    point = dict(map(pair, options.set or ()))
+    return changes | ({} if options.deploy is None else {"deploy": Source(options.deploy)})
+
+
+def point_given(options: Namespace) -> dict[str, float]:
+    given, point = vars(options), dict(map(pair, options.set or ()))
     point |= {name: given[name] for name in ("degree", "lambda") if given[name] is not None}
-    numbers = {name: amount(name, text) for name, text in point.items()}
-    return changed(study, {"point": tuple((dict(study.point) | numbers).items())})
+    return {name: amount(name, text) for name, text in point.items()}
 
 
 def _value(setting: Setting, text: Any) -> Any:

@@ -6,18 +6,19 @@ import sys
 import traceback
 from argparse import Namespace
 from collections.abc import Callable
+from pathlib import Path
 
-from engine.cli.destinations import Reporter, check_destinations, files_for, parts_for
+from engine.cli.destinations import Reporter, files_for, guard_for, parts_for, saves_in_place
 from engine.cli.options import make_parser
+from engine.cli.remarks import cleared_settings, missing_fits, refuse_misspelt, unused_options
 from engine.cli.studies import study_from
 from engine.cli.summary import printable, summary
-from engine.cli.unheeded import refuse_misspelt, unheeded
 from engine.pipeline.results import Results, look
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
 from engine.runtime import workers
 from engine.runtime.errors import InputError
-from engine.runtime.files import write_all
+from engine.runtime.files import content_of
 from engine.study.ledger import record_reveal
 
 CLEAR_LINE = "\r\x1b[K"
@@ -58,12 +59,13 @@ def _say(text: str) -> None:
 
 
 def _analyse(options: Namespace, reporter: Reporter) -> str:
-    study, saved = study_from(options)
-    check_destinations(options, study)
+    store, in_place = Store(), saves_in_place(options)
+    as_opened = in_place and content_of(Path(options.file))
+    study, saved = study_from(options, store)
+    guard = guard_for(options, study)
     parts = parts_for(options)
     if parts is None or "diagnosis" in parts:
         workers.warm_up()
-    store = Store()
     results = compute(study, options.reveal_test, parts, store, _progress())
     if unsuitable := results.failures.get("metric"):  # With --only, no evaluation may meet it.
         raise unsuitable
@@ -71,10 +73,17 @@ def _analyse(options: Namespace, reporter: Reporter) -> str:
     if options.reveal_test:
         _count_reveal(results)
         results = look(study, store, revealed=True)
-    write_all(files_for(options, results, reporter))
-    for change in saved.changes(results.tables) if saved else ():
-        _say(change)
-    for remark in unheeded(options, results):
+    files = files_for(options, results, reporter)
+    if in_place and content_of(Path(options.file)) != as_opened:
+        raise InputError(
+            f"{options.file} was changed by another program meanwhile, so no file is written. "
+            "Run again, or save the study under another name."
+        )
+    guard.write(files)
+    remarks = [*unused_options(options, results), *missing_fits(results)]
+    if saved:
+        remarks[:0] = *saved.changes(results.tables), *cleared_settings(options, saved.study, study)
+    for remark in remarks:
         _say(remark)
     for failure in dict.fromkeys(map(str, results.failures.values())):
         if parts is None or any(str(results.failures.get(part)) == failure for part in parts):

@@ -1,21 +1,30 @@
 """The study that a command line asks for."""
 
 from argparse import Namespace
+from contextlib import suppress
+from typing import Any
 
 from msgspec.structs import replace
 
-from engine.cli.options import amount, pair, with_options
+from engine.analyses.comparison import with_pins
+from engine.cli.options import amount, pair, point_given, settings_given
 from engine.data.sets import set_named
 from engine.models import FAMILY_NAMES, family_named
+from engine.pipeline.results import look
+from engine.pipeline.scheduler import compute
+from engine.pipeline.store import Store
 from engine.runtime.errors import InputError
+from engine.study.edits import edited
 from engine.study.file import SavedStudy, is_study, open_study
 from engine.study.schema import EnteredErrors, Logged, Pin, Predicted, Source, Study
+from engine.study.settings import SETTINGS, Changes, changed
 
 
-def study_from(options: Namespace) -> tuple[Study, SavedStudy | None]:
-    saved = None
+def study_from(options: Namespace, store: Store) -> tuple[Study, SavedStudy | None]:
+    """The study to run, and the saved one that the options were applied to, if any."""
+    saved, study, changes = None, Study(), settings_given(options)
     if options.errors:
-        study = _typed(options.errors)
+        changes = _entered_errors(options.errors) | changes
     elif options.file is None:
         raise InputError("Name a table or a study, as in: fitlens run data.csv")
     elif is_study(options.file):
@@ -23,20 +32,31 @@ def study_from(options: Namespace) -> tuple[Study, SavedStudy | None]:
         study = saved.study
     else:
         study = Study(Source(options.file))
-    study = with_options(study, options)
+    for name in changes:
+        if study.data is None and SETTINGS[name].path[0] == "data":
+            raise InputError(f"--{name.replace('_', '-')} is about a table, and there is none.")
+    asked = changed(study, changes)
     if options.predictions or options.predicted:
-        named = Predicted(study.sampling.sets, study.columns.target, options.predicted)
-        study = replace(study, outside=named)
-    if options.history is not None and study.data is not None:
-        others = (replace(study.data, path=path) for path in options.history)
-        study = replace(study, outside=Logged((study.data, *others), options.measure))
+        changes["outside"] = Predicted(asked.sampling.sets, asked.columns.target, options.predicted)
+    if options.history is not None and asked.data is not None:
+        others = (replace(asked.data, path=path) for path in options.history)
+        changes["outside"] = Logged((asked.data, *others), options.measure)
     if options.compare is not None:
         pins = (Pin(family_named(name).name) for name in options.compare or FAMILY_NAMES)
-        study = replace(study, pins=tuple(dict.fromkeys((*study.pins, *pins))))
-    return study, saved
+        changes |= with_pins(study, *pins)
+    study = edited(study, changes, _in_effect(study, store) if saved and changes else None)
+    return edited(
+        study, {"point": tuple((dict(study.point) | point_given(options)).items())}
+    ), saved
 
 
-def _typed(texts: list[str]) -> Study:
+def _in_effect(study: Study, store: Store) -> Changes:
+    with suppress(InputError):  # The options may be what mends it.
+        compute(study, parts=("target", "metric"), store=store)
+    return look(study, store).in_effect
+
+
+def _entered_errors(texts: list[str]) -> dict[str, Any]:
     errors: dict[str, float] = {}
     for name, text in map(pair, texts):
         rung = "bayes" if name.casefold() == "bayes" else set_named(name)
@@ -46,4 +66,4 @@ def _typed(texts: list[str]) -> Study:
     if not {"train", "val"} <= errors.keys():
         raise InputError("--errors needs train and val at least, as in: train=0.02 val=0.1")
     bayes = errors.pop("bayes", None)
-    return Study(outside=EnteredErrors(**errors), bayes_error=bayes)
+    return {"outside": EnteredErrors(**errors), "bayes_error": bayes}

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
-from pathlib import PurePath
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,7 @@ import polars as pl
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
 from engine.export import script_parts as parts
+from engine.export.guard import script_companions
 from engine.export.spreadsheet_csv import csv_bytes
 from engine.models.family import Script
 from engine.pipeline.results import Results
@@ -20,14 +21,13 @@ from engine.splits.plan import LeaveOneOut, Plan
 WIDTH = 100
 
 
-def script_files(results: Results, script_name: str) -> dict[str, bytes]:
-    """The script first, then its data and its split, by file name. No test row is in them."""
+def script_files(results: Results, script: Path) -> dict[Path, bytes]:
+    """The script first, then its data and its split. No test row is in them."""
     data, plan, metric, family = results.data, results.plan, results.metric, results.family
     fitting, axes, evaluation = results.fitting, results.axes, results.evaluation
     if not (data and plan and metric and family and fitting and axes and evaluation):
         raise InputError("There is no model to write a script for yet. Wait until it is fitted.")
-    name = PurePath(script_name)
-    data_name, split_name = f"{name.stem}_data.csv", f"{name.stem}_split.csv"
+    data_file, split_file = script_companions(script)
     rows = np.unique(np.concatenate([plan.final, *_unsealed(plan)]))
     point = zip(axes, evaluation.point, strict=True)
     heading = parts.HEADING.format(
@@ -35,17 +35,18 @@ def script_files(results: Results, script_name: str) -> dict[str, bytes]:
         metric=metric.short,
         error=evaluation.losses["val"].error,
     )
+    constants = _constants(data, rows, data_file.name, split_file.name)
     pieces = [
-        Script(("from pathlib import Path",), _constants(data, rows, data_name, split_name)),
+        Script(("from pathlib import Path",), constants),
         family.script(data, fitting, plan.seed, evaluation.point),
         *_steps(data, plan, metric),
     ]
     imports = _import_block(line for piece in pieces for line in piece.imports)
     body = "\n\n\n".join(piece.code.strip("\n") for piece in pieces)
     return {
-        name.name: f"{heading}\n{imports}\n\n{body}\n".encode(),
-        data_name: _data_bytes(data, rows),
-        split_name: _split_bytes(plan, rows),
+        script: f"{heading}\n{imports}\n\n{body}\n".encode(),
+        data_file: _data_bytes(data, rows),
+        split_file: _split_bytes(plan, rows),
     }
 
 

@@ -47,14 +47,14 @@ class Core:
         self.store = store
         self.revealed = revealed
 
-    def run(self, job: Callable[P, Job[T]], *arguments: P.args, **_: P.kwargs) -> T:
+    def run(self, job: Callable[P, Job[T]], /, *arguments: P.args, **keywords: P.kwargs) -> T:
         """The cached result of a module-level job. Its arguments are results or settings."""
-        result: T = self.store.read(KeyedTask.of(job, *arguments))
+        result: T = self.store.read(KeyedTask.of(job, *arguments, **keywords))
         return result
 
-    def call(self, function: Callable[P, T], *arguments: P.args, **_: P.kwargs) -> T:
+    def call(self, function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
         """Like `run`, for a quick function."""
-        result: T = self.store.read(KeyedTask.of(function, *arguments))
+        result: T = self.store.read(KeyedTask.of(function, *arguments, **keywords))
         return result
 
     def variant(self, study: Study) -> "Core":

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import asdict
+
 from engine.analyses.comparison import Comparison, pin_of, with_pins
 from engine.analyses.decomposition import Decomposition
 from engine.analyses.evaluation import Evaluation
@@ -92,6 +94,14 @@ class Results:
         tables = {"data": self.table, "deploy": self.deploy_table}
         tables |= {f"log {at}": log for at, log in enumerate(self.logs or (), 1)}
         return {role: table for role, table in tables.items() if table}
+
+    @property
+    def in_effect(self) -> Changes:
+        """What the settings that Fitlens may choose have come to, as far as is known."""
+        values = asdict(self.table.reading) if self.table else {}
+        if self.target:
+            values |= {"target": self.target.name, "task": self.target.task}
+        return values | ({"metric": self.metric.name} if self.metric else {})
 
     @property
     def pinning(self) -> Changes:

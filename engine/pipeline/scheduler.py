@@ -86,7 +86,7 @@ class Scheduler:
 
 
 def _job_of(task: KeyedTask) -> Job[Any]:
-    result = task.function(*task.arguments)
+    result = task.function(*task.arguments, **task.keywords)
     return (yield from result) if isinstance(result, Generator) else result
 
 

@@ -19,10 +19,12 @@ class KeyedTask:
     key: Hashable
     function: Callable[..., Any] = field(compare=False)
     arguments: tuple[Any, ...] = field(compare=False)
+    keywords: Mapping[str, Any] = field(compare=False)
 
     @classmethod
-    def of(cls, function: Callable[..., Any], *arguments: Any) -> "KeyedTask":
-        return cls((function, _key_of(arguments)), function, arguments)
+    def of(cls, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> "KeyedTask":
+        key = function, _key_of(arguments), _key_of(tuple(sorted(keywords.items())))
+        return cls(key, function, arguments, keywords)
 
 
 def _key_of(value: Any) -> Hashable:
@@ -74,7 +76,7 @@ class Store:
         return entry.value
 
     def write(self, task: KeyedTask, value: Any = None, error: Exception | None = None) -> None:
-        size = _size_of(value, {id(argument) for argument in task.arguments})
+        size = _size_of(value, {id(each) for each in (*task.arguments, *task.keywords.values())})
         with self._lock:
             self._entries[task.key] = _StoredResult(value, error, size, self._round)
 

@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -20,33 +20,74 @@ def state_folder() -> Path:
     return folder
 
 
-def write_atomically(path: str | Path, content: bytes) -> None:
-    write_all({Path(path): content})
+def content_of(path: Path) -> bytes | None:
+    """The file's bytes, or None if there are none to be read."""
+    with suppress(OSError):
+        return path.read_bytes()
+    return None
+
+
+def same_file(one: Path, other: Path) -> bool:
+    """Whether both names lead to one file, through links or a file system that ignores case."""
+    with suppress(OSError):
+        return one.samefile(other)
+    return Path(os.path.realpath(one)) == Path(os.path.realpath(other))
 
 
 def write_all(files: Mapping[Path, bytes]) -> None:
-    """Write every file beside its place first, and only then move them all in."""
-    drafts: dict[Path, Path] = {}
-    try:
+    """Write all of the files or none. Each is drafted beside its place, and then moved in."""
+    with ExitStack() as leftovers:
+
+        def beside(place: Path) -> Path:
+            spare = place.with_name(f".fitlens-{secrets.token_hex(6)}.part")
+            leftovers.callback(_remove, spare)
+            return spare
+
+        moves = []
         for path, content in files.items():
             check_writable(path)
             place = path.resolve()  # Through any link.
-            draft = place.with_name(f".fitlens-{secrets.token_hex(6)}.part")
-            drafts[draft] = place
-            with draft.open("xb") as stream:
-                stream.write(content)
-                stream.flush()
-                os.fsync(stream.fileno())
-            if place.exists():
-                shutil.copymode(place, draft)
-        for draft, path in drafts.items():
-            draft.replace(path)
+            draft = beside(place)
+            try:
+                with draft.open("xb") as stream:
+                    stream.write(content)
+                    stream.flush()
+                    os.fsync(stream.fileno())
+                if place.exists():
+                    shutil.copymode(place, draft)
+            except OSError as error:
+                raise write_failure(path, error) from error
+            moves.append((draft, place))
+
+        with ExitStack() as undo:
+            for draft, place in moves:
+                try:
+                    # Once the last file is in, nothing can fail, so it needs no copy.
+                    needed = place.exists() and place != moves[-1][1]
+                    earlier = Path(shutil.copy2(place, beside(place))) if needed else None
+                    draft.replace(place)
+                except OSError as error:
+                    raise write_failure(place, error, replacing=True) from error
+                undo.callback(_restore, place, earlier)
+            undo.pop_all()
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+
+
+def _restore(place: Path, earlier: Path | None) -> None:
+    if earlier is None:
+        return _remove(place)
+    try:
+        earlier.replace(place)
     except OSError as error:
-        raise write_failure(path, error.strerror or str(error)) from error
-    finally:
-        for draft in drafts:
-            with suppress(OSError):
-                draft.unlink()
+        kept = earlier.rename(earlier.with_suffix(place.suffix))
+        raise InputError(
+            f"Not every file could be written, and {place} could not be put back as it was: "
+            f"{error.strerror}. Its earlier content is in {kept}."
+        ) from error
 
 
 def check_writable(path: Path) -> None:
@@ -58,8 +99,10 @@ def check_writable(path: Path) -> None:
         raise write_failure(path, "The file is read-only")
 
 
-def write_failure(path: Path, cause: str) -> InputError:
-    return InputError(
-        f"{path} could not be written: {cause}. Choose a place that you may write to "
-        "and that has room. No file was changed."
-    )
+def write_failure(path: Path, cause: OSError | str, replacing: bool = False) -> InputError:
+    remedy = "Choose a place that you may write to and that has room."
+    # This is how Windows refuses to replace a file that a program holds open.
+    if replacing and isinstance(cause, PermissionError):
+        remedy = "It is probably open in another program, such as Excel. Close it, and try again."
+    reason = getattr(cause, "strerror", None) or cause
+    return InputError(f"{path} could not be written: {reason}. {remedy} No file was changed.")

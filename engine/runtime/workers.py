@@ -49,6 +49,7 @@ LIBRARIES = (
 )
 BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {load.__module__} import serve; serve()"
 DIED = "The worker process was killed, perhaps for lack of memory. It has been replaced."
+_NO_ANSWER: Answer = (None, DIED)
 SHUT_DOWN = "The worker processes have been shut down."
 
 
@@ -119,6 +120,11 @@ def warm_up() -> None:
     """Start the workers in the background, so that scikit-learn is loaded before it is needed."""
     if worker_count():
         _started()
+
+
+def calls_lost() -> int:
+    """How many calls have died with their worker, since the workers were started."""
+    return sum(pool.calls_lost for pool in _POOLS)
 
 
 @atexit.register
@@ -199,7 +205,7 @@ class _Worker:
                 return self._answers.get(timeout=WATCH_SECONDS)
             except Empty:
                 if not self._listener.is_alive():
-                    return None, DIED
+                    return _NO_ANSWER
             finally:
                 batch.seconds += time.monotonic() - start
         self._send(None)
@@ -207,7 +213,7 @@ class _Worker:
             return self._answers.get(timeout=GRACE_SECONDS)
         except Empty:
             self.end()
-            return None, DIED
+            return _NO_ANSWER
 
     def end(self) -> None:
         self.process.kill()
@@ -236,7 +242,7 @@ class _Worker:
                 self._answers.put(pickle.load(answers))
         self.process.kill()
         self.process.wait()
-        self._answers.put((None, DIED))
+        self._answers.put(_NO_ANSWER)
 
 
 class _Pool:
@@ -247,6 +253,7 @@ class _Pool:
 
     def __init__(self, count: int) -> None:
         self.closed = False
+        self.calls_lost = 0
         self._spare = count
         self._changed = threading.Condition()
         self._batches: list[_Batch] = []  # Those with calls to start, the newest first.
@@ -303,6 +310,7 @@ class _Pool:
             answer = (None, f"A worker process could not be started: {error}")
         with self._changed:
             del self._busy[slot]
+            self.calls_lost += answer is _NO_ANSWER and not batch.cancelled
         batch.outcomes.append(_outcome(position, answer))
         return True
 

@@ -1,11 +1,11 @@
-"""What else must change with a setting, so that none is left that no longer applies."""
+"""The one way to edit a study, so that no setting is left that no longer applies."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from engine.study.reading import name_key
-from engine.study.schema import Study
-from engine.study.settings import Changes, changed
+from engine.study.schema import Fitting, Logged, Study
+from engine.study.settings import SETTINGS, Changes, changed
 
 ROLES = ("time", "group", "sets")
 # Errors of another kind, or in other units, make these meaningless.
@@ -21,34 +21,47 @@ GIVING_UP: Mapping[str, Changes] = {
 }
 
 
-def edited(study: Study, changes: Changes, target: str | None) -> Study:
-    """The study after these changes. `target` is the column that it predicts now, if known."""
-    asked = changed(study, changes)
+def edited(study: Study, changes: Changes, in_effect: Changes | None = None) -> Study:
+    """The study after these changes, less the settings that they make stale.
+
+    `in_effect` has what Fitlens chose for settings that the study leaves open, as far as that is
+    known. Naming the target or the metric that is in use already makes nothing stale.
+    """
+    asked, in_effect = changed(study, changes), in_effect or {}
     if asked == study:
         return study
+    target = in_effect.get("target") or study.columns.target
+
+    def differs(*names: str) -> bool:
+        values = ((name, SETTINGS[name].of(asked)) for name in names)
+        return any(
+            new != SETTINGS[name].of(study) and (new is None or new != in_effect.get(name))
+            for name, new in values
+        )
+
     implied: dict[str, Any] = {}
-    new, sampling = asked.columns, asked.sampling
-    if _renames(study, asked, "sheet", "header_row", "separator"):
-        implied |= _forgetting(study, lambda name: True, target) | NEW_TARGET
-        implied |= {"kinds": (), "column_codes": ()}
-    elif _renames(study, asked, "encoding"):
-        assert study.data is not None
-        implied |= _forgetting(study, lambda name: not name.isascii(), target)
-        for setting in ("kinds", "column_codes"):
-            pairs = getattr(study.data.reading, setting)
-            implied[setting] = tuple(pair for pair in pairs if pair[0].isascii())
-    if "target" in changes and (new.target or "") != target:
-        implied |= _forgetting(study, _is(new.target), None) | NEW_TARGET
-    if new.task != study.columns.task or _kind(asked, target) != _kind(study, target):
+    if differs("model"):
+        implied |= {"fitting": Fitting(), "point": (), "patience": None}
+    if study.data and asked.data:
+        if differs("sheet", "header_row", "separator"):
+            implied |= _forgetting(study, lambda name: True, target) | NEW_TARGET
+            implied |= {"kinds": (), "column_codes": ()}
+        elif differs("encoding"):
+            implied |= _forgetting(study, lambda name: not name.isascii(), target)
+            for setting in ("kinds", "column_codes"):
+                pairs = getattr(study.data.reading, setting)
+                implied[setting] = tuple(pair for pair in pairs if pair[0].isascii())
+    if "target" in changes and not _is(target)(asked.columns.target or ""):
+        implied |= _forgetting(study, _is(asked.columns.target), None) | NEW_TARGET
+    other_source = type(asked.outside) is not type(study.outside)
+    if differs("task") or other_source or _kind(asked, target) != _kind(study, target):
         implied |= {**OF_THE_TASK, "task": None}
-    if type(asked.outside) is not type(study.outside):
-        implied |= {**OF_THE_TASK, "task": None}
-    if asked.metric != study.metric:
+    if differs("metric") or _error_floor(asked) != _error_floor(study):
         implied["bayes_error"] = None
     for role in ROLES:
         if name := changes.get(role):
             implied |= _forgetting(study, _is(name), target)
-    if sampling.time and sampling.scheme in ("iterated", "loo"):
+    if asked.sampling.time and asked.sampling.scheme in ("iterated", "loo"):
         implied["scheme"] = None
     if any(changes.get(name) for name in DEFINE_VALIDATION):
         implied |= dict.fromkeys(DEFINE_VALIDATION)
@@ -92,10 +105,12 @@ def _is(name: str | None) -> Callable[[str], bool]:
     return lambda other: name is not None and name_key(other) == name_key(name)
 
 
-def _renames(old: Study, new: Study, *names: str) -> bool:
-    if old.data is None or new.data is None:
-        return False
-    return any(getattr(old.data.reading, each) != getattr(new.data.reading, each) for each in names)
+def _error_floor(study: Study) -> object:
+    """What else a Bayes error depends on: a log's measure, or a generated table's truth."""
+    if isinstance(study.outside, Logged):
+        return study.outside.measure
+    recipe = study.data and study.data.recipe
+    return recipe and (recipe.function, recipe.noise)
 
 
 def _kind(study: Study, name: str | None) -> str | None:

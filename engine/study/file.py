@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from engine.runtime.errors import InputError
-from engine.runtime.files import write_atomically
+from engine.runtime.files import write_all
 from engine.study.ledger import Reveals, merge_reveals
 from engine.study.schema import Logged, Source, Study
 
@@ -89,8 +89,11 @@ def study_bytes(
 
 def save_study(
     path: str | Path, study: Study, tables: Mapping[str, Fingerprinted], reveals: Reveals | None
-) -> None:
-    write_atomically(path, study_bytes(path, study, tables, reveals))
+) -> bytes:
+    """Returns what it wrote."""
+    content = study_bytes(path, study, tables, reveals)
+    write_all({Path(path): content})
+    return content
 
 
 def open_study(path: str | Path) -> SavedStudy:

@@ -12,7 +12,26 @@ from msgspec.structs import replace
 
 from engine.runtime.files import state_folder, write_failure
 from engine.runtime.formatting import counted
+from engine.study import schema
+from engine.study.reading import Reading
 from engine.study.schema import Source, Study
+
+# The fields of format version 1, in its order. Never add to this: saved digests depend on it.
+ALWAYS_HASHED: dict[type, str] = {
+    schema.Study: "data deploy outside columns sampling fitting model point metric patience "
+    "bayes_error pins answered shown title note",
+    schema.Source: "path pasted recipe bundled reading",
+    schema.Recipe: "function rows noise shift draw",
+    Reading: "encoding separator sheet header_row decimal date_order missing_codes column_codes "
+    "kinds",
+    schema.Columns: "target task features exclude",
+    schema.Sampling: "split scheme folds repeats seed time time_gap group sets copies_together "
+    "deploy_where",
+    schema.Fitting: "max_degree lambdas interactions learning_rate epochs batch_size stop_at",
+    schema.Predicted: "set_column actual_column predicted_column test_as_validation",
+    schema.Logged: "logs measure",
+    schema.EnteredErrors: "train val train_val test",
+}
 
 
 class Reveals(msgspec.Struct, frozen=True):
@@ -55,7 +74,25 @@ def settings_digest(study: Study) -> str:
         title="",
         note="",
     )
-    return sha256(msgspec.json.encode(shaping)).hexdigest()[:16]
+    return sha256(msgspec.json.encode(_hashed(shaping))).hexdigest()[:16]
+
+
+def _hashed(value: object) -> object:
+    """A setting as plain values. A field that is newer than `ALWAYS_HASHED` counts only when it
+    is off its default, so adding one changes no digest that is already saved."""
+    if isinstance(value, tuple):
+        return [_hashed(each) for each in value]
+    if not isinstance(value, msgspec.Struct):
+        return value
+    names = next(
+        (each for kind, each in ALWAYS_HASHED.items() if isinstance(value, kind)), ""
+    ).split()
+    for field in sorted(msgspec.structs.fields(value), key=lambda field: field.name):
+        default = field.default_factory() if callable(field.default_factory) else field.default
+        if field.name not in names and getattr(value, field.name) != default:
+            names.append(field.name)
+    tag = value.__struct_config__.tag
+    return ({"type": tag} if tag else {}) | {name: _hashed(getattr(value, name)) for name in names}
 
 
 def _page(fingerprint: str) -> Path:
@@ -86,4 +123,4 @@ def _append(fingerprint: str, lines: tuple[str, ...]) -> None:
         with page.open("a", encoding="ascii", errors="replace") as stream:
             stream.write("".join(f"{line}\n" for line in lines))
     except OSError as error:
-        raise write_failure(page, error.strerror or str(error)) from error
+        raise write_failure(page, error) from error

@@ -91,10 +91,10 @@ RECIPE_SETTINGS = _declared(Recipe, "data", "recipe")  # Only generated data has
 
 
 def changed(study: Study, changes: Changes) -> Study:
-    """The study with these settings changed. Raises InputError for a value out of bounds."""
-    if changes.get("model", study.model) != study.model:
-        # A point or a stopping step means nothing to another family.
-        study = replace(study, point=(), fitting=Fitting(), patience=None)
+    """The study with just these values set. Raises InputError for one out of bounds.
+
+    What a user asks for goes through `edits.edited`, which also clears what it makes stale.
+    """
     for name, value in changes.items():
         setting = SETTINGS[name]
         study = _replaced(study, setting.path, setting.checked(value))

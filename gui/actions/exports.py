@@ -1,6 +1,7 @@
 """Taking results away. An export is of the study as it was when asked for, and waits for it."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -8,21 +9,23 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from engine.export.guard import ExportGuard, script_companions
 from engine.pipeline.parts import PARTS
 from engine.pipeline.results import Results
 from engine.pipeline.sources import load_table
 from engine.runtime.errors import InputError
-from engine.runtime.files import write_all
+from engine.runtime.files import write_failure
+from engine.runtime.formatting import listed
 from engine.runtime.jobs import BUSY, Job
 from engine.runtime.threads import in_thread
-from engine.study.file import paths_of
 from gui.actions.studies import Studies
 from gui.documents.rendering import (
     PLOT_FORMATS,
     REPORT_FORMATS,
-    export_plot,
-    export_plots,
-    export_report,
+    Files,
+    plot_file,
+    plot_files,
+    report_file,
 )
 from gui.state.runner import BackgroundJob
 from gui.state.workspace import Workspace
@@ -31,7 +34,8 @@ from gui.widgets.notices import Notices
 
 TOPIC = "exporting"
 CSV = {".csv": "CSV"}
-Files = Mapping[Path, bytes]
+EVERY_PART = tuple(PARTS)
+Maker = Callable[[Results, Path], Job[Files]]
 
 # The writers of files are imported late, since most bring polars with them.
 
@@ -63,8 +67,7 @@ def _equation(results: Results, path: Path) -> Job[Files]:
 def _script(results: Results, path: Path) -> Job[Files]:
     from engine.export.script import script_files
 
-    files = yield from in_thread(partial(script_files, results, path.name))
-    return {path.with_name(name): content for name, content in files.items()}
+    return (yield from in_thread(partial(script_files, results, path)))
 
 
 def _numbers(results: Results, path: Path) -> Job[Files]:
@@ -72,6 +75,20 @@ def _numbers(results: Results, path: Path) -> Job[Files]:
 
     yield BUSY
     return {path: result_bytes(results)}
+
+
+def _fill(folder: Path, guard: ExportGuard, files: Files) -> None:
+    """Write the files into a new folder, which a failure takes away again."""
+    try:
+        folder.mkdir()
+    except OSError as error:
+        raise write_failure(folder, error) from error
+    try:
+        guard.write(files)
+    except InputError:
+        with suppress(OSError):
+            folder.rmdir()
+        raise
 
 
 class Exports(QObject):
@@ -90,78 +107,81 @@ class Exports(QObject):
         return any(not (each.cancelled or each.ended) for each in self._jobs)
 
     def report(self) -> None:
-        if path := self._place("report", REPORT_FORMATS):
-            self._draw(path, lambda results: export_report(results, path))
+        self._ask_and_export("report", REPORT_FORMATS, report_file, EVERY_PART, draws=True)
 
     def plot(self, key: str) -> None:
-        if path := self._place(key, PLOT_FORMATS):
-            self._draw(path, lambda results: export_plot(results, path, key), needs=())
+        self._ask_and_export(key, PLOT_FORMATS, partial(plot_file, key), (), draws=True)
 
     def plots(self, suffix: str) -> None:
         stem = self._studies.stem
-        if folder := prompts.folder_to_fill(self._window, "Export all plots", str(stem.parent)):
+        if parent := prompts.folder_to_fill(self._window, "Export all plots", str(stem.parent)):
             # A folder of their own, so that nothing is overwritten.
             names = (f"{stem.name} plots{f' {at}' * (at > 1)}" for at in count(1))
-            own = next(folder / name for name in names if not (folder / name).exists())
-            self._draw(own, lambda results: export_plots(results, own, [suffix]))
+            folder = next(parent / name for name in names if not (parent / name).exists())
+            write = partial(_fill, folder, ExportGuard(self._studies.files))
+            self._export(folder, partial(plot_files, suffix), write, EVERY_PART, draws=True)
 
     def split(self) -> None:
-        self._write("split", CSV, _split, ("plan",))
+        self._ask_and_export("split", CSV, _split, ("plan",))
 
     def predictions(self) -> None:
         for table in self._studies.choose("Choose the table to predict for"):
-            self._write("predictions", CSV, partial(_predictions, table), ("final",), table)
+            make = partial(_predictions, table)
+            self._ask_and_export("predictions", CSV, make, ("final",), Path(table))
 
     def equation(self) -> None:
-        self._write("equation", {".txt": "Text"}, _equation, ("final",))
+        self._ask_and_export("equation", {".txt": "Text"}, _equation, ("final",))
 
     def script(self) -> None:
-        self._write("model", {".py": "Python script"}, _script, ("evaluation",))
+        self._ask_and_export("model", {".py": "Python script"}, _script, ("evaluation",))
 
     def numbers(self) -> None:
-        self._write("results", {".json": "JSON"}, _numbers, tuple(PARTS))
+        self._ask_and_export("results", {".json": "JSON"}, _numbers, EVERY_PART)
 
-    def _place(self, what: str, formats: Mapping[str, str], *inputs: str) -> Path | None:
-        stem = self._studies.stem
-        name = stem.with_name(f"{stem.name}_{what}{next(iter(formats))}")
-        path = prompts.file_to_save(self._window, f"Export the {what}", name, formats)
-        read = {Path(each).resolve() for each in (*paths_of(self._workspace.study), *inputs)}
-        if path is not None and path.resolve() in read:
-            error = InputError(f"{path.name} is a table that Fitlens reads. Choose another name.")
-            self._notices.report(error, TOPIC)
-            return None
-        return path
-
-    def _write(
+    def _ask_and_export(
         self,
         what: str,
         formats: Mapping[str, str],
-        make: Callable[[Results, Path], Job[Files]],
+        make: Maker,
         needs: tuple[str, ...],
-        *inputs: str,
+        *inputs: Path,
+        draws: bool = False,
     ) -> None:
-        if (path := self._place(what, formats, *inputs)) is None:
+        stem = self._studies.stem
+        name = stem.with_name(f"{stem.name}_{what}{next(iter(formats))}")
+        path = prompts.file_to_save(self._window, f"Export the {what}", name, formats)
+        if path is None:
             return
-
-        def write(results: Results) -> Job[None]:
-            files = yield from make(results, path)
-            yield from in_thread(partial(write_all, files))
-
-        self._export(path, write, needs, draws=False)
-
-    def _draw(
-        self,
-        path: Path,
-        job: Callable[[Results], Job[object]],
-        needs: tuple[str, ...] = tuple(PARTS),
-    ) -> None:
-        self._export(path, job, needs, draws=True)
+        companions = script_companions(path) if make is _script else ()
+        in_the_way = [each for each in companions if each.exists()]
+        guard = ExportGuard((*self._studies.files, *inputs), (path, *in_the_way))
+        try:
+            guard.check((path, *companions))
+        except InputError as error:
+            self._notices.report(error, TOPIC)
+            return
+        question = (
+            f"The script keeps its rows in two files beside it. Replace the existing "
+            f"{listed(each.name for each in in_the_way)}?"
+        )
+        if not in_the_way or prompts.ask(self._window, question, ["Replace"]):
+            self._export(path, make, guard.write, needs, draws)
 
     def _export(
-        self, path: Path, job: Callable[[Results], Job[object]], needs: tuple[str, ...], draws: bool
+        self,
+        path: Path,
+        make: Maker,
+        write: Callable[[Files], None],
+        needs: tuple[str, ...],
+        draws: bool,
     ) -> None:
+        """Wait for the parts of the results that it `needs`, then make the files and write them."""
         workspace, runner = self._workspace, self._workspace.runner
         fail = partial(self._notices.report, topic=TOPIC)
+
+        def steps(results: Results) -> Job[None]:
+            files = yield from make(results, path)
+            yield from in_thread(partial(write, files))
 
         def saved(_: object) -> None:
             self._notices.clear(TOPIC)
@@ -172,7 +192,7 @@ class Exports(QObject):
             if problem is not None and any(name in results.failures for name in needs):
                 fail(problem)
             else:
-                self._keep(runner.start(job(results), saved, fail, f"Writing {path.name}", draws))
+                self._keep(runner.start(steps(results), saved, fail, f"Writing {path.name}", draws))
 
         if workspace.results.pending.isdisjoint(needs):
             begin(workspace.results)

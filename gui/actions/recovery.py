@@ -5,6 +5,7 @@ left by a window that never closed.
 """
 
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -80,7 +81,9 @@ class Recovery(QObject):
 
     def _write(self) -> None:
         results = self._workspace.results
-        write = partial(save_study, self.own.path, results.study, results.tables, results.reveals)
+        write: Callable[[], object] = partial(
+            save_study, self.own.path, results.study, results.tables, results.reveals
+        )
         if self._workspace.is_empty:
             write = partial(self.own.path.unlink, missing_ok=True)
         self._workspace.runner.start(calling(write), lambda _: None, self._warn)

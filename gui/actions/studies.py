@@ -13,10 +13,12 @@ from PySide6.QtWidgets import QWidget
 from engine.data.examples.gallery import Example
 from engine.data.examples.generator import study_for
 from engine.diagnosis.outside.recognition import offer
+from engine.export.guard import ExportGuard
 from engine.pipeline.choices import deployment_source
 from engine.pipeline.results import Results
 from engine.pipeline.store import Store
 from engine.runtime.errors import InputError
+from engine.runtime.files import content_of, same_file
 from engine.runtime.jobs import Job
 from engine.study.edits import edited
 from engine.study.file import (
@@ -44,6 +46,7 @@ from gui.widgets.notices import Notices
 T = TypeVar("T")
 
 OPENING = "opening"  # The topic of its notices.
+SAVE, SAVE_ELSEWHERE, REPLACE = "Save", "Save under another name…", "Replace"
 
 
 def local_files(data: QMimeData | None) -> list[str]:
@@ -68,6 +71,7 @@ class Studies(QObject):
         self._notices, self._preferences = notices, preferences
         self.path: Path | None = None
         self._safe: Study | None = workspace.study  # What can be had again without saving.
+        self._on_disk: bytes | None = None  # What `path` held when it was opened or saved here.
         self._reading: BackgroundJob | None = None
         workspace.edited.connect(self.changed)
 
@@ -80,9 +84,14 @@ class Studies(QObject):
         return self._preferences.recent
 
     @property
+    def files(self) -> tuple[Path, ...]:
+        """The study's own file and its tables."""
+        return tuple(Path(each) for each in (self.path, *paths_of(self._workspace.study)) if each)
+
+    @property
     def stem(self) -> Path:
         """Where files made from this study go, and how their names begin."""
-        own = self.path or next(map(Path, paths_of(self._workspace.study)), None)
+        own = next(iter(self.files), None)
         name = "".join(each for each in self.name if each.isalnum() or each in " -_")
         return own.with_suffix("") if own else Path(self._preferences.folder, name or "study")
 
@@ -157,13 +166,20 @@ class Studies(QObject):
         self, file: Path, path: Path | None = None, then: Callable[[], object] | None = None
     ) -> None:
         """Without a `path` to save it to, it is an example or a recovered study."""
+        content = content_of(file)
         try:
             saved = open_study(file)
         except InputError as error:
             self._notices.report(error, OPENING)
             return
+
+        def opened() -> None:
+            self._on_disk = content
+            if then:
+                then()
+
         if study := self._located(saved.study):
-            self.open(study, saved.study if path else None, path, saved, then)
+            self.open(study, saved.study if path else None, path, saved, opened)
 
     def open(
         self,
@@ -211,7 +227,7 @@ class Studies(QObject):
             return
         alike = all(table.find(each.name) for each in last.table.columns)
         if alike and table.name != last.table.name:
-            deployed = edited(last.study, {"deploy": study.data}, None)
+            deployed = edited(last.study, {"deploy": study.data}, last.in_effect)
             text = f"{table.name} has the columns of {last.table.name}. Is it deployment data?"
             action = {f"Train on {last.table.name}": partial(self.open, deployed)}
             self._notices.say(text, "note", action, OPENING)
@@ -270,8 +286,8 @@ class Studies(QObject):
         if not self.unsaved:
             return True
         question = f"Save the study of “{self.name}” first? Otherwise its changes are lost."
-        answer = prompts.ask(self._window, question, ["Save", "Don’t save"])
-        return self.save() if answer == "Save" else answer is not None
+        answer = prompts.ask(self._window, question, [SAVE, "Don’t save"])
+        return self.save() if answer == SAVE else answer is not None
 
     def save(self) -> bool:
         return self._save_to(self.path) if self.path else self.save_as()
@@ -281,9 +297,19 @@ class Studies(QObject):
         return path is not None and self._save_to(path)
 
     def _save_to(self, path: Path) -> bool:
+        own = self.path is not None and same_file(path, self.path)
+        if own and content_of(path) not in (None, self._on_disk):
+            question = (
+                f"{path.name} has changed since this window opened or saved it, perhaps in "
+                "another window. Replacing it loses those changes."
+            )
+            answer = prompts.ask(self._window, question, [SAVE_ELSEWHERE, REPLACE])
+            if answer != REPLACE:
+                return answer is not None and self.save_as()
         results = self._workspace.results
         try:
-            save_study(path, results.study, results.tables, results.reveals)
+            ExportGuard(tuple(map(Path, paths_of(results.study)))).check([path])
+            self._on_disk = save_study(path, results.study, results.tables, results.reveals)
         except InputError as error:
             self._notices.report(error, "saving")
             return False

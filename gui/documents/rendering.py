@@ -1,11 +1,10 @@
-"""Plots and the report as files.
+"""Plots and the report as the content of files.
 
 Qt draws on the window's thread only, so these jobs run there, in steps too short to notice.
-Whatever needs no Qt is done aside.
+Whatever needs no Qt is done on another thread.
 """
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -14,10 +13,11 @@ from engine.pipeline.results import Results
 from engine.present.figures.catalogue import figure_named, figures_of
 from engine.present.figures.figure import Figure
 from engine.runtime.errors import InputError
-from engine.runtime.files import write_all, write_failure
 from engine.runtime.jobs import BUSY, Job, Progress, finish
 from engine.runtime.threads import in_thread
 from gui.plots.pictures import PRINT_DENSITY, Picture, png_bytes
+
+Files = Mapping[Path, bytes]
 
 PLOT_FORMATS = {
     ".png": "PNG picture",
@@ -45,41 +45,24 @@ def figure_bytes(figure: Figure, suffix: str) -> Job[bytes]:
     return picture.svg() if suffix == ".svg" else picture.pdf()
 
 
-def export_plot(results: Results, path: Path, key: str) -> Job[None]:
-    content = yield from figure_bytes(figure_named(results, key), path.suffix)
-    yield from in_thread(partial(write_all, {path: content}))
+def plot_file(key: str, results: Results, path: Path) -> Job[Files]:
+    return {path: (yield from figure_bytes(figure_named(results, key), path.suffix))}
 
 
-def export_plots(results: Results, folder: Path, suffixes: Sequence[str]) -> Job[None]:
-    """All or none. The files are numbered in reading order."""
+def plot_files(suffix: str, results: Results, folder: Path) -> Job[Files]:
+    """Every plot, numbered in reading order."""
     figures = yield from in_thread(partial(figures_of, results))
     if not figures:
         raise InputError("This study has no plot to export.")
     files = {}
     for at, figure in enumerate(figures):
         yield Progress(at / len(figures))
-        for suffix in suffixes:
-            path = folder / f"{at + 1:02}_{figure.key}{suffix}"
-            files[path] = yield from figure_bytes(figure, suffix)
-    yield from in_thread(partial(_fill, folder, files))
+        path = folder / f"{at + 1:02}_{figure.key}{suffix}"
+        files[path] = yield from figure_bytes(figure, suffix)
+    return files
 
 
-def _fill(folder: Path, files: Mapping[Path, bytes]) -> None:
-    new = not folder.exists()
-    try:
-        folder.mkdir(exist_ok=True)
-    except OSError as error:
-        raise write_failure(folder, error.strerror or str(error)) from error
-    try:
-        write_all(files)
-    except InputError:
-        if new:
-            with suppress(OSError):
-                folder.rmdir()
-        raise
-
-
-def _report(results: Results, suffix: str) -> Job[bytes]:
+def _report_steps(results: Results, suffix: str) -> Job[bytes]:
     # Imported late: the template engine is slow to load, and the first window needs none of it.
     from engine.present.report.content import report_of
     from gui.documents.report import html_report, pdf_report
@@ -88,10 +71,9 @@ def _report(results: Results, suffix: str) -> Job[bytes]:
     return (yield from render((yield from in_thread(partial(report_of, results)))))
 
 
-def export_report(results: Results, path: Path) -> Job[None]:
-    content = yield from _report(results, path.suffix)
-    yield from in_thread(partial(write_all, {path: content}))
+def report_file(results: Results, path: Path) -> Job[Files]:
+    return {path: (yield from _report_steps(results, path.suffix))}
 
 
 def report_bytes(results: Results, suffix: str) -> bytes:
-    return finish(_report(results, suffix))
+    return finish(_report_steps(results, suffix))

@@ -109,6 +109,4 @@ class OutsidePanel(Panel):
 
     def _change(self, name: str, value: Any) -> None:
         if (given := self.workspace.study.outside) is not None:
-            changes = {"outside": to_builtins(given) | {name: value}}
-            # A Bayes error in one measure means nothing in another.
-            self.workspace.change(changes | ({"bayes_error": None} if name == "measure" else {}))
+            self.workspace.change({"outside": to_builtins(given) | {name: value}})

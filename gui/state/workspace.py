@@ -63,9 +63,8 @@ class Workspace(QObject):
 
     def change(self, changes: Changes, dragging: bool = False) -> None:
         """The changes of one drag, up to `end_drag`, are one step to undo."""
-        target = self.results.target.name if self.results.target else self.study.columns.target
         try:
-            study = edited(self.study, changes, target)
+            study = edited(self.study, changes, self.results.in_effect)
         except InputError as error:
             self.refuse(error)
             return

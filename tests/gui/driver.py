@@ -24,7 +24,7 @@ def wait_until(condition):
 
 
 def settle(window):
-    """Wait until no work is left. An job's answer, a turn later, may start more."""
+    """Wait until no work is left. A job's answer, a turn later, may start more."""
     for _ in range(3):
         wait_until(lambda: not window.workspace.runner.busy)
         turn()

@@ -10,7 +10,11 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
+from engine.cli.options import make_parser
+from engine.cli.studies import study_from
 from engine.data.examples.gallery import EXAMPLES
+from engine.pipeline.store import Store
+from engine.study.settings import changed
 from tests.gui.driver import buttons, load, notices, press, settle, wait_until
 from tests.studies import noisy_cubic, write_table
 
@@ -135,6 +139,79 @@ def test_an_export_never_replaces_the_table(working, user, cubic):
     settle(working)
     assert cubic.read_bytes() == content
     assert "Choose another name" in notices(working)
+
+
+def test_a_script_never_replaces_the_table_with_its_own_data(window, user, tmp_path):
+    table = write_table(tmp_path / "model_data.csv", noisy_cubic(120))
+    content = table.read_bytes()
+    load(window, table)
+    user.will(tmp_path / "model.py")
+    window.exports.script()
+    settle(window)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == {table: content}
+    assert "model_data.csv would be written, but is also an input" in notices(window)
+
+
+def test_a_script_asks_before_it_replaces_a_companion(working, user, tmp_path):
+    (mine := tmp_path / "model_data.csv").write_text("mine")
+    for answer, beginning in ((None, "mine"), ("Replace", "x,y")):
+        user.will(tmp_path / "model.py", answer)
+        working.exports.script()
+        settle(working)
+        assert "model_data.csv" in user.questions.pop()
+        assert mine.read_text().startswith(beginning)
+        assert (tmp_path / "model.py").exists() == bool(answer)
+
+
+def test_a_file_that_appears_while_an_export_waits_is_kept(window, cubic, gate, user, tmp_path):
+    window.studies.open_path(str(cubic))
+    wait_until(lambda: gate.held)
+    window.workspace.change({"seed": 1})
+    user.will(tmp_path / "model.py")
+    window.exports.script()
+    (mine := tmp_path / "model_split.csv").write_text("mine")
+    gate.open = True
+    settle(window)
+    assert mine.read_text() == "mine"
+    assert "model_split.csv already exists" in notices(window)
+
+
+def test_a_save_asks_before_it_erases_that_of_another_window(working, launch, user, tmp_path):
+    def seed_in(path):
+        return json.loads(path.read_bytes())["study"]["sampling"]["seed"]
+
+    path, other = save(working, user, tmp_path / "a.fitlens"), launch()
+    load(other, path)
+    for seed in (1, 2):
+        other.workspace.change({"seed": seed})
+        assert other.studies.save()
+    assert not user.questions
+    working.workspace.change({"seed": 3})
+    user.will(None)
+    assert not working.studies.save()
+    assert "a.fitlens has changed" in user.questions[0]
+    assert seed_in(path) == 2 and working.isWindowModified()
+    user.will("Replace")
+    assert working.studies.save() and seed_in(path) == 3
+    user.will("Save under another name…", tmp_path / "b.fitlens")
+    assert other.studies.save()
+    assert (seed_in(path), seed_in(tmp_path / "b.fitlens")) == (3, 2)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"metric": "mae"}, {"target": "x"}, {"model": "tree"}, {"header_row": 0}, {"time": "x"}],
+)
+def test_the_command_line_edits_a_study_as_the_window_does(working, user, tmp_path, changes):
+    settings = {"bayes_error": 1, "point": (("degree", 2),), "max_degree": 4, "scheme": "iterated"}
+    working.workspace.change(settings)
+    path = save(working, user, tmp_path / "a.fitlens")
+    before = settle(working).study
+    working.workspace.change(changes)
+    assert working.workspace.study != changed(before, changes)
+    ((name, value),) = changes.items()
+    options = make_parser().parse_args([str(path), f"--{name.replace('_', '-')}={value}"])
+    assert study_from(options, Store())[0] == working.workspace.study
 
 
 def test_unsaved_changes_are_asked_about(working, user, tmp_path):

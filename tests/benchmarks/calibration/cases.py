@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
+from engine.study.edits import edited
 from engine.study.schema import Source
 from engine.study.settings import changed
 from tests.benchmarks.calibration.problems import DEGREES, problem
@@ -129,7 +130,7 @@ def _record(group, setting, made, results, oracle, true, store):
     advice = found.advice[0] if found.advice else None
     before = after = None
     if advice and advice.changes and "metric" not in advice.changes:
-        applied = compute(changed(results.study, advice.changes), parts=MODEL, store=store)
+        applied = compute(edited(results.study, advice.changes), parts=MODEL, store=store)
         before, after = own["val"], oracle.of_these_fits(applied)["val"]
     elif advice and advice.kind == "more_rows":
         before, after = true["val"], twice["val"]

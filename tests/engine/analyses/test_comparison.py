@@ -7,6 +7,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from engine.pipeline.results import look
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
+from engine.study.edits import edited
 from engine.study.schema import Fitting, Pin
 from engine.study.settings import changed
 from tests.studies import noisy_cubic, study_of
@@ -83,7 +84,7 @@ def test_a_slow_family_is_scouted_and_then_scored_on_every_fit(compared):
     )
     assert entry.error == pytest.approx(plain_error(results, model))
     assert entry.standing == "better"
-    selected = compute(changed(results.study, entry.select), parts=["evaluation"])
+    selected = compute(edited(results.study, entry.select), parts=["evaluation"])
     assert selected.evaluation.error("val") == pytest.approx(entry.error)
 
 

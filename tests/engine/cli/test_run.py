@@ -1,5 +1,4 @@
 import csv
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -14,27 +13,6 @@ from gui.launch import launch
 from tests.studies import noisy_cubic, write_table
 
 ROOT = Path(__file__).parents[3]
-
-
-def strict(text):
-    return json.loads(text, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.setenv("FITLENS_WORKERS", "0")
-    monkeypatch.chdir(tmp_path)
-
-    def result_of(file, options=""):
-        assert launch(["run", str(file), *options.split(), "--out", "result.json"]) == 0
-        return strict(Path("result.json").read_text("utf-8"))
-
-    return result_of
-
-
-@pytest.fixture
-def cubic(tmp_path):
-    return write_table(tmp_path / "cubic.csv", noisy_cubic())
 
 
 def test_the_result_has_every_part_and_the_verdict_is_printed(run, cubic, capsys):

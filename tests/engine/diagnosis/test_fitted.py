@@ -3,6 +3,7 @@ import pytest
 
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
+from engine.study.edits import edited
 from engine.study.schema import Source, Study
 from engine.study.settings import changed
 from tests.studies import noisy_cubic, study_of, write_table
@@ -36,9 +37,7 @@ def test_advice_gives_what_it_promises(tmp_path):
         assert gains == sorted(gains, reverse=True)
         assert found.advice[0].changes
         for advice in (each for each in found.advice if each.changes):
-            after = compute(
-                changed(before.study, advice.changes), parts=["evaluation"], store=store
-            )
+            after = compute(edited(before.study, advice.changes), parts=["evaluation"], store=store)
             gain = 1 - after.evaluation.error("val") / before.evaluation.error("val")
             # Another family's gain is measured on the first repeat only.
             assert gain == pytest.approx(advice.gain, abs=0.06 if advice.kind == "family" else 1e-6)

@@ -7,6 +7,7 @@ import re
 import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,8 +83,8 @@ def results_of(tmp_path):
 
 
 def written(results, folder):
-    for name, content in script_files(results, "my model.py").items():
-        (folder / name).write_bytes(content)
+    for path, content in script_files(results, folder / "my model.py").items():
+        path.write_bytes(content)
     return folder / "my model.py"
 
 
@@ -138,14 +139,17 @@ def test_the_script_runs_alone_from_another_folder(results_of, tmp_path):
 
 def test_test_rows_stay_out_of_the_files(results_of):
     results = results_of("y")
-    lines = list(csv.reader(io.StringIO(script_files(results, "m.py")["m_data.csv"].decode())))
+    content = script_files(results, Path("m.py"))[Path("m_data.csv")]
+    lines = list(csv.reader(io.StringIO(content.decode())))
     unsealed = np.delete(columns()["y"], results.plan.test)
     assert len(unsealed) < ROWS
     np.testing.assert_allclose([float(line[-1]) for line in lines[1:]], unsealed)
 
 
 def test_labels_stay_text(results_of):
-    files = script_files(results_of("grade"), "m.py")
+    files = {
+        path.name: each for path, each in script_files(results_of("grade"), Path("m.py")).items()
+    }
     strings = {
         node.value for node in ast.walk(ast.parse(files["m.py"])) if isinstance(node, ast.Constant)
     }

@@ -3,9 +3,12 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+from engine.pipeline.core import Core
 from engine.pipeline.results import look
 from engine.pipeline.scheduler import Scheduler, Step, compute
 from engine.pipeline.store import KeyedTask, Pending, Store
+from engine.runtime.jobs import BUSY
+from engine.study.schema import Study
 from engine.study.settings import changed
 from tests.studies import noisy_cubic, study_of
 
@@ -85,3 +88,22 @@ def test_a_move_on_the_grid_has_its_ladder_before_any_work(tmp_path):
     at_once = look(moved, store)
     assert "evaluation" in at_once.pending
     assert at_once.ladder.errors == pytest.approx(compute(moved, parts=["diagnosis"]).ladder.errors)
+
+
+def scaled(value, factor=1, function=0):
+    return value * factor + function
+
+
+def scaling(value, factor=1, function=0):
+    yield BUSY
+    return scaled(value, factor, function)
+
+
+@pytest.mark.parametrize(("method", "step"), [(Core.call, scaled), (Core.run, scaling)])
+def test_keyword_arguments_reach_a_task_and_its_key(monkeypatch, method, step):
+    def steps(core):
+        keywords = [{}, {"factor": 3}, {"factor": 4}, {"function": 1, "factor": 4}]
+        return [method(core, step, 2, **each) for each in keywords]
+
+    monkeypatch.setattr("engine.pipeline.results.PARTS", {"shown": steps})
+    assert compute(Study()).shown == [2, 6, 8, 9]

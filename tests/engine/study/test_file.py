@@ -6,11 +6,9 @@ import pytest
 
 from engine.pipeline.scheduler import compute
 from engine.runtime.errors import InputError
-from engine.runtime.files import write_all
 from engine.study.file import open_study, save_study
 from engine.study.ledger import Reveals, read_reveals, record_reveal
-from engine.study.schema import Source, Study
-from engine.study.settings import changed
+from engine.study.schema import Study
 from tests.studies import noisy_cubic, study_of, write_table
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -77,26 +75,3 @@ def test_the_larger_count_of_reveals_wins(tmp_path, here, saved, expected):
     save_study(tmp_path / "s.fitlens", Study(), {}, Reveals("print", ("ab",) * saved))
     open_study(tmp_path / "s.fitlens")
     assert read_reveals("print").count == expected
-
-
-def test_only_settings_that_shape_the_model_count_as_changed_after_a_reveal():
-    study = Study(Source("a.csv"))
-    record_reveal("print", study)
-    reveals = read_reveals("print")
-    assert not reveals.changed_since(changed(Study(Source("moved/a.csv")), {"bayes_error": 1}))
-    assert "information leak" in reveals.sentence(changed(study, {"seed": 1}))
-
-
-def test_a_full_disk_leaves_existing_files_as_they_were(tmp_path, monkeypatch):
-    first, second = tmp_path / "a", tmp_path / "b"
-    first.write_bytes(b"old")
-    room = iter([True, False])
-
-    def sync(descriptor):
-        if not next(room):
-            raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr("os.fsync", sync)
-    with pytest.raises(InputError, match="No space left"):
-        write_all({first: b"new", second: b"new"})
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]

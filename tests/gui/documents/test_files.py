@@ -16,21 +16,19 @@ from PySide6.QtSvg import QSvgRenderer
 
 from engine.present.figures.catalogue import figures_of
 from engine.present.report.blocks import Listing, Report, Text
-from engine.runtime.errors import InputError
+from engine.runtime.files import write_all
 from engine.runtime.formatting import number
 from engine.runtime.jobs import finish
 from gui.documents.rendering import (
     PLOT_FORMATS,
-    export_plot,
-    export_plots,
-    export_report,
+    plot_files,
     report_bytes,
 )
 from gui.documents.report import pdf_report
 from gui.panels.ladder import LadderChart
 from gui.plots.pictures import Picture, copy_figure
 from tests.engine.present.cases import FORMULA, LONG_NAME, MARKUP, by_key, finished
-from tests.gui.driver import plots, settle
+from tests.gui.driver import notices, plots, settle, wait_until
 from tests.studies import noisy_cubic, write_table
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -78,8 +76,9 @@ def grey(image):
 
 def test_every_plot_is_written_in_every_format(tmp_path):
     results = finished("binary")
-    finish(export_plots(results, tmp_path / "plots", list(PLOT_FORMATS)))
-    files = sorted((tmp_path / "plots").iterdir())
+    for suffix in PLOT_FORMATS:
+        write_all(finish(plot_files(suffix, results, tmp_path)))
+    files = sorted(tmp_path.iterdir())
     assert len(files) == len(PLOT_FORMATS) * len(figures_of(results))
     for path in files:
         content = path.read_bytes()
@@ -180,9 +179,9 @@ def test_plot_panel_and_report_show_the_same_numbers(working, user, tmp_path):
         assert f"{label} error{plotted}" in report
 
 
-def test_a_failure_to_write_loses_nothing(tmp_path, monkeypatch):
-    results = finished("binary")
-    old = {tmp_path / name: name.encode() for name in ("plot.svg", "report.html")}
+def test_a_failure_to_write_loses_nothing(working, user, tmp_path, monkeypatch):
+    (out := tmp_path / "out").mkdir()
+    old = {out / name: name.encode() for name in ("plot.svg", "report.html")}
     for path, content in old.items():
         path.write_bytes(content)
 
@@ -190,27 +189,34 @@ def test_a_failure_to_write_loses_nothing(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full_disk)
-    for job in (
-        export_plot(results, tmp_path / "plot.svg", "roc"),
-        export_report(results, tmp_path / "report.html"),
-        export_plots(results, tmp_path / "plots", [".csv"]),
+    for export, path in (
+        (lambda: working.exports.plot("learning"), out / "plot.svg"),
+        (working.exports.report, out / "report.html"),
+        (lambda: working.exports.plots(".csv"), out),
     ):
-        with pytest.raises(InputError, match="No space left"):
-            finish(job)
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == old
+        working.notices.clear("exporting")
+        user.will(path)
+        export()
+        settle(working)
+        assert "No space left" in working.notices.shown["exporting"].text
+    assert {path: path.read_bytes() for path in out.iterdir()} == old
 
 
-def test_a_bad_name_is_refused_and_a_cancelled_export_leaves_nothing(tmp_path):
-    results = finished("cubic")
-    with pytest.raises(InputError, match=r"End the name in \.html, \.pdf"):
-        finish(export_report(results, tmp_path / "report.docx"))
-    with pytest.raises(InputError, match="could not be written"):
-        finish(export_plots(results, tmp_path / "no" / "plots", [".csv"]))
-    job = export_report(results, tmp_path / "report.pdf")
-    while (next(job).fraction or 0) < 0.6:
-        pass
-    job.close()
-    assert not list(tmp_path.iterdir())
+def test_a_bad_name_is_refused_and_a_cancelled_export_leaves_nothing(working, user, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    user.will(out / "report.docx", out / "no", out / "report.pdf")
+    working.exports.report()
+    settle(working)
+    assert "End the name in .html, .pdf" in notices(working)
+    working.exports.plots(".csv")
+    settle(working)
+    assert "could not be written" in notices(working)
+    working.exports.report()
+    (job,) = (each for each in working.workspace.runner.jobs if each.draws)
+    wait_until(lambda: (job.progress.fraction or 0) >= 0.6)
+    working.workspace.cancel()
+    settle(working)
+    assert not list(out.iterdir())
 
 
 def test_the_command_line_writes_both_reports_with_no_display(tmp_path):

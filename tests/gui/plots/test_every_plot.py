@@ -19,7 +19,9 @@ from gui.theme.colours import DARK
 from tests.engine.present.cases import FEW, pasted, two_columns
 from tests.studies import noisy_cubic
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning:(engine.figures|gui)")
+pytestmark = pytest.mark.filterwarnings(
+    "error::RuntimeWarning:(engine.present|engine.export.figure_csv|gui)"
+)
 
 # With a Bayes error given, and no diagnosis, no reference model need be fitted.
 QUICK = set(PARTS) - {"ladder", "diagnosis", "checks", "table_checks"}

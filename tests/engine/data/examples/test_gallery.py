@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from engine.data.examples.gallery import EXAMPLES, FOLDER
 from engine.data.examples.generator import study_for
 from engine.pipeline.scheduler import compute
+from engine.study.edits import edited
 from engine.study.file import open_study
 from engine.study.settings import changed
 
@@ -23,14 +24,14 @@ def no_workers(monkeypatch):
 
 
 def opened(name, revealed=False, **changes):
-    results = compute(changed(STUDIES[name], changes), revealed, ["diagnosis", "checks", "truth"])
+    results = compute(edited(STUDIES[name], changes), revealed, ["diagnosis", "checks", "truth"])
     assert not results.failures
     return results
 
 
 def tried(name, **changes):
     """The training and validation errors after these changes."""
-    evaluation = compute(changed(STUDIES[name], changes), parts=["evaluation"]).evaluation
+    evaluation = compute(edited(STUDIES[name], changes), parts=["evaluation"]).evaluation
     return evaluation.error("train"), evaluation.error("val")
 
 

@@ -1,0 +1,43 @@
+"""The one guard that every exported file passes, on the command line and in the window."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.runtime.errors import InputError
+from engine.runtime.files import check_writable, content_of, same_file, write_all
+
+
+def script_companions(script: Path) -> tuple[Path, Path]:
+    """The data and the split, which are written beside an exported script."""
+    return script.with_name(f"{script.stem}_data.csv"), script.with_name(f"{script.stem}_split.csv")
+
+
+@dataclass(frozen=True)
+class ExportGuard:
+    inputs: tuple[Path, ...]  # The study and the tables that are read. They are never replaced.
+    confirmed: tuple[Path, ...] = ()  # The user has named these, or agreed to replace them.
+    remedy: str = "Choose another name."  # For any other file that is in the way.
+
+    def check(self, paths: Iterable[Path]) -> None:
+        """Refuse what can be refused before any work is done."""
+        taken = list(self.inputs)
+        for path in paths:
+            check_writable(path)
+            if any(same_file(path, other) for other in taken):
+                raise InputError(
+                    f"{path} would be written, but is also an input or another output. "
+                    "Choose another name."
+                )
+            taken.append(path)
+
+    def write(self, files: Mapping[Path, bytes]) -> None:
+        """Write all of the files or none. One that is there as wanted is left alone."""
+        self.check(files)
+        changed = dict(files)
+        for path, content in files.items():
+            if path.exists() and path not in self.confirmed:
+                if content_of(path) != content:
+                    raise InputError(f"{path} already exists, and would be replaced. {self.remedy}")
+                del changed[path]
+        write_all(changed)

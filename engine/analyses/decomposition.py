@@ -10,10 +10,10 @@ from engine.analyses.refits import Resampling, Scatter
 from engine.data.examples.generator import Truth
 from engine.models.family import Axis, Point
 from engine.runtime.arrays import Floats
-from engine.runtime.formatting import number, percent
+from engine.runtime.reasons import Reason
 
-# Where the refits scatter more than this share of what they all get wrong, the latter is too rough
-# to bound the noise.
+# Bias² plus noise is an upper bound on the noise, but it is measured well enough for that only
+# where the refits' variance is below this share of it.
 STEADY = 0.25
 
 
@@ -33,7 +33,6 @@ class AxisComponents:
     selected: int  # That point's position among them.
     parts: Components
     truth: Components | None  # For generated data.
-    sentence: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +52,8 @@ class Dartboard:
     darts: Floats  # (refits, 2)
     centre: tuple[float, float]
     noise: float  # The radius of the bull's-eye: the noise's standard deviation.
-    sentence: str
+    biased: bool
+    scattered: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +63,7 @@ class Decomposition:
     fans: Mapping[str, RefitCurves]  # By column, at the selected point.
     fan_class: str  # For a classifier, the class whose probability the fans show.
     dartboard: Dartboard
-    sentence: str
-    note: str
+    notes: tuple[Reason, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,14 +89,9 @@ def decompose(
         parts = estimated_parts(scatters[at], bayes)
         truth = _true_parts(known.scatters[at], known.truth.noise_variance) if known else None
         axis = replace(axis, values=values)
-        along.append(
-            AxisComponents(axis, values.index(point[at]), parts, truth, _trend(axis, parts))
-        )
+        along.append(AxisComponents(axis, values.index(point[at]), parts, truth))
     first, data = along[0], resampling.data
     shown = (known.scatters if known else scatters)[0]
-    note = resampling.note
-    if known:
-        note += " The truth, the fan and the dartboard are from fresh draws."
     return Decomposition(
         measure="Brier score" if data.classes else "MSE",
         along=tuple(along),
@@ -106,8 +100,7 @@ def decompose(
         dartboard=_dartboard(
             shown.darts[first.selected], first.truth or first.parts, first.selected
         ),
-        sentence=_shares(first.parts, first.selected) + _beside_the_truth(first),
-        note=note,
+        notes=resampling.notes + (Reason("fresh_draws"),) * bool(known),
     )
 
 
@@ -154,47 +147,4 @@ def _dartboard(darts: Floats, parts: Components, at: int) -> Dartboard:
     offset = (bias2 / 2) ** 0.5
     # Each is judged against the whole error. Even the true model has some variance.
     biased, scattered = bias2 >= parts.total[at] / 10 > 0, variance >= parts.total[at] / 4 > 0
-    sentence = (
-        f"The refits land {'far apart' if scattered else 'close together'} and "
-        f"{'off' if biased else 'around'} the bull's-eye: {'high' if biased else 'low'} bias, "
-        f"{'high' if scattered else 'low'} variance."
-    )
-    return Dartboard(darts + offset, (offset, offset), noise**0.5, sentence)
-
-
-def _shares(parts: Components, at: int) -> str:
-    total = float(parts.total[at])
-    if not total > 0:
-        return "There is no error to split." if total == 0 else "The refits failed at this setting."
-    bias2, variance, noise = (
-        each[at] / total for each in (parts.bias2, parts.variance, parts.noise)
-    )
-    return (
-        f"Of an expected error of {number(total)}, bias² is {percent(bias2)}, variance "
-        f"{percent(variance)} and noise {percent(noise)}."
-    )
-
-
-def _beside_the_truth(along: AxisComponents) -> str:
-    at = along.selected
-    if along.truth is None or not along.truth.total[at] > 2 * along.parts.total[at]:
-        return ""
-    return (
-        f" On fresh draws it is {number(along.truth.total[at])}: a few of those fits go wild, "
-        "which one table seldom shows."
-    )
-
-
-def _trend(axis: Axis, parts: Components) -> str:
-    fitted = np.flatnonzero(np.isfinite(parts.total))
-    if not len(fitted):
-        return "The refits failed all along this axis."
-    best = fitted[parts.total[fitted].argmin()]
-    ends = fitted[[0, -1]]
-    bias2, variance = (
-        " to ".join(map(number, each[ends])) for each in (parts.bias2, parts.variance)
-    )
-    return (
-        f"{axis.label} {number(axis.values[best])} gives the least total. From the simplest "
-        f"setting to the most complex, bias² goes from {bias2} and variance from {variance}."
-    )
+    return Dartboard(darts + offset, (offset, offset), noise**0.5, biased, scattered)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.data.statistics import rows_below
 from engine.runtime.arrays import Floats, Index
 
 FEWEST_EXPECTED = 3  # Rarer levels are pooled, or the χ² law would not hold.
@@ -65,7 +66,7 @@ def _inflation(values: Floats, units: Index) -> float:
     distinct, labels = np.unique(units, return_inverse=True)
     if not 1 < len(distinct) < len(values):
         return 1.0
-    ranks = np.searchsorted(np.sort(values), values).astype(float)
+    ranks = rows_below(values).astype(float)
     ranks -= ranks.mean()
     if not ranks.any():
         return 1.0

@@ -12,15 +12,36 @@ import numpy as np
 from engine.runtime.arrays import Floats
 
 # Whether the model's terms are fixed, or it grows more flexible with its rows, as neighbours do.
-Kind = Literal["least_squares", "fixed", "flexible"]
+CurveKind = Literal["least_squares", "fixed", "flexible"]
 
-FACTORS = (2, 10)
+FACTORS = (2, 10)  # The forecasts are for so many times the rows.
 BAND_SHARES = (0.1, 0.5, 0.9)
-POWERS = np.geomspace(0.25, 4, 25)
 REACH = 8  # Sizes below an eighth of the rows say little of what lies beyond them.
-LEAST_NOISE = 0.004
+FEWEST_SIZES = 3
 EXACT = 1e-4  # A training error below this share of the held-out one is an exact fit.
-EXPLODED = 0.7  # The typical fit's error against the mean.
+EXPLODED = 0.7  # Some fits have exploded if the typical error is below this share of the mean.
+
+# The laws that are weighed, and their priors.
+POWERS = np.geomspace(0.25, 4, 25)
+POWER_SPREAD = 0.6  # The prior's standard deviation for the power's logarithm, around 0.
+LIMIT_STEPS = np.square(np.linspace(0, 1, 60))  # From today's error to the floor, finer at first.
+HIGHEST_FLOOR = 0.99
+RISING = 0.97  # A training error that keeps this share of its first value is not falling.
+# For least squares, limit = training error^p · held-out error^(1 − p), with p about a half.
+MEETING_POWER, MEETING_SPREAD = 0.5, 0.1
+MEETING_POWERS = np.linspace(0.3, 0.7, 21)
+
+# The likelihood of a law, in logarithms of the error.
+MEDIAN_OFFSET = 0.2  # This share of the median is added first, so that a lucky fit is no outlier.
+TINY_ERROR, TINY_LIMIT = 1e-3, 1e-6  # Against today's error; they keep logarithms finite.
+INDEPENDENT_FITS = 6  # Fits share rows, so more than this do not make their mean surer.
+LAW_MISFIT = 0.15  # No law is exact: this share of each size's distance from today counts as noise.
+LEAST_NOISE = 0.004
+FREEDOM = 4  # Residuals follow Student's t with these degrees of freedom.
+
+# Near the interpolation peak the training error is far below the held-out one, which stays high.
+PEAK_RATIO_NOW, PEAK_RATIO_AT_FIRST = 2, 50
+CLEAR_FALL, CLEAR_RISE = 0.8, 1.2  # Against the held-out error at the first size.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +54,12 @@ class Forecast:
 
 
 def forecast(
-    sizes: Floats, train: Floats, held: Floats, now: float, kind: Kind
+    sizes: Floats, train: Floats, held: Floats, now: float, kind: CurveKind
 ) -> tuple[Forecast, ...]:
     """`train` and `held` are (sizes, fits) errors, and `now` is the error to carry forward."""
     usable = np.isfinite(held).all(axis=1) & np.isfinite(train).all(axis=1)
-    usable &= (sizes >= sizes[-1] / REACH) | (np.arange(len(sizes)) >= len(sizes) - 3)
-    if usable.sum() < 3 or not usable[-1] or not np.isfinite(now):
+    usable &= (sizes >= sizes[-1] / REACH) | (np.arange(len(sizes)) >= len(sizes) - FEWEST_SIZES)
+    if usable.sum() < FEWEST_SIZES or not usable[-1] or not np.isfinite(now):
         return ()
     train, held = train[usable], held[usable]
     if now <= 0:
@@ -61,35 +82,36 @@ def _near_the_peak(train: Floats, held: Floats) -> bool:
     """Least squares is at its worst with as many rows as terms. Up to there the error is flat or
     rises, and says nothing of what follows."""
     trained, typical = np.median(train, axis=1), np.median(held, axis=1)
-    falls = typical[-1] < 0.8 * typical[0] and typical.max() < 1.2 * typical[0]
-    return bool(trained[-1] < typical[-1] / 2 and trained[0] < typical[0] / 50 and not falls)
+    falls = typical[-1] < CLEAR_FALL * typical[0] and typical.max() < CLEAR_RISE * typical[0]
+    apart = trained[-1] < typical[-1] / PEAK_RATIO_NOW
+    return bool(apart and trained[0] < typical[0] / PEAK_RATIO_AT_FIRST and not falls)
 
 
 def _past_the_peak(train: float) -> tuple[Floats, Floats]:
     """With p terms and n rows, the training error is about limit · (1 − p/n) and the held-out one
     limit / (1 − p/n). So their ratio tells p/n, here to within a factor either way."""
-    spare = train ** np.linspace(0.3, 0.7, 21)
+    spare = train**MEETING_POWERS
     return spare / (1 - (1 - spare) / np.array(FACTORS)[:, None]), np.ones(len(spare))
 
 
-def _laws(shares: Floats, train: Floats, held: Floats, kind: Kind) -> tuple[Floats, Floats]:
+def _laws(shares: Floats, train: Floats, held: Floats, kind: CurveKind) -> tuple[Floats, Floats]:
     """Each law's error at each factor, against today's, and the law's weight. Today's is 1."""
     # In logarithms one exploding fit is no more than an outlier.
-    logs = np.log(held + 0.2 * np.median(held, axis=1, keepdims=True) + 1e-3)
-    curve = np.exp(logs.mean(axis=1)) - 0.2 * np.median(held, axis=1) - 1e-3
-    curve = np.maximum(curve, 1e-3)
+    logs = np.log(held + MEDIAN_OFFSET * np.median(held, axis=1, keepdims=True) + TINY_ERROR)
+    curve = np.exp(logs.mean(axis=1)) - MEDIAN_OFFSET * np.median(held, axis=1) - TINY_ERROR
+    curve = np.maximum(curve, TINY_ERROR)
     falls = np.log(curve / curve[-1])
-    spread = (logs - logs[-1]).std(axis=1) / np.sqrt(min(held.shape[1], 6))
-    noise = np.hypot(spread, 0.15 * np.abs(falls)) + LEAST_NOISE
+    spread = (logs - logs[-1]).std(axis=1) / np.sqrt(min(held.shape[1], INDEPENDENT_FITS))
+    noise = np.hypot(spread, LAW_MISFIT * np.abs(falls)) + LEAST_NOISE
     limits = _limits(train.mean(axis=1), float(curve[-1]), kind)[:, None, None]
     laws = np.log(limits + (1 - limits) * shares[:-1] ** -POWERS[:, None])
-    misfit = np.log1p(np.square((laws - falls[:-1]) / noise[:-1]) / 4).sum(axis=-1)
-    log_weights = -2.5 * misfit - np.square(np.log(POWERS) / 0.6) / 2
+    misfit = np.log1p(np.square((laws - falls[:-1]) / noise[:-1]) / FREEDOM).sum(axis=-1)
+    log_weights = -(FREEDOM + 1) / 2 * misfit - np.square(np.log(POWERS) / POWER_SPREAD) / 2
     share = float(train[-1].mean() / curve[-1])
     if kind == "least_squares" and 0 < share < 1:
         # Its two curves meet at about their geometric mean, as `_past_the_peak` explains.
-        place = np.log(np.maximum(limits[..., 0], 1e-6)) / np.log(share)
-        log_weights -= np.square((place - 0.5) / 0.1) / 2
+        place = np.log(np.maximum(limits[..., 0], TINY_LIMIT)) / np.log(share)
+        log_weights -= np.square((place - MEETING_POWER) / MEETING_SPREAD) / 2
     ahead = np.array(FACTORS)[:, None, None] ** -POWERS
     ratios = limits[..., 0] + (1 - limits[..., 0]) * ahead
     if kind == "least_squares" and curve[-1] < EXPLODED:
@@ -98,9 +120,9 @@ def _laws(shares: Floats, train: Floats, held: Floats, kind: Kind) -> tuple[Floa
     return ratios.reshape(len(FACTORS), -1), np.exp(log_weights - log_weights.max()).ravel()
 
 
-def _limits(train: Floats, held: float, kind: Kind) -> Floats:
+def _limits(train: Floats, held: float, kind: CurveKind) -> Floats:
     """The limits worth weighing, as shares of today's error."""
     # A training error that rises with the rows is a floor: the two curves meet above it.
-    rising = kind != "flexible" or train[-1] >= 0.97 * train[0]
-    floor = float(np.clip(train[-1] / held, 1e-3, 0.99)) if rising else 0.0
-    return 1 - (1 - floor) * np.square(np.linspace(0, 1, 60))
+    rising = kind != "flexible" or train[-1] >= RISING * train[0]
+    floor = float(np.clip(train[-1] / held, TINY_ERROR, HIGHEST_FLOOR)) if rising else 0.0
+    return 1 - (1 - floor) * LIMIT_STEPS

@@ -52,10 +52,10 @@ class Grid:
         errors = [self.error(point, name) for point in points_of(self.axes)]
         return np.reshape(errors, [len(axis.values) for axis in self.axes])
 
-    def best(self, points: Iterable[Point] | None = None) -> Point | None:
-        """The lowest validation error among these points (default: the whole grid)."""
+    def best(self, points: Iterable[Point] | None = None, name: SetName = "val") -> Point | None:
+        """The lowest error among these points (default: the whole grid), if any was fitted."""
         candidates = points_of(self.axes) if points is None else points
-        errors = {point: self.error(point, "val") for point in candidates}
+        errors = {point: self.error(point, name) for point in candidates}
         finite = [point for point, error in errors.items() if np.isfinite(error)]
         return min(finite, key=errors.__getitem__, default=None)
 

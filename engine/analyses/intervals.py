@@ -10,16 +10,10 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from engine import policy
 from engine.analyses.losses import RowLosses
 from engine.runtime.arrays import Floats, Index
 
-DRAWS = 2000
-BUCKETS = 512  # More units than this are pooled at random, which leaves a mean's spread the same.
-SKEW = 1.5  # Of a mean loss, against its relative standard error.
-MOST_STRETCH = 0.15  # More would hide over-tuning on the small sets where it happens.
-# In folds, each row's loss also depends on the rows of the other folds. Resampling sees each such
-# pair from one side only, which is half of the variance of a difference on the same rows.
-FOLD_WIDENING = 2**0.5
 NORMAL = NormalDist()
 Z = NORMAL.inv_cdf(0.975)
 
@@ -46,7 +40,7 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class ResampledError:
-    """An error, and what it comes to in each draw; a typed one has no draws."""
+    """An error and its bootstrap draws. One that the user entered has no draws."""
 
     value: float
     draws: Floats | None = None
@@ -62,17 +56,20 @@ class ResampledError:
         low, high = np.quantile(self._each() - other._each(), [tail, 1 - tail]).tolist()
         return Estimate(value, min(low, value), max(high, value))
 
-    def reaching(self) -> "ResampledError":
-        """A sample of losses usually lacks the rare large ones, so its draws reach too little
-        upwards. On shared rows that cancels; between two sets it would pass for a gap."""
+    def skew_corrected(self) -> "ResampledError":
+        """With the upper draws stretched. A sample usually lacks the rare large losses, so its
+        bootstrap understates how high the true error may be. That cancels in a paired difference,
+        but between two sets it would pass for a gap."""
         if self.draws is None or not 0 < self.value < np.inf:
             return self
         ratios = self.draws / self.value
-        power = 1 + min(SKEW * float(ratios.std()), MOST_STRETCH)
+        power = 1 + min(
+            policy.SKEW_PER_RELATIVE_ERROR * float(ratios.std()), policy.MOST_SKEW_STRETCH
+        )
         return ResampledError(self.value, self.value * np.maximum(ratios, ratios**power))
 
     def _each(self) -> Floats:
-        return np.full(DRAWS, self.value) if self.draws is None else self.draws
+        return np.full(policy.BOOTSTRAP_DRAWS, self.value) if self.draws is None else self.draws
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,21 +80,21 @@ class Bootstrap:
     buckets: NDArray[np.int16]  # For each table row.
     weights: Floats  # (draws, buckets)
 
-    def drawn(self, losses: RowLosses) -> ResampledError:
+    def resampled(self, losses: RowLosses) -> ResampledError:
         buckets, width = self.buckets[losses.rows], self.weights.shape[1]
         mass = np.bincount(buckets, losses.weight, width)
         sums = np.bincount(buckets, losses.weight * losses.loss, width)
         value, units = losses.error, 1 / float(mass @ mass)
         if not 0 < value < np.inf:
-            return ResampledError(value, np.full(DRAWS, value))
+            return ResampledError(value, np.full(policy.BOOTSTRAP_DRAWS, value))
         if np.count_nonzero(mass) == 1:
             # One unit shows no spread, so its error is known only in order of magnitude.
             return ResampledError(value, value * self.weights[:, buckets[0]] ** 2)
         ratios = np.maximum(self.weights @ (sums / value) / (self.weights @ mass), 0)
-        return ResampledError(value, value * ratios ** _few_units(units))
+        return ResampledError(value, value * ratios ** _small_sample_widening(units))
 
 
-def _few_units(units: float) -> float:
+def _small_sample_widening(units: float) -> float:
     """How much wider than the bootstrap's own an interval must be: a series for Student's t
     against the normal, times the correction of the draws' variance."""
     freedom = max(units - 1, 2)
@@ -110,5 +107,8 @@ def bootstrap(units: Index, seed: int) -> Bootstrap:
     random = np.random.default_rng([seed, 2])
     used = np.bincount(units) > 0
     count, of_unit = int(used.sum()), np.zeros(len(used), dtype=np.int16)
-    of_unit[used] = random.permutation(count) % BUCKETS
-    return Bootstrap(of_unit[units], random.standard_exponential((DRAWS, min(count, BUCKETS))))
+    of_unit[used] = random.permutation(count) % policy.BOOTSTRAP_BUCKETS
+    return Bootstrap(
+        of_unit[units],
+        random.standard_exponential((policy.BOOTSTRAP_DRAWS, min(count, policy.BOOTSTRAP_BUCKETS))),
+    )

@@ -6,6 +6,7 @@ from time import monotonic
 
 import numpy as np
 
+from engine import policy
 from engine.analyses.grid import REDRAW_SECONDS
 from engine.analyses.series import BAND_LABEL, Series, across_fits
 from engine.data.metrics import Metric
@@ -13,14 +14,12 @@ from engine.data.sets import SetName
 from engine.models.family import History, Learner, Point
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
-from engine.runtime.formatting import number, percent
 from engine.runtime.jobs import BUSY, Job, Progress
 from engine.splits.plan import Plan
 from engine.study.schema import NamedPoint
 from engine.study.settings import Changes
 
 RUNAWAY = 10  # A training error this many times its start has diverged.
-NOTICEABLE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,7 @@ class Iterations:
     stopped_at: int | None = None  # Where patience ran out, if it did.
     diverged_at: int | None = None
     changes: Changes = field(default_factory=dict)  # These make the best step the model.
-    sentence: str = ""
+    finished: bool = False  # Until then no step is marked.
 
     def error(self, name: SetName, step: int) -> float:
         return float(self.errors[name].mean[np.searchsorted(self.steps, step)])
@@ -98,14 +97,14 @@ def stop_early(curve: Iterations, patience: int | None, point: NamedPoint | None
             stopped = int(curve.steps[at])
             break
     step = None if best is None else int(curve.steps[best])
-    read = replace(
+    return replace(
         curve,
+        finished=True,
         best_step=step,
         stopped_at=stopped,
         diverged_at=None if diverged is None else int(curve.steps[diverged]),
         changes={} if step is None or point is None else {"point": point, "stop_at": step},
     )
-    return replace(read, sentence=_sentence(read))
 
 
 def _diverged(curve: Iterations) -> int | None:
@@ -117,32 +116,8 @@ def _diverged(curve: Iterations) -> int | None:
     return int(np.flatnonzero(~lost).max(initial=-1)) + 1 if lost[-1] else None
 
 
-def _sentence(curve: Iterations) -> str:
-    if curve.diverged_at is not None or curve.best_step is None:
-        rate = f" from {number(curve.learning_rate)}" if curve.learning_rate else ""
-        return (
-            f"Training diverges: the error runs away from step {curve.diverged_at or 1:,}. "
-            f"Lower the learning rate{rate}."
-        )
-    step, last = curve.best_step, int(curve.steps[-1])
-    best, final = curve.error("val", step), curve.error("val", last)
-    if curve.stopped_at is not None and final < (1 - NOTICEABLE) * best:
-        return (
-            f"Patience runs out too soon: it keeps step {step:,} ({number(best)}), and the "
-            f"validation error goes on to fall to {number(final)}."
-        )
-    if best < (1 - NOTICEABLE) * final:
-        return (
-            f"Stopping early helps: the validation error is lowest at step {step:,} "
-            f"({number(best)}), {percent(1 - best / final)} below the last step's."
-        )
-    if still_falling(curve):
-        return f"The validation error is still falling at the last step, {last:,}: train longer."
-    return f"The validation error settles at {number(best)}, so stopping early gains nothing."
-
-
 def still_falling(curve: Iterations) -> bool:
     """Whether the last quarter of the training still lowered the validation error."""
     val = curve.errors["val"].mean
     earlier = val[curve.steps <= 0.75 * curve.steps[-1]]
-    return bool(len(earlier) and val[-1] < (1 - NOTICEABLE) * earlier.min())
+    return bool(len(earlier) and val[-1] < (1 - policy.NOTICEABLE_SHARE) * earlier.min())

@@ -6,18 +6,16 @@ from time import monotonic
 
 import numpy as np
 
-from engine.analyses.forecast import EXACT, Forecast, Kind, forecast
+from engine import policy
+from engine.analyses.forecast import EXACT, CurveKind, Forecast, forecast
 from engine.analyses.grid import REDRAW_SECONDS, Scorer
 from engine.analyses.series import BAND_LABEL, Series, across_fits
 from engine.analyses.subsets import Subsets
 from engine.data.sets import SetName
 from engine.models.family import Point
 from engine.runtime.arrays import Floats, Index
-from engine.runtime.formatting import number, percent
 from engine.runtime.jobs import BUSY, Job, Progress
-from engine.splits.plan import Plan
 
-LEVEL = 0.05  # A change of less than this share of the error counts as none.
 ERRATIC = 0.5  # The band's width against the error.
 STEEPEST = 2.5  # An error that rises faster than this power, as rows are taken away, explodes.
 
@@ -28,11 +26,10 @@ class Learning:
     errors: Mapping[SetName, Series]
     band: str
     scored: SetName  # The held-out set that the marks and forecasts are for.
-    erratic_until: int | None = None  # Up to this size the error depends on the luck of the draw.
+    erratic_until: int | None = None  # Up to this size the error depends on which rows were drawn.
     level_from: int | None = None  # From this size on, more rows change little.
     forecasts: tuple[Forecast, ...] = ()  # At 2 and 10 times the rows; none if it cannot be told.
-    sentence: str = ""
-    note: str = ""
+    finished: bool = False  # Until then it has no marks or forecasts.
 
     @property
     def fits_exactly(self) -> bool:
@@ -41,7 +38,7 @@ class Learning:
 
     @property
     def fragile(self) -> bool:
-        """Whether the error explodes with a few rows less, though at the end it is tame."""
+        """Whether the error explodes with a few rows less, though with all of them it is low."""
         train, held = (self.errors[name].mean for name in ("train", self.scored))
         shares = self.sizes / self.sizes[-1]
         exploded = held * shares**STEEPEST > held[-1]
@@ -53,7 +50,9 @@ class Learning:
         return 1 - ahead.error / now if now else 0.0
 
 
-def learning_curve(scorer: Scorer, subsets: Subsets, point: Point, kind: Kind) -> Job[Learning]:
+def learning_curve(
+    scorer: Scorer, subsets: Subsets, point: Point, kind: CurveKind
+) -> Job[Learning]:
     plan, sizes = scorer.plan, subsets.sizes
     yield Progress(text="Tracing the learning curve")
     # The curve ends at the very numbers that the other curves show.
@@ -86,19 +85,23 @@ def learning_curve(scorer: Scorer, subsets: Subsets, point: Point, kind: Kind) -
             continue
         next_redraw = monotonic() + REDRAW_SECONDS
         yield Progress(float(done.mean()), partial=so_far())
-    return _read(so_far(), errors, plan, kind)
+    return _with_forecasts(so_far(), errors, kind)
 
 
-def _read(curve: Learning, errors: Floats, plan: Plan, kind: Kind) -> Learning:
+def _with_forecasts(curve: Learning, errors: Floats, kind: CurveKind) -> Learning:
     held = curve.errors[curve.scored]
     sizes = curve.sizes.astype(float)
     ahead = forecast(sizes, errors[:, :, 0], errors[:, :, 1], float(held.mean[-1]), kind)
     curve = replace(curve, forecasts=ahead, erratic_until=_erratic_until(curve.sizes, held))
-    if ahead and curve.gain(ahead[0]) < LEVEL and curve.gain(ahead[-1]) < 2 * LEVEL:
-        apart = ~(np.abs(held.mean - held.mean[-1]) <= LEVEL * held.mean[-1])
+    if (
+        ahead
+        and curve.gain(ahead[0]) < policy.LEVEL_SHARE
+        and curve.gain(ahead[-1]) < 2 * policy.LEVEL_SHARE
+    ):
+        apart = ~(np.abs(held.mean - held.mean[-1]) <= policy.LEVEL_SHARE * held.mean[-1])
         level = int(np.flatnonzero(apart).max(initial=-1)) + 1
         curve = replace(curve, level_from=int(curve.sizes[level]))
-    return replace(curve, sentence=_sentence(curve), note=_note(plan))
+    return replace(curve, finished=True)
 
 
 def _erratic_until(sizes: Index, held: Series) -> int | None:
@@ -109,37 +112,3 @@ def _erratic_until(sizes: Index, held: Series) -> int | None:
         steady = (width <= np.maximum(ERRATIC * held.mean, usual)) & (held.mean <= 1.5 * held.high)
     steady |= width == 0
     return None if steady.all() else int(sizes[~steady][-1])
-
-
-def _sentence(curve: Learning) -> str:
-    if not curve.forecasts and curve.fits_exactly:
-        return (
-            "The model fits its training rows exactly, so no forecast can be made. The error "
-            "peaks at about as many rows as terms: far more rows than that should help."
-        )
-    if not curve.forecasts:
-        return "Too few sizes could be fitted to tell whether more rows would help."
-    twice, tenfold = curve.forecasts
-    if curve.level_from is not None:
-        return (
-            f"More rows would not help much: the error levels off from {curve.level_from:,} rows. "
-            f"Ten times the rows should lower it by about {percent(curve.gain(tenfold))}."
-        )
-    erratic = curve.erratic_until == curve.sizes[-1]
-    return (
-        f"More rows should help: twice as many give an error of about {number(twice.error)} "
-        f"(−{percent(curve.gain(twice))}), ten times about {number(tenfold.error)} "
-        f"(−{percent(curve.gain(tenfold))})."
-        + (" The curve is still erratic, so this is rough." if erratic else "")
-    )
-
-
-def _note(plan: Plan) -> str:
-    notes = []
-    if plan.times is not None and len(plan.fits) > 1 and not plan.deployed:
-        notes.append("Later fits have more rows, so each size is the mean over the fits.")
-    if plan.like_training != "val":
-        notes.append("The forecast is for rows like the training rows.")
-    if plan.scheme == "loo":
-        notes.append(f"{len(plan.few_fits)} folds stand in for leave-one-out.")
-    return " ".join(notes)

@@ -9,6 +9,7 @@ from engine.analyses.final import FinalModel
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
 from engine.data.sets import SET_LABELS, SetName
+from engine.data.statistics import as_outputs, between_levels, codes_of, rows_below
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import Job, Progress
 from engine.splits.plan import Plan
@@ -53,23 +54,18 @@ def leading_columns(data: Dataset, plan: Plan) -> list[int]:
     rows = sample_rows(plan.final, MOST_ROWS)
     y = data.y[rows]
     # Ranks, so that one wild target does not decide.
-    targets = np.eye(len(data.classes))[y.astype(np.intp)].T if data.classes else _ranks(y)[None]
-    targets = targets - targets.mean(axis=1, keepdims=True)
+    outputs = as_outputs(y if data.classes else rows_below(y) / len(y), len(data.classes)).T
     slices = int(np.clip(len(rows) // 15, 2, 10))
 
-    def explained(at: int) -> float:
+    def strength(at: int) -> float:
         values = data.x[rows, at]
         if not data.features[at].is_category:
-            values = np.floor(_ranks(values) * slices)
-        _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
-        between = sum((np.bincount(groups, each) ** 2 / sizes).sum() for each in targets)
-        return float(between - (len(sizes) - 1) * targets.var(axis=1).sum())
+            values = np.floor(rows_below(values) / len(rows) * slices)
+        codes = codes_of(values)
+        by_chance = codes.max() * outputs.var(axis=1).sum()
+        return float(sum(between_levels(each, codes) for each in outputs) - by_chance)
 
-    return sorted(range(len(data.features)), key=lambda at: -explained(at))
-
-
-def _ranks(values: Floats) -> Floats:
-    return np.searchsorted(np.sort(values), values) / len(values)
+    return sorted(range(len(data.features)), key=lambda at: -strength(at))
 
 
 def typical_row(data: Dataset, rows: Index) -> Floats:

@@ -1,9 +1,8 @@
 """The recommended point: the simplest that is as good as the best, as far as the rows can tell."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from engine.analyses.grid import Grid, Scorer, line, points_of, start_of
+from engine.analyses.grid import Grid, Scorer, line, start_of
 from engine.analyses.losses import LossAccumulator, Losses, standard_error
 from engine.data.sets import SetName
 from engine.models.family import Point
@@ -11,7 +10,7 @@ from engine.runtime.errors import InputError
 from engine.runtime.jobs import BUSY, Job, Progress
 
 ROUNDING = 1e-14  # Against the simplest model's error; smaller differences are no differences.
-BLUNTED = 0.05  # Above the best error on rows like the training rows.
+BLUNTED = 0.05  # A point this far above the best error on training-validation rows is too blunt.
 
 
 def held_out_losses(
@@ -31,17 +30,11 @@ def held_out_losses(
     return [tally.losses() for tally in tallies]
 
 
-def lowest(grid: Grid, points: Iterable[Point], name: SetName) -> Point | None:
-    """The one with the lowest error on this set, if any could be fitted."""
-    fitted = (point for point in points if math.isfinite(grid.error(point, name)))
-    return min(fitted, key=lambda point: grid.error(point, name), default=None)
-
-
 def best_by_complexity(grid: Grid, name: SetName) -> list[Point]:
     """For each value of the first axis that could be fitted, its best point."""
     steps = line(grid.axes, 0, start_of(grid.axes))
     lines = (line(grid.axes, 1, step) if len(step) > 1 else [step] for step in steps)
-    found = (lowest(grid, points, name) for points in lines)
+    found = (grid.best(points, name) for points in lines)
     return [point for point in found if point is not None]
 
 
@@ -51,7 +44,7 @@ def recommend(scorer: Scorer, grid: Grid) -> Job[Point]:
     point = yield from simplest_as_good(scorer, grid, "val")
     if scorer.plan.deployed:
         name = scorer.plan.like_training
-        best = lowest(grid, points_of(grid.axes), name) or point
+        best = grid.best(name=name) or point
         if grid.error(point, name) > (1 + BLUNTED) * grid.error(best, name):
             return (yield from simplest_as_good(scorer, grid, name))
     return point
@@ -60,7 +53,7 @@ def recommend(scorer: Scorer, grid: Grid) -> Job[Point]:
 def simplest_as_good(scorer: Scorer, grid: Grid, name: SetName) -> Job[Point]:
     """The one-standard-error rule, on the paired per-row difference."""
     candidates = best_by_complexity(grid, name)
-    best = lowest(grid, candidates, name)
+    best = grid.best(candidates, name)
     if best is None:
         reason = next(iter(grid.failures.values()), "")
         raise InputError(f"No model could be fitted. {reason} Try another model or other settings.")

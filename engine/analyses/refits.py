@@ -13,13 +13,15 @@ from engine.analyses.profiles import (
     typical_row,
     varied,
 )
-from engine.analyses.subsets import excerpt, first_repeat, shuffler, thinned
+from engine.analyses.subsets import compacted, first_repeat, shuffler, subsampled, with_probes
 from engine.data.dataset import Dataset
 from engine.data.examples.generator import Truth
 from engine.data.sets import SetName
+from engine.data.statistics import as_outputs
 from engine.models.family import Learner, Point
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job, Progress
+from engine.runtime.reasons import Reason
 from engine.splits.dealing import Shuffler
 from engine.splits.plan import Fit, Plan
 
@@ -47,7 +49,7 @@ class Resampling:
     probes: Floats  # Their rows, in that order.
     fan_class: int
     fresh: bool = False  # Fresh draws, scored against the true function.
-    note: str = ""
+    notes: tuple[Reason, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,46 +65,43 @@ class Scatter:
 
 def resample(data: Dataset, plan: Plan, quick: bool) -> Job[Resampling]:
     whole, held = first_repeat(plan, MOST_FOLDS), plan.like_training
-    dealer = shuffler(data, plan, 5)
+    shuffle = shuffler(data, plan, 5)
     held_out = max(50, HELD_OUT_CELLS // len(whole) // max(2, len(data.classes)))
     limits: dict[SetName, int] = {"train": TRAINING_ROWS[quick], held: held_out}
     each = max(FEWEST_REFITS, REFITS[quick] // len(whole))
     pieces: dict[int, list[Index]] = {}
-    samples = [thinned(fit, limits, dealer) for fit in whole]
+    samples = [subsampled(fit, limits, shuffle) for fit in whole]
     fits = []
     for sample in samples:
-        draws = _bootstrapped(sample.blocks["train"], each, dealer, pieces)
+        draws = _bootstrapped(sample.blocks["train"], each, shuffle, pieces)
         fits += [Fit({"train": train, "val": sample.blocks[held]}) for train in draws]
         yield BUSY
-    small = excerpt(data, fits)
+    small = compacted(data, fits)
     sweeps, probes = _probes(data, plan)
-    note = f"From {each * len(whole)} refits on resampled training rows."
+    notes = [Reason("refits", count=each * len(whole))]
     if (rows := max(fit.size("train") for fit in whole)) > limits["train"]:
-        note += (
-            f" Each has a sample of {limits['train']:,} of the {rows:,} rows, so the variance "
-            "is overstated."
-        )
+        notes.append(Reason("refits_on_a_sample", sampled=limits["train"], rows=rows))
     if any(fit.size(held) > held_out for fit in whole):
-        note += f" They are scored on a sample of {held_out * len(whole):,} held-out rows."
-    probed, fits = _with_probes(small.data, small.fits, probes)
+        notes.append(Reason("refits_scored_on_a_sample", rows=held_out * len(whole)))
+    probed, fits = with_probes(small.data, small.fits, probes)
     folds = [fits[at : at + each + 1] for at in range(0, len(fits), each + 1)]
     shown = int(np.bincount(small.data.y.astype(np.intp)).argmax()) if data.classes else 0
     return Resampling(
-        probed, folds, sweeps, probes, 1 if len(data.classes) == 2 else shown, note=note
+        probed, folds, sweeps, probes, 1 if len(data.classes) == 2 else shown, notes=tuple(notes)
     )
 
 
 def _bootstrapped(
-    blocks: tuple[Index, ...], count: int, dealer: Shuffler, pieces: dict[int, list[Index]]
+    blocks: tuple[Index, ...], count: int, shuffle: Shuffler, pieces: dict[int, list[Index]]
 ) -> list[tuple[Index, ...]]:
     """The training set itself, then resamples of it in whole units, drawn with replacement."""
     if sum(map(len, blocks)) < ROW_BY_ROW:
-        lined_up, bounds = dealer.line_up(np.concatenate(blocks))
+        lined_up, bounds = shuffle.line_up(np.concatenate(blocks))
         sizes = np.diff(bounds)
-        counts = dealer.random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), count)
+        counts = shuffle.random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), count)
         return [blocks, *((np.repeat(lined_up, np.repeat(each, sizes)),) for each in counts)]
     # Classes are not kept in proportion here: their shares vary from sample to sample too.
-    unstratified = replace(dealer, strata=None)
+    unstratified = replace(shuffle, strata=None)
     for block in blocks:
         if id(block) not in pieces:
             lined_up, bounds = unstratified.line_up(block)
@@ -110,7 +109,7 @@ def _bootstrapped(
             cuts = bounds[np.arange(1, parts) * (len(bounds) - 1) // parts]
             pieces[id(block)] = [np.sort(piece) for piece in np.split(lined_up, cuts)]
     own = tuple(piece for block in blocks for piece in pieces[id(block)])
-    drawn = np.sort(dealer.random.integers(len(own), size=(count, len(own))))
+    drawn = np.sort(shuffle.random.integers(len(own), size=(count, len(own))))
     return [own, *(tuple(own[at] for at in each) for each in drawn)]
 
 
@@ -123,7 +122,7 @@ def redraw(resampling: Resampling, plan: Plan, truth: Truth, quick: bool) -> Res
     *trains, held = np.split(np.arange(len(y)), np.arange(1, count + 1) * rows)
     y[held] = truth.at(x[held])
     fits = [Fit({"train": (train,), "val": (held,)}) for train in trains]
-    data, fits = _with_probes(replace(resampling.data, x=x, y=y), fits, resampling.probes)
+    data, fits = with_probes(replace(resampling.data, x=x, y=y), fits, resampling.probes)
     return replace(resampling, data=data, folds=[fits], fresh=True)
 
 
@@ -135,14 +134,6 @@ def _probes(data: Dataset, plan: Plan) -> tuple[dict[str, Floats], Floats]:
     sweeps = [sweep_of(data, rows, at, 120 if at == numeric[0] else 40) for at in numeric[:most]]
     probes = np.vstack([data.x[:0], *(varied(typical, sweep) for sweep in sweeps)])
     return {data.features[sweep.column].name: sweep.values for sweep in sweeps}, probes
-
-
-def _with_probes(data: Dataset, fits: Sequence[Fit], probes: Floats) -> tuple[Dataset, list[Fit]]:
-    """The probes' target is never read."""
-    extra = (len(data.y) + np.arange(len(probes)),) if len(probes) else ()
-    y = np.append(data.y, np.full(len(probes), data.y[0]))
-    fits = [Fit({**fit.blocks, "val": (*fit.blocks["val"], *extra)}, rough=True) for fit in fits]
-    return replace(data, x=np.vstack([data.x, probes]), y=y), fits
 
 
 def refit(learner: Learner, resampling: Resampling, points: tuple[Point, ...]) -> Job[Scatter]:
@@ -164,7 +155,7 @@ def refit(learner: Learner, resampling: Resampling, points: tuple[Point, ...]) -
             yield BUSY if count else Progress(number / len(resampling.folds), "Refitting")
         held = len(rows) - probes
         y = data.y[rows[:held]]
-        y = np.eye(classes)[y.astype(np.intp)][:, outputs] if classes else y[:, None]
+        y = as_outputs(y, classes)[:, outputs]
         limit = np.inf if classes else float(np.nanvar(data.y))
         each = []
         for values in predicted:
@@ -198,18 +189,20 @@ def _scatter(predicted: Floats, y: Floats, limit: float, fresh: bool) -> tuple[F
     off = np.clip(refits - typical, -reach, reach)
     centre = typical + off.mean(axis=0)
     # Where the refits fly apart, a row says nothing of what the typical model does.
-    calm = np.abs(off).mean(axis=0).max(axis=-1) <= reach / 2
+    stable = np.abs(off).mean(axis=0).max(axis=-1) <= reach / 2
     off -= off.mean(axis=0)
     spread = squared(off).sum(axis=0) / (count - 1)
     systematic = -np.inf
-    if calm.any():
-        systematic = float((squared(centre - y) - spread / count)[calm].mean())
-    if calm.any() and not fresh:
-        # The refits share one sample, so their centre still holds that sample's luck, which is
-        # variance and not bias. It is as large as their spread, less the part that averaging
-        # removes, which shows in the distance from the fit itself.
+    if stable.any():
+        systematic = float((squared(centre - y) - spread / count)[stable].mean())
+    if stable.any() and not fresh:
+        # The refits are all resampled from one table, so their mean still has that table's
+        # sampling error, which is variance and not bias. It is estimated as their spread, less
+        # what bagging removes: the squared distance from their mean to the original fit.
         averaged_out = squared(np.clip(own - centre, -reach, reach)) - spread / count
-        systematic -= float(np.clip((spread - averaged_out)[calm].mean(), 0, spread[calm].mean()))
+        systematic -= float(
+            np.clip((spread - averaged_out)[stable].mean(), 0, spread[stable].mean())
+        )
     darts[sound] = _darts(off.reshape(count, -1) / len(y) ** 0.5)
     return np.array([total, systematic, spread.mean()]), darts
 

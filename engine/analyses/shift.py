@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from engine.analyses.distances import Difference, compare_levels, compare_numbers, sample_rows
 from engine.data.dataset import Dataset
 from engine.runtime.arrays import Floats, Index, Mask
-from engine.runtime.formatting import counted, listed, number, percent
 from engine.runtime.jobs import BUSY, Job
+from engine.runtime.reasons import Reason
 from engine.splits.plan import Plan
 from engine.study.reading import Kind
 from engine.tables.table import Column
@@ -27,22 +28,24 @@ class ColumnShift:
     name: str
     kind: Kind
     is_target: bool
-    moved: bool  # By more than chance, and by enough to matter.
     distance: float  # From 0 (alike) to 1 (no overlap).
     outside: float  # The share of the other rows beyond the training range, or of unseen levels.
     edges: Floats  # Of the bins, for numbers and dates (in seconds); empty for categories.
     labels: tuple[str, ...]  # Of the bars, for categories; empty for numbers.
     training: Floats  # The share of the rows in each bin or bar.
     other: Floats
-    sentence: str
+    change: Reason | None  # How it moved, if by more than chance and by enough to matter.
+
+    @property
+    def moved(self) -> bool:
+        return self.change is not None
 
 
 @dataclass(frozen=True, eq=False)
 class Shift:
     columns: tuple[ColumnShift, ...]  # Those that moved come first, the furthest first.
-    other_label: str  # What the training rows are compared with, such as "Deployment data".
+    other: Literal["later", "deployment", "validation"]  # What training rows are compared with.
     outside: float  # The share of those rows outside the training range in any predicting column.
-    sentence: str
 
     @property
     def moved(self) -> tuple[str, ...]:
@@ -55,26 +58,28 @@ def measure_shift(data: Dataset, plan: Plan) -> Job[Shift]:
     fit = plan.few_fits[-1]
     sides = np.sort(np.append(fit.rows("train"), fit.rows("train_val"))), fit.rows("val")
     by_time = plan.times is not None and not plan.deployed
-    label = "Later data" if by_time else "Deployment data" if plan.deployed else "Validation data"
     level = FALSE_ALARMS / (len(data.features) + 1)
     anywhere = np.zeros(len(sides[1]), dtype=bool)
     found = []
     for at, feature in enumerate(data.features):
         column = Column(feature.name, feature.kind, data.x[:, at], feature.levels)
-        shift, outside = _column_shift(column, sides, plan.units, level, label.lower())
+        shift, outside = _column_shift(column, sides, plan.units, level)
         found.append(shift)
         anywhere |= outside
         yield BUSY
     target = Column(data.target, "category" if data.classes else "number", data.y, data.classes)
-    shift, _ = _column_shift(target, sides, plan.units, level, label.lower())
+    shift, _ = _column_shift(target, sides, plan.units, level)
     found.append(replace(shift, is_target=True))
     found.sort(key=lambda each: (not each.moved, -each.distance))
-    share = float(anywhere.mean())
-    return Shift(tuple(found), label, share, _summary(found, share, label.lower()))
+    return Shift(
+        tuple(found),
+        "later" if by_time else "deployment" if plan.deployed else "validation",
+        float(anywhere.mean()),
+    )
 
 
 def _column_shift(
-    column: Column, sides: tuple[Index, Index], units: Index, level: float, label: str
+    column: Column, sides: tuple[Index, Index], units: Index, level: float
 ) -> tuple[ColumnShift, Mask]:
     by_level = column.kind in ("category", "text")
     outside = _outside(column.values[sides[0]], column.values[sides[1]], by_level)
@@ -83,30 +88,14 @@ def _column_shift(
     compare = compare_levels if by_level else compare_numbers
     difference = compare(values, (units[rows[0]], units[rows[1]]))
     share = float(outside.mean())
-    strays = not by_level and _too_many_outside(outside, len(sides[0]), difference, level)
-    moved = strays or (difference.chance < level and difference.distance >= SMALLEST_DISTANCE)
+    beyond_range = not by_level and _too_many_outside(outside, len(sides[0]), difference, level)
+    moved = beyond_range or (difference.chance < level and difference.distance >= SMALLEST_DISTANCE)
     edges, labels, shares = _bars(column, values) if by_level else _bins(values)
-    if not moved:
-        sentence = f"“{column.name}” shows no clear change in the {label}."
-    else:
+    change = None
+    if moved:
         change = _level_change(labels, shares) if by_level else _number_change(column, values)
-        sentence = f"“{column.name}” differs in the {label}: {change} in training."
-        if share >= 0.005:
-            where = "has a value not seen in" if by_level else "lies outside the range of"
-            sentence += f" {percent(share)} of it {where} the training rows."
-    shift = ColumnShift(
-        column.name,
-        column.kind,
-        False,
-        moved,
-        difference.distance,
-        share,
-        edges,
-        labels,
-        shares[0],
-        shares[1],
-        sentence,
-    )
+    name, kind, distance, (training, other) = column.name, column.kind, difference.distance, shares
+    shift = ColumnShift(name, kind, False, distance, share, edges, labels, training, other, change)
     return shift, outside
 
 
@@ -157,37 +146,21 @@ def _bars(column: Column, values: tuple[Floats, Floats]) -> Plotted:
     return np.empty(0), labels, list(bars)
 
 
-def _level_change(labels: tuple[str, ...], shares: list[Floats]) -> str:
+def _level_change(labels: tuple[str, ...], shares: list[Floats]) -> Reason:
     at = int(np.argmax(shares[1] - shares[0]))
-    return f"“{labels[at]}” makes up {percent(shares[1][at])}, against {percent(shares[0][at])}"
+    return Reason("level_grew", level=labels[at], old=shares[0][at], new=shares[1][at])
 
 
-def _number_change(column: Column, values: tuple[Floats, Floats]) -> str:
-    """The plainest thing that changed: the gaps, the middle or the spread."""
+def _number_change(column: Column, values: tuple[Floats, Floats]) -> Reason:
+    """The plainest thing that changed: the missing cells, the middle or the spread."""
     gaps = [float(np.isnan(side).mean()) for side in values]
     if abs(gaps[1] - gaps[0]) >= SMALLEST_DISTANCE or 1 in gaps:
-        return f"{percent(gaps[1])} of its cells are missing, against {percent(gaps[0])}"
-    spell = column.spell if column.kind == "date" else number
+        return Reason("missing_changed", old=gaps[0], new=gaps[1])
+    typed = column.spell if column.kind == "date" else float
     old, new = (np.nanquantile(side, [0.1, 0.5, 0.9]) for side in values)
     if abs(new[1] - old[1]) > abs(np.ptp(new) - np.ptp(old)) / 4:
-        return f"its median is {spell(new[1])}, against {spell(old[1])}"
+        return Reason("median_moved", old=typed(old[1]), new=typed(new[1]))
     if (old == new).all():
-        before, after = (spell(float(np.nanmean(side))) for side in values)
-        return f"its mean is {after}, against {before}"
-    return (
-        f"its middle 80% runs from {spell(new[0])} to {spell(new[2])}, "
-        f"against {spell(old[0])} to {spell(old[2])}"
-    )
-
-
-def _summary(columns: list[ColumnShift], outside: float, label: str) -> str:
-    moved = [each.name for each in columns if each.moved and not each.is_target]
-    target = next(each for each in columns if each.is_target)
-    if moved:
-        text = f"{counted(len(moved), 'column')} moved in the {label}: {listed(moved)}."
-        text += f" So did the target, “{target.name}”." if target.moved else ""
-    elif target.moved:
-        text = f"The target, “{target.name}”, moved in the {label}, though no other column did."
-    else:
-        text = f"No column clearly moved in the {label}."
-    return f"{text} {percent(outside)} of those rows lie outside the training range."
+        before, after = (typed(float(np.nanmean(side))) for side in values)
+        return Reason("mean_moved", old=before, new=after)
+    return Reason("spread_changed", old=[*map(typed, old)], new=[*map(typed, new)])

@@ -54,40 +54,50 @@ def leading_fits(plan: Plan, most: int) -> list[Fit]:
     return first + [fit for fit in plan.few_fits if 0 < fit.repeat < most // len(first)]
 
 
-def thinned(fit: Fit, limits: Mapping[SetName, int], dealer: Shuffler) -> Fit:
+def subsampled(fit: Fit, limits: Mapping[SetName, int], shuffle: Shuffler) -> Fit:
     """Just these sets, each a random sample within its limit, with every class in proportion."""
     blocks = {}
     for name, limit in limits.items():
         blocks[name] = fit.blocks[name]
         if fit.size(name) > limit:
             blocks[name] = (
-                np.sort(replace(dealer, together=None).line_up(fit.rows(name))[0][:limit]),
+                np.sort(replace(shuffle, together=None).line_up(fit.rows(name))[0][:limit]),
             )
     return Fit(blocks, fit.repeat)
 
 
 @dataclass(frozen=True, eq=False)
-class Excerpt:
+class CompactFits:
     """Some fits on a dataset of just their rows, which is quicker to send to a worker."""
 
     data: Dataset
     fits: Sequence[Fit]
 
 
-def excerpt(data: Dataset, fits: Sequence[Fit]) -> Excerpt:
+def compacted(data: Dataset, fits: Sequence[Fit]) -> CompactFits:
     blocks = {id(each): each for fit in fits for run in fit.blocks.values() for each in run}
     used = np.zeros(len(data.y), dtype=bool)
     for block in blocks.values():
         used[block] = True
     place = np.cumsum(used) - 1
     moved = {key: place[block] for key, block in blocks.items()}
-    return Excerpt(
+    return CompactFits(
         replace(data, x=data.x[used], y=data.y[used]),
         [
             Fit({name: tuple(moved[id(each)] for each in run) for name, run in fit.blocks.items()})
             for fit in fits
         ],
     )
+
+
+def with_probes(data: Dataset, fits: Sequence[Fit], probes: Floats) -> tuple[Dataset, list[Fit]]:
+    """The fits with made-up rows added to their validation rows, so as to predict for those."""
+    extra = (len(data.y) + np.arange(len(probes)),) if len(probes) else ()
+    y = np.append(data.y, np.full(len(probes), data.y[0]))  # A placeholder that nothing scores.
+    fits = [
+        Fit({**fit.blocks, "val": (*fit.blocks.get("val", ()), *extra)}, rough=True) for fit in fits
+    ]
+    return replace(data, x=np.vstack([data.x, probes]), y=y), fits
 
 
 def nested_subsets(data: Dataset, plan: Plan, quick: bool) -> Job[Subsets]:
@@ -99,11 +109,11 @@ def nested_subsets(data: Dataset, plan: Plan, quick: bool) -> Job[Subsets]:
     shares = np.geomspace(least, 1, 10 if quick else 7)[:-1]
     # A single fit gets its band from subsets that start at different places in one shuffle.
     starts = 1 if len(fits) > 1 else 2 if rows > LARGE_FIT else 5 if quick else 3
-    dealer = shuffler(data, plan, 1)
+    shuffle = shuffler(data, plan, 1)
     windows: dict[int, list[list[tuple[Index, ...]]]] = {}
     for block in (block for fit in fits for block in fit.blocks["train"]):
         if id(block) not in windows:
-            windows[id(block)] = _windows(block, shares, starts, dealer)
+            windows[id(block)] = _windows(block, shares, starts, shuffle)
             yield BUSY
 
     def subset(fit: Fit, size: int, start: int) -> Fit:
@@ -120,14 +130,14 @@ def nested_subsets(data: Dataset, plan: Plan, quick: bool) -> Job[Subsets]:
 
 
 def _windows(
-    block: Index, shares: Floats, starts: int, dealer: Shuffler
+    block: Index, shares: Floats, starts: int, shuffle: Shuffler
 ) -> list[list[tuple[Index, ...]]]:
     """For each share and start, the pieces of the shuffled block that make up that share."""
-    lined_up, bounds = dealer.line_up(block)
+    lined_up, bounds = shuffle.line_up(block)
     units = len(bounds) - 1
     first = np.arange(starts) * units // starts
     # Rounded at random, or many small blocks would all be rounded the same way.
-    counts = np.floor(shares * units + dealer.random.random()).astype(np.intp)
+    counts = np.floor(shares * units + shuffle.random.random()).astype(np.intp)
     cuts = np.unique([*first, *((first + counts[:, None]) % units).ravel()])
     pieces = [np.sort(piece) for piece in np.split(lined_up, bounds[cuts[1:]])]
     return [

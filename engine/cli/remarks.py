@@ -3,10 +3,10 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
-from engine.analyses.comparison import describe
 from engine.cli.options import pair, settings_given
 from engine.pipeline.results import Results
 from engine.present.glossary import SCHEMES
+from engine.present.sentences.models import describe
 from engine.runtime import workers
 from engine.runtime.formatting import counted
 from engine.study.schema import Fitting, Study

@@ -4,10 +4,23 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from engine.analyses.comparison import describe
-from engine.diagnosis.result import RUNG_LABELS, Diagnosis, Gap
+from engine.diagnosis.result import Diagnosis, Gap
 from engine.pipeline.results import Results
 from engine.present.glossary import SCHEMES
+from engine.present.sentences import say
+from engine.present.sentences.curves import iterations_sentence
+from engine.present.sentences.ladder import (
+    GAP_LABELS,
+    RUNG_LABELS,
+    reveals_sentence,
+)
+from engine.present.sentences.models import (
+    comparison_sentence,
+    describe,
+    name_of,
+    standing_of,
+)
+from engine.present.sentences.verdict import textbook_term
 from engine.runtime.formatting import counted, listed, number
 
 WIDTH = 96
@@ -33,8 +46,8 @@ def summary(results: Results) -> str:
     return printable("\n\n".join(filter(None, ("\n".join(block) for block in blocks))))
 
 
-def _wrapped(text: str, lead: str = "") -> str:
-    return textwrap.fill(text, WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead))
+def _wrapped(text: object, lead: str = "") -> str:
+    return textwrap.fill(say(text), WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead))
 
 
 def _setup(results: Results) -> Iterator[str]:
@@ -62,8 +75,8 @@ def _setup(results: Results) -> Iterator[str]:
 
 
 def _verdict(diagnosis: Diagnosis) -> Iterator[str]:
-    yield f"{diagnosis.headline} ({diagnosis.term})" if diagnosis.term else diagnosis.headline
-    for text in (diagnosis.sentence, diagnosis.confidence, *diagnosis.notes):
+    yield f"{say(diagnosis.headline)} ({textbook_term(diagnosis)})"
+    for text in (diagnosis.evidence, diagnosis.confidence, *diagnosis.notes):
         yield _wrapped(text, "  ")
 
 
@@ -83,39 +96,43 @@ def _ladder(results: Results, diagnosis: Diagnosis) -> Iterator[str]:
     yield "Gaps"
     yield from map(_gap, diagnosis.gaps.values())
     if results.reveals and results.reveals.count:
-        yield _wrapped(results.reveals.sentence(results.study))
+        yield _wrapped(reveals_sentence(results.reveals, results.study))
 
 
 def _gap(gap: Gap) -> str:
+    label = GAP_LABELS[gap.kind]
     if gap.value is None:
-        return _wrapped(gap.sentence, f"  {gap.label:32}")
+        return _wrapped(gap, f"  {label:32}")
     interval = "" if gap.low is None else f"  95%: {number(gap.low)} to {number(gap.high)}"
-    return f"  {gap.label:22}{number(gap.value):>10}{interval}" + "  (finding)" * gap.finding
+    return f"  {label:22}{number(gap.value):>10}{interval}" + "  (finding)" * gap.finding
 
 
 def _advice(diagnosis: Diagnosis) -> Iterator[str]:
     if diagnosis.advice:
         yield "What to do"
     for place, advice in enumerate(diagnosis.advice, 1):
-        yield _wrapped(advice.text, f"  {place}. ")
+        yield _wrapped(advice.reason, f"  {place}. ")
 
 
 def _curves(results: Results) -> Iterator[str]:
-    said = results.diagnosis.notes if results.diagnosis else ()
-    for curve in (results.learning, results.iterations):
-        if curve and curve.sentence and curve.sentence not in said:
-            yield _wrapped(curve.sentence)
+    notes = results.diagnosis.notes if results.diagnosis else ()
+    if results.learning and all(note.code != "levelled_off" for note in notes):
+        yield _wrapped(results.learning)
+    if results.iterations:
+        yield _wrapped(iterations_sentence(results.iterations))
 
 
 def _checks(results: Results) -> Iterator[str]:
     if results.checks:
         yield "Checks"
-        yield from (_wrapped(f"{check.kind}: {check.message}", "  - ") for check in results.checks)
+        yield from (
+            _wrapped(f"{check.kind}: {say(check.reason)}", "  - ") for check in results.checks
+        )
 
 
 def _comparison(results: Results) -> Iterator[str]:
     if (comparison := results.comparison) and results.study.pins:
         yield "Comparison (validation error)"
         for entry in (*comparison.entries, comparison.baseline):
-            yield f"  {entry.name:56}{number(entry.error):>10}  {entry.remark}"
-        yield _wrapped(comparison.sentence)
+            yield f"  {name_of(entry):56}{number(entry.error):>10}  {standing_of(entry)}"
+        yield _wrapped(comparison_sentence(comparison))

@@ -1,4 +1,4 @@
-"""Small statistics that several checks share."""
+"""Ranks, correlations and the strength of a column, for the analyses and the checks."""
 
 import numpy as np
 
@@ -10,13 +10,26 @@ def codes_of(values: Floats) -> Index:
     return np.unique(values, return_inverse=True)[1]
 
 
+def rows_below(values: Floats) -> Index:
+    """Each value's rank from 0. Ties share the lowest, and missing cells come last."""
+    return np.searchsorted(np.sort(values), values)
+
+
 def ranks(values: Floats) -> Floats:
-    """Centred, with ties sharing a rank and missing cells in the middle."""
-    known = ~np.isnan(values)
-    _, codes, counts = np.unique(values[known], return_inverse=True, return_counts=True)
-    ranked = np.zeros(len(values))
-    ranked[known] = (np.cumsum(counts) - counts / 2)[codes] - len(codes) / 2
-    return ranked
+    """Centred, with ties sharing their mean rank and missing cells in the middle."""
+    return np.where(np.isnan(values), 0, (rows_below(values) - rows_below(-values)) / 2)
+
+
+def as_outputs(y: Floats, classes: int) -> Floats:
+    """(rows, outputs): a one-hot column for each class, or else the target itself."""
+    return np.eye(classes)[y.astype(np.intp)] if classes else y[:, None]
+
+
+def linear_strength(x: Floats, outputs: Floats) -> Floats:
+    """For each column, its largest covariance with any output, over its own standard deviation."""
+    centred = x - x.mean(axis=0)
+    covariances = np.abs(centred.T @ (outputs - outputs.mean(axis=0))).max(axis=1)
+    return np.asarray(covariances / np.maximum(centred.std(axis=0), 1e-12))
 
 
 def correlation(first: Floats, second: Floats) -> float:
@@ -29,12 +42,17 @@ def level_means(values: Floats, codes: Index) -> Floats:
     return np.bincount(codes, values) / np.bincount(codes)
 
 
+def between_levels(values: Floats, codes: Index) -> float:
+    """The sum of squares between the levels, as in a one-way analysis of variance."""
+    return float((np.bincount(codes, values - values.mean()) ** 2 / np.bincount(codes)).sum())
+
+
 def explained(values: Floats, codes: Index) -> float:
     """The share of the variance that lies between the levels, less what chance gives."""
     spare = len(values) - codes.max() - 1
     if spare < 1 or not np.ptp(values):
         return 0.0
-    within = np.square(values - level_means(values, codes)[codes]).sum() / spare
+    within = (len(values) * values.var() - between_levels(values, codes)) / spare
     return float(1 - within / values.var(ddof=1))
 
 

@@ -5,25 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine import policy
 from engine.analyses.grid import Grid, line, named_point
 from engine.analyses.intervals import Bootstrap
 from engine.analyses.iterations import Iterations, still_falling
-from engine.analyses.learning import LEVEL, Learning
+from engine.analyses.learning import Learning
 from engine.analyses.losses import RowLosses
 from engine.data.sets import SetName
 from engine.diagnosis.evidence import Remedy
-from engine.diagnosis.ladder import TENTH
 from engine.diagnosis.result import Advice
 from engine.models.family import Axis, Point
-from engine.runtime.formatting import number, percent
+from engine.runtime.reasons import Reason
 from engine.study.settings import Changes
-
-WORTHWHILE = 0.03
-SAME = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Yardstick:
+class Incumbent:
     """The selected model's validation losses, which a remedy must beat."""
 
     losses: RowLosses
@@ -35,38 +32,28 @@ class Yardstick:
         return saved / self.losses.error if saved > self.negligible else 0.0
 
     def clearly_beaten_by(self, other: RowLosses) -> bool:
-        drawn = self.bootstrap.drawn
-        return drawn(self.losses).minus(drawn(other)).least > 0
+        own, theirs = map(self.bootstrap.resampled, (self.losses, other))
+        return own.minus(theirs).least > 0
 
     def remedy(
-        self, kind: str, action: str, error: float, changes: Changes, sure: bool
+        self, kind: str, action: Reason, error: float, changes: Changes, sure: bool
     ) -> Iterator[Remedy]:
         gain = self.gain(error)
-        if gain >= (WORTHWHILE if sure else TENTH):
-            text = f"{action}: validation error {number(error)} (−{percent(gain)})."
-            yield Remedy(Advice(kind, text, gain, changes), sure)
+        if gain >= (policy.LEAST_SURE_GAIN if sure else policy.MATERIAL_SHARE):
+            reason = Reason("measured", action=action, error=error, gain=gain)
+            yield Remedy(Advice(kind, reason, gain, changes), sure)
 
 
-def move(axes: Sequence[Axis], start: Point, end: Point) -> str:
-    """Such as "Lower the degree to 3 and raise λ to 0.1"."""
-    steps = " and ".join(
-        f"{'raise' if new > old else 'lower'} {_noun(axis)} to {number(new)}"
-        for axis, old, new in zip(axes, start, end, strict=True)
-        if new != old
-    )
-    return steps[:1].upper() + steps[1:]
-
-
-def _noun(axis: Axis) -> str:
-    return axis.label if len(axis.label) == 1 else f"the {axis.label.lower()}"
+def _move(axes: Sequence[Axis], start: Point, end: Point) -> Reason:
+    return Reason("move", steps=tuple(zip(axes, start, end, strict=True)))
 
 
 def settings(
-    yardstick: Yardstick, curves: Grid, point: Point, tuned: Point, losses: RowLosses
+    incumbent: Incumbent, curves: Grid, point: Point, tuned: Point, losses: RowLosses
 ) -> Iterator[Remedy]:
     """The tuned point, whose validation `losses` are given, and each axis's best move."""
     axes, targets = curves.axes, {tuned: losses.error}
-    sure = yardstick.clearly_beaten_by(losses)
+    sure = incumbent.clearly_beaten_by(losses)
     for along in range(len(axes)):
         points = line(axes, along, point)
         best = curves.best(points)
@@ -77,18 +64,24 @@ def settings(
         if along or tuned[0] not in passed:
             targets.setdefault(best, curves.error(best, "val"))
     alike = [error for each, error in targets.items() if each != tuned and each[0] == tuned[0]]
-    if min(alike, default=np.inf) <= (1 + SAME) * losses.error:
+    if min(alike, default=np.inf) <= (1 + policy.EQUAL_ERROR_SHARE) * losses.error:
         del targets[tuned]  # One control does as well as two.
     for target, error in targets.items():
         changes = {"point": named_point(axes, target)}
-        solid = sure and yardstick.gain(error) >= yardstick.gain(losses.error) / 3
-        loosens = all(
+        as_sure = (
+            sure
+            and incumbent.gain(error)
+            >= incumbent.gain(losses.error) * policy.SURE_SHARE_OF_TUNED_GAIN
+        )
+        adds_complexity = all(
             (new - old) * (ends[-1][along] - ends[0][along]) >= 0
             for along, (old, new) in enumerate(zip(point, target, strict=True))
             for ends in [line(axes, along, point)]
         )
-        for remedy in yardstick.remedy("setting", move(axes, point, target), error, changes, solid):
-            yield replace(remedy, loosens=loosens)
+        for remedy in incumbent.remedy(
+            "setting", _move(axes, point, target), error, changes, as_sure
+        ):
+            yield replace(remedy, adds_complexity=adds_complexity)
 
 
 def beyond_the_grid(curves: Grid, point: Point) -> Iterator[Remedy]:
@@ -100,57 +93,57 @@ def beyond_the_grid(curves: Grid, point: Point) -> Iterator[Remedy]:
     step = point[0] - others[-1][0]
     further = point[0] ** 2 / others[-1][0] if axis.log else point[0] + np.sign(step)
     further = float(np.clip(round(further) if axis.whole else further, axis.low, axis.high))
-    falling = curves.error(point, "val") < (1 - LEVEL) * min(curves.error(p, "val") for p in others)
+    falling = curves.error(point, "val") < (1 - policy.LEVEL_SHARE) * min(
+        curves.error(p, "val") for p in others
+    )
     if falling and further != point[0]:
         target = (further, *point[1:])
-        text = f"{move(curves.axes, point, target)}: the curve is still falling at its end."
+        reason = Reason("past_the_grid", action=_move(curves.axes, point, target))
         yield Remedy(
-            Advice("setting", text, None, {"point": named_point(curves.axes, target)}), False, True
+            Advice("setting", reason, None, {"point": named_point(curves.axes, target)}),
+            False,
+            True,
         )
 
 
 def training(
-    yardstick: Yardstick, curve: Iterations, stop_at: int | None, solved_outright: bool
+    incumbent: Incumbent, curve: Iterations, stop_at: int | None, solved_outright: bool
 ) -> Iterator[Remedy]:
     last = int(curve.steps[-1])
     if curve.diverged_at is not None:
         if curve.learning_rate and (stop_at or not solved_outright):
             rate = curve.learning_rate / 10
-            text = f"Training diverges. Lower the learning rate to {number(rate)}."
-            yield Remedy(Advice("learning_rate", text, None, {"learning_rate": rate}))
+            reason = Reason("diverges", rate=rate)
+            yield Remedy(Advice("learning_rate", reason, None, {"learning_rate": rate}))
         return
     step = curve.best_step
     if step is None or step == stop_at:
         return
     error = curve.error("val", step)
-    sure = yardstick.gain(error) >= 3 * TENTH
+    sure = incumbent.gain(error) >= policy.SURE_STOPPING_GAIN
     if stop_at is not None and step > stop_at:
-        action = f"Train for longer, to step {step:,}"
-        yield from yardstick.remedy("train_longer", action, error, curve.changes, sure)
+        action = Reason("train_to", step=step)
+        yield from incumbent.remedy("train_longer", action, error, curve.changes, sure)
     elif step < last or solved_outright:
-        action = f"Stop early, at step {step:,}"
-        yield from yardstick.remedy("stop_early", action, error, curve.changes, sure)
+        action = Reason("stop_at", step=step)
+        yield from incumbent.remedy("stop_early", action, error, curve.changes, sure)
     if stop_at is None and not solved_outright and still_falling(curve):
-        text = f"Train for longer, to step {3 * last:,}: the validation error is still falling."
-        yield Remedy(Advice("train_longer", text, None, {"epochs": min(3 * last, 10**6)}), False)
+        reason = Reason("still_falling_to", step=3 * last)
+        yield Remedy(Advice("train_longer", reason, None, {"epochs": min(3 * last, 10**6)}), False)
 
 
-def more_rows(yardstick: Yardstick, learning: Learning) -> Iterator[Remedy]:
+def more_rows(incumbent: Incumbent, learning: Learning) -> Iterator[Remedy]:
     if learning.fits_exactly and not learning.forecasts:
-        text = "Collect many more rows: the model has more terms than these can pin down."
-        yield Remedy(Advice("more_rows", text), False)
+        yield Remedy(Advice("more_rows", Reason("more_terms_than_rows")), False)
     if not learning.forecasts or learning.level_from is not None:
         return
-    val = yardstick.losses.error
+    val = incumbent.losses.error
     # Under a mismatch the forecast is for only a part of the validation error.
     part = min(float(learning.errors[learning.scored].mean[-1]) / val, 1) if val else 0
     twice, tenfold = (part * learning.gain(each) for each in learning.forecasts)
-    if tenfold >= LEVEL:
-        text = (
-            f"Collect more rows: the validation error's forecast is −{percent(twice)} for twice "
-            f"as many and −{percent(tenfold)} for ten times."
-        )
-        yield Remedy(Advice("more_rows", text, twice), tenfold * val > yardstick.negligible)
+    if tenfold >= policy.LEVEL_SHARE:
+        reason = Reason("more_rows", twice=twice, tenfold=tenfold)
+        yield Remedy(Advice("more_rows", reason, twice), tenfold * val > incumbent.negligible)
 
 
 def tenfold_share(learning: Learning, negligible: float) -> float:
@@ -159,10 +152,16 @@ def tenfold_share(learning: Learning, negligible: float) -> float:
     if not learning.forecasts:
         return 1.0
     ahead, now = learning.forecasts[-1], float(learning.errors[learning.scored].mean[-1])
-    return 1 - learning.gain(ahead) if now - ahead.high > max(LEVEL * now, negligible) else 1.0
+    return (
+        1 - learning.gain(ahead)
+        if now - ahead.high > max(policy.LEVEL_SHARE * now, negligible)
+        else 1.0
+    )
 
 
-def tamed_share(curves: Grid, point: Point, iterations: Iterations | None, name: SetName) -> float:
+def simpler_share(
+    curves: Grid, point: Point, iterations: Iterations | None, name: SetName
+) -> float:
     """The lowest error of a simpler setting or an early stop, as a share of the selected one's."""
     now = curves.error(point, name)
     errors = [now]

@@ -1,33 +1,40 @@
-"""What a diagnosis says."""
+"""What a diagnosis decides: numbers and reason codes. `present.sentences` has the words."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from engine.data.sets import SET_LABELS
+from engine.runtime.reasons import Reason
 from engine.study.settings import Changes
 
 Rung = Literal["bayes", "train", "train_val", "val", "test"]
 GapName = Literal["avoidable_bias", "variance", "mismatch", "val_overfit"]
+# Under a split by time, the last two gaps are drift and further drift.
+GapKind = Literal[GapName, "drift", "further_drift"]
 Verdict = Literal[
     "good_fit", "high_bias", "high_variance", "mismatch", "val_overfit", "no_signal", "inconclusive"
 ]
+# What a gap amounts to, or else what it lacks in order to be measured.
+Measured = Literal["finding", "small", "chance", "easier_rows", "incurable"]
+Lacking = Literal["bayes", "references", "deployment", "train_val", "reveal", "test", "test_scores"]
 
-RUNG_LABELS: dict[Rung, str] = {"bayes": "Bayes"}
-RUNG_LABELS.update(SET_LABELS.items())
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Gap:
     name: GapName
-    label: str  # Such as "Variance"; under a time split, "Drift" and "Further drift".
+    kind: GapKind
     start: Rung
     end: Rung
-    value: float | None  # None if it is not measured; the sentence says what would measure it.
-    low: float | None
-    high: float | None
-    finding: bool
-    sentence: str
+    status: Measured | Lacking
+    value: float | None = None  # None if it is not measured.
+    low: float | None = None
+    high: float | None = None
+    share: float = 0.0  # Of the error at its end.
+    at_least: bool = False  # It starts at an estimated Bayes error, so it may be larger.
+
+    @property
+    def finding(self) -> bool:
+        return self.status == "finding"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +42,24 @@ class Ladder:
     errors: Mapping[Rung, float | None]  # All five, in order; None if not measured.
     gaps: Mapping[GapName, Gap]  # All four, in order.
     intervals: Mapping[Rung, tuple[float, float]]  # Of the errors that have one.
-    bayes_estimated: bool  # Then the Bayes error is "at most" and avoidable bias "at least".
-    bayes_source: str  # "entered", or the reference model that reached it; empty if unknown.
+    bayes_source: Reason | None  # The reference model that reached it, if it is estimated.
     guess: float | None  # The error of ignoring the columns.
 
+    @property
+    def bayes_estimated(self) -> bool:
+        return self.bayes_source is not None
 
-@dataclass(frozen=True, eq=False)
+    @property
+    def findings(self) -> list[Gap]:
+        """The largest first."""
+        found = (gap for gap in self.gaps.values() if gap.finding)
+        return sorted(found, key=lambda gap: gap.value or 0, reverse=True)
+
+
+@dataclass(frozen=True)
 class Advice:
     kind: str  # Such as "setting", "stop_early", "family", "more_rows" or "features".
-    text: str
+    reason: Reason
     gain: float | None = None  # The share of the validation error that it takes away, if measured.
     changes: Changes = field(default_factory=dict)  # Empty if it is no setting.
 
@@ -52,11 +68,10 @@ class Advice:
 class Diagnosis:
     ladder: Ladder
     verdict: Verdict
-    headline: str  # Plain words: "The model is too simple".
-    term: str  # The textbook's: "underfitting, high bias".
-    sentence: str  # The evidence.
-    confidence: str  # How sure the verdict is, as a sentence.
-    notes: tuple[str, ...] = ()
+    headline: Reason
+    evidence: Reason
+    confidence: Reason
+    notes: tuple[Reason, ...] = ()
     advice: tuple[Advice, ...] = ()  # The best first.
 
     @property

@@ -11,6 +11,11 @@ from engine.analyses.series import Series
 from engine.data.sets import SetName
 from engine.models.family import Axis
 from engine.pipeline.results import Results
+from engine.present.sentences import say
+from engine.present.sentences.models import (
+    label_of,
+    settings_of,
+)
 from engine.tables.table import Column
 
 Json = Any
@@ -147,14 +152,14 @@ def _diagnosis(results: Results) -> Json:
             for name, gap in diagnosis.gaps.items()
         },
         "verdict": diagnosis.verdict,
-        "headline": diagnosis.headline,
-        "evidence": diagnosis.sentence,
-        "confidence": diagnosis.confidence,
-        "notes": diagnosis.notes,
+        "headline": say(diagnosis.headline),
+        "evidence": say(diagnosis.evidence),
+        "confidence": say(diagnosis.confidence),
+        "notes": [say(note) for note in diagnosis.notes],
         "scores": results.evaluation and results.evaluation.scores,
         "advice": [
             {
-                "text": each.text,
+                "text": say(each.reason),
                 "kind": each.kind,
                 "gain": each.gain,
                 "changes": _changes(each.changes),
@@ -175,7 +180,7 @@ def _checks(results: Results) -> Json:
         {
             "kind": each.kind,
             "columns": each.columns,
-            "message": each.message,
+            "message": say(each.reason),
             "handled": each.handled,
         }
         for each in results.checks
@@ -185,8 +190,11 @@ def _checks(results: Results) -> Json:
 def _comparison(results: Results) -> Json:
     if results.comparison is None:
         return None
-    fields = ("model", "label", "settings", "error", "difference")
-    return [{name: getattr(each, name) for name in fields} for each in results.comparison.entries]
+    return [
+        {"model": each.model, "label": label_of(each), "settings": settings_of(each)}
+        | {"error": each.error, "difference": each.difference}
+        for each in results.comparison.entries
+    ]
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def truth(core: Core) -> Truth | None:
 
 def table_checks(core: Core) -> tuple[Check, ...]:
     """The checks that need no model, and so show before one is fitted."""
-    found = [*core.selection.checks, *core.run(check_table, _evidence(core))]
+    found = [*core.selection.checks, *core.run(check_table, _context(core))]
     # In a split by time nearly everything drifts; the diagnosis says whether that matters.
     if (core.plan.deployed or core.plan.times is None) and (moved := shift(core)):
         found += shift_checks(moved, core.selection, core.study.columns.features is not None)
@@ -47,7 +47,7 @@ def checks(core: Core) -> tuple[Check, ...]:
         # Rows of one subject, or with one code, also err alike. That is said once.
         said = {each.kind for each in found if not each.handled}
         said |= {"time_order"} if "groups" in said else set()
-        of_model = core.run(check_model, _evidence(core), evaluation)
+        of_model = core.run(check_model, _context(core), evaluation)
         found += tuple(each for each in of_model if each.kind not in said)
     return _standing(core, found)
 
@@ -58,7 +58,7 @@ def unanswered(core: Core) -> tuple[Check, ...]:
     return tuple(each for each in table_checks(core) if each.kind in doubts and not each.handled)
 
 
-def _evidence(core: Core) -> CheckContext:
+def _context(core: Core) -> CheckContext:
     study = core.study
     return core.call(
         CheckContext,

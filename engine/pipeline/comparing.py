@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 
-from msgspec.structs import replace as restudy
+from msgspec.structs import replace as with_fields
 
 from engine.analyses.comparison import (
     ComparedModel,
     Comparison,
     coordinate_search,
-    describe,
-    guess_label,
     paired_difference,
     pin_of,
     ranked,
@@ -28,8 +26,7 @@ def comparison(core: Core) -> Comparison | None:
         return None
     guess, own = core.baseline.losses["val"], core.evaluation.losses["val"]
     baseline = ComparedModel(
-        "",
-        guess_label(core.metric),
+        core.metric.name,
         error=guess.error,
         difference=core.run(paired_difference, guess, own, core.plan, core.draws),
     )
@@ -65,9 +62,9 @@ def _entries(core: Core) -> tuple[list[ComparedModel], list[KeyedTask]]:
                 entries[key] = _rival(core, other)
         except Pending as pending:
             tasks += pending.tasks
-            entries[key] = replace(_unfitted(pin), status="pending")
+            entries[key] = ComparedModel(pin, status="pending")
         except InputError as error:
-            entries[key] = replace(_unfitted(pin), status="failed", problem=str(error))
+            entries[key] = ComparedModel(pin, status="failed", problem=str(error))
         members.setdefault(key, []).append(pin)
     for key, pins in members.items():
         kept = tuple(pin for pin in core.study.pins if pin not in pins)
@@ -82,26 +79,27 @@ def _is_slow(model: str) -> bool:
 
 def _steps_for(core: Core, pin: Pin) -> Core:
     """A slow family's whole grid is swept only once it is the selected one."""
-    other = core.variant(restudy(core.study, model=pin.model, point=pin.point, fitting=pin.fitting))
+    other = core.variant(
+        with_fields(core.study, model=pin.model, point=pin.point, fitting=pin.fitting)
+    )
     if pin.point or pin.model == core.study.model or not _is_slow(pin.model):
         return other
     found = pin_of(
         other.family, other.axes, core.run(coordinate_search, other.scorer, other.axes), pin.fitting
     )
-    return core.variant(restudy(other.study, point=found.point))
+    return core.variant(with_fields(other.study, point=found.point))
 
 
 def _resolved(core: Core) -> Pin:
     """The model that a study selects, whichever grid it was chosen from."""
-    fitting = restudy(core.fitting, max_degree=None, lambdas=None)
+    fitting = with_fields(core.fitting, max_degree=None, lambdas=None)
     return pin_of(core.family, core.axes, core.point, fitting)
 
 
 def _fitted(core: Core) -> ComparedModel:
     return ComparedModel(
-        model=core.family.name,
-        label=core.family.label,
-        settings=describe(core.axes, core.point, core.fitting),
+        _resolved(core),
+        core.axes,
         error=core.evaluation.error("val"),
         train_error=core.evaluation.error("train"),
     )
@@ -113,9 +111,3 @@ def _rival(core: Core, other: Core) -> ComparedModel:
     select: Changes = {"model": study.model, "point": study.point, "fitting": study.fitting}
     difference = core.run(paired_difference, theirs, own, core.plan, core.draws)
     return replace(_fitted(other), difference=difference, select=select)
-
-
-def _unfitted(pin: Pin) -> ComparedModel:
-    label = family_named(pin.model).label if pin.model in FAMILY_NAMES else pin.model
-    settings = ", ".join(f"{name} {value:g}" for name, value in pin.point)
-    return ComparedModel(pin.model, label, settings)

@@ -8,42 +8,42 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from engine.analyses.decomposition import Decomposition, GroundTruth, decompose
-from engine.analyses.edges import Overshoot, edges_of, overshoot
 from engine.analyses.evaluation import Evaluation
-from engine.analyses.forecast import Kind
-from engine.analyses.grid import line, named_point
+from engine.analyses.extrapolation import Extrapolation, extrapolation_fits, measure_extrapolation
+from engine.analyses.forecast import CurveKind
+from engine.analyses.grid import Grid, line, named_point, points_of
 from engine.analyses.iterations import Iterations, iteration_curve, stop_early
 from engine.analyses.learning import Learning, learning_curve
 from engine.analyses.recommend import simplest_as_good
 from engine.analyses.references.models import (
     References,
     plan_references,
+    predict_by_kernel,
+    predict_by_terms,
+    predict_by_trees,
     score_references,
-    smooth_entry,
     squared_metric,
-    terms_entry,
-    tree_entries,
 )
 from engine.analyses.refits import Resampling, Scatter, redraw, refit, resample
 from engine.analyses.subsets import nested_subsets
 from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.fitted import (
     Curves,
-    Pinned,
     Rivals,
-    Setup,
-    best_held_out,
+    StudyFacts,
     evidence_from,
     evidence_of,
     full_diagnosis,
     rivals_of,
 )
-from engine.diagnosis.ladder import climb
+from engine.diagnosis.ladder import build_ladder
 from engine.diagnosis.result import Diagnosis, Ladder
+from engine.models.family import Point
 from engine.pipeline.checking import shift, truth, unanswered
 from engine.pipeline.comparing import better_family
 from engine.pipeline.core import Core, optional, together
 from engine.pipeline.store import KeyedTask, Pending
+from engine.splits.plan import Plan
 
 T = TypeVar("T")
 
@@ -71,7 +71,7 @@ def _once(step: Callable[[Core], T]) -> Callable[[Core], T]:
 @_once
 def learning(core: Core) -> Learning:
     subsets = core.run(nested_subsets, core.data, core.plan, core.scorer.one_pass)
-    kind: Kind = "flexible"
+    kind: CurveKind = "flexible"
     if core.family.solved_outright:
         kind = "fixed" if core.data.classes else "least_squares"
     return core.run(learning_curve, core.scorer, subsets, core.point, kind)
@@ -88,21 +88,25 @@ def iterations(core: Core) -> Iterations | None:
 
 @_once
 def references(core: Core) -> References:
-    trial = core.call(plan_references, core.data, core.plan)
+    fits = core.call(plan_references, core.data, core.plan)
     # The trees grow in the workers while this thread fits the others.
     together(
-        lambda: core.run(tree_entries, trial),
-        lambda: core.run(smooth_entry, trial),
-        lambda: core.run(terms_entry, trial),
+        lambda: core.run(predict_by_trees, fits),
+        lambda: core.run(predict_by_kernel, fits),
+        lambda: core.run(predict_by_terms, fits),
     )
-    others = core.run(smooth_entry, trial), core.run(terms_entry, trial)
-    trees = core.run(tree_entries, trial)
-    return core.run(score_references, core.data, trial, others, trees, core.metric)
+    others = core.run(predict_by_kernel, fits), core.run(predict_by_terms, fits)
+    trees = core.run(predict_by_trees, fits)
+    return core.run(score_references, core.data, fits, others, trees, core.metric)
+
+
+def _best_like_training(grid: Grid, plan: Plan) -> Point:
+    return grid.best(name=plan.like_training) or points_of(grid.axes)[0]
 
 
 def _rivals(core: Core) -> Rivals:
     plan = core.plan
-    best = partial(core.call, best_held_out, core.grid, plan.like_training)
+    best = partial(core.call, _best_like_training, core.grid, plan)
     together(lambda: core.evaluation_at(best()), lambda: references(core))
     return core.call(rivals_of, references(core), core.evaluation_at(best()), plan)
 
@@ -121,7 +125,7 @@ def ladder(core: Core) -> Ladder:
     with suppress(Pending):
         rivals = optional(lambda: _rivals(core))
     try:
-        return core.call(climb, _evidence(core, rivals))
+        return core.call(build_ladder, _evidence(core, rivals))
     except Pending as pending:
         with suppress(Pending):
             pending.so_far = _from_curves(core, rivals)
@@ -134,7 +138,7 @@ def _from_curves(core: Core, rivals: Rivals | None) -> Ladder | None:
     if not all(map(isfinite, errors.values())):
         return None
     evidence = evidence_from(errors, core.baseline, rivals, None, core.plan, core.study.bayes_error)
-    return climb(evidence)
+    return build_ladder(evidence)
 
 
 @_once
@@ -145,25 +149,25 @@ def diagnosis(core: Core) -> Diagnosis:
         lambda: iterations(core),
         lambda: core.curves,
         lambda: _tuned(core),
-        lambda: _overshoot(core),
-        lambda: _setup(core),
+        lambda: _extrapolation(core),
+        lambda: _facts(core),
     )
     rivals, stepwise = _rivals(core), optional(lambda: iterations(core))
     curves = core.call(
-        Curves, core.curves, learning(core), stepwise, _tuned(core), _overshoot(core)
+        Curves, core.curves, learning(core), stepwise, _tuned(core), _extrapolation(core)
     )
     evidence = _evidence(core, rivals)
-    return core.call(full_diagnosis, evidence, core.evaluation, rivals, curves, _setup(core))
+    return core.call(full_diagnosis, evidence, core.evaluation, rivals, curves, _facts(core))
 
 
-def _overshoot(core: Core) -> Overshoot | None:
+def _extrapolation(core: Core) -> Extrapolation | None:
     """Only squared error makes much of a few rows, and only least squares refits at once."""
     if not core.scorer.one_pass or core.metric.name != "mse":
         return None
-    edges = core.call(edges_of, core.data, core.plan)
-    if edges is None:
+    fits = core.call(extrapolation_fits, core.data, core.plan)
+    if fits is None:
         return None
-    return core.run(overshoot, core.learner_on(edges.data), edges, core.point)
+    return core.run(measure_extrapolation, core.learner_on(fits.data), fits, core.point)
 
 
 def _tuned(core: Core) -> Evaluation:
@@ -173,13 +177,13 @@ def _tuned(core: Core) -> Evaluation:
 
 
 @_once
-def _setup(core: Core) -> Setup:
-    warnings, moved, better = unanswered(core), shift(core), better_family(core)
+def _facts(core: Core) -> StudyFacts:
+    warnings, moved = unanswered(core), shift(core)
     leaks, groups = (
         tuple(name for check in warnings if check.kind == kind for name in check.columns)
         for kind in ("target_leak", "groups")
     )
-    return Setup(
+    return StudyFacts(
         model=core.family.name,
         stop_at=core.fitting.stop_at,
         solved_outright=core.family.solved_outright,
@@ -188,9 +192,7 @@ def _setup(core: Core) -> Setup:
         moved=moved.moved if moved else (),
         leaks=leaks,
         groups=groups,
-        pinned=Pinned(better.name, better.error or 0, tuple(better.select.items()))
-        if better
-        else None,
+        pinned=better_family(core),
     )
 
 

@@ -11,7 +11,6 @@ import msgspec
 from msgspec.structs import replace
 
 from engine.runtime.files import state_folder, write_failure
-from engine.runtime.formatting import counted
 from engine.study import schema
 from engine.study.reading import Reading
 from engine.study.schema import Source, Study
@@ -44,18 +43,6 @@ class Reveals(msgspec.Struct, frozen=True):
 
     def changed_since(self, study: Study) -> bool:
         return bool(self.settings) and set(self.settings) != {settings_digest(study)}
-
-    def sentence(self, study: Study) -> str:
-        if not self.count:
-            return "The test set has never been revealed."
-        times = "once" if self.count == 1 else counted(self.count, "time")
-        sentence = f"The test set has been revealed {times}."
-        if self.changed_since(study):
-            sentence += (
-                " Settings changed after a reveal, so the test error may flatter the model"
-                " (information leak)."
-            )
-        return sentence
 
 
 def settings_digest(study: Study) -> str:

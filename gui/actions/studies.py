@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QWidget
 
 from engine.data.examples.gallery import Example
 from engine.data.examples.generator import study_for
-from engine.diagnosis.outside.recognition import offer
 from engine.export.guard import ExportGuard
 from engine.pipeline.choices import deployment_source
 from engine.pipeline.results import Results
 from engine.pipeline.store import Store
+from engine.present.sentences.outside import offer
 from engine.runtime.errors import InputError
 from engine.runtime.files import content_of, same_file
 from engine.runtime.jobs import Job

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from engine.diagnosis.result import RUNG_LABELS, Rung
+from engine.diagnosis.result import Rung
+from engine.present.sentences.ladder import RUNG_LABELS
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import typed_amount
 from engine.study.schema import EnteredErrors, Study

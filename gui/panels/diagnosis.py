@@ -10,6 +10,9 @@ from engine.data.sets import SET_LABELS
 from engine.diagnosis.result import Diagnosis
 from engine.pipeline.results import Results
 from engine.present.figures.plots.ladder import absences, has_test_rows
+from engine.present.sentences import say
+from engine.present.sentences.ladder import reveals_sentence
+from engine.present.sentences.verdict import textbook_term
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted, number
 from gui.panels.findings import advice_card, check_cards, gap_words, standing
@@ -97,19 +100,19 @@ class DiagnosisPanel(Panel):
         diagnosis, stale = results.diagnosis, "diagnosis" in results.pending
         for part in (self._verdict, self._words):
             part.setEnabled(not stale)
-        content = diagnosis and (tuple(map(vars, diagnosis.advice)), self._all_advice)
+        content = diagnosis and (diagnosis.advice, self._all_advice)
         self.advice.fill(content, stale, lambda: self._advise(diagnosis))
         notes = diagnosis.notes if diagnosis else results.outside.notes if results.outside else ()
-        self._notes.fill(notes, stale, lambda: (Paragraph(note, "muted") for note in notes))
+        self._notes.fill(notes, stale, lambda: (Paragraph(say(note), "muted") for note in notes))
         if stale:
             if not self._term.text():
                 self.headline.say("Paused" if self.workspace.paused else "Working it out…")
             return
         worded = bool(self._term.text())
-        self.headline.say(diagnosis.headline if diagnosis else "")
-        self._term.say(diagnosis.term[:1].upper() + diagnosis.term[1:] if diagnosis else "")
-        self.sentence.say(diagnosis.sentence if diagnosis else "")
-        self._confidence.say(diagnosis.confidence if diagnosis else "")
+        self.headline.say(say(diagnosis and diagnosis.headline))
+        self._term.say(textbook_term(diagnosis).capitalize() if diagnosis else "")
+        self.sentence.say(say(diagnosis and diagnosis.evidence))
+        self._confidence.say(say(diagnosis and diagnosis.confidence))
         # A shorter verdict keeps the last one's room, or the ladder would hop under a slider.
         self._verdict.setMinimumHeight(self._verdict.height() if diagnosis and worded else 0)
         if diagnosis:
@@ -141,8 +144,7 @@ class DiagnosisPanel(Panel):
         self.ladder.show_ladder(shown, stale, absent)
         self.ladder.setVisible(shown is not None)
         gaps = tuple(settled.gaps.values()) if settled else ()
-        words = tuple((gap.sentence, gap.value, gap.low, gap.high) for gap in gaps) or None
-        self._gaps.fill(words, "diagnosis" in results.pending, lambda: map(gap_words, gaps))
+        self._gaps.fill(gaps or None, "diagnosis" in results.pending, lambda: map(gap_words, gaps))
         self._scores.setEnabled("evaluation" not in results.pending)
         if "evaluation" not in results.pending:
             self._show_scores(results)
@@ -178,7 +180,7 @@ class DiagnosisPanel(Panel):
         if offered and reveals and reveals.count:
             if self.workspace.resealed:
                 sentences.append("Sealed again.")
-            sentences.append(reveals.sentence(results.study))
+            sentences.append(reveals_sentence(reveals, results.study))
         if results.final_test_error is not None:
             sentences.append(f"The final model's test error is {number(results.final_test_error)}.")
         self.ledger.say(" ".join(sentences))

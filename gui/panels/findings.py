@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from engine.diagnosis.checks.check import Check
 from engine.diagnosis.result import Advice, Gap
+from engine.present.sentences import say
+from engine.present.sentences.ladder import GAP_LABELS
 from gui.panels.ladder import spell_interval
 from gui.state.workspace import Workspace
 from gui.widgets.controls import Button
@@ -16,12 +18,12 @@ from gui.widgets.text import Paragraph
 def advice_card(
     workspace: Workspace, advice: Advice, first: bool, compare: Callable[[], object]
 ) -> QWidget:
-    line = row(Paragraph(advice.text))
+    line = row(Paragraph(say(advice.reason)))
     line.setStretch(0, 1)
     if advice.changes:
         tone = "primary" if first else ""
         button = Button("Apply", lambda: workspace.change(advice.changes), tone)
-        button.setAccessibleDescription(advice.text)
+        button.setAccessibleDescription(say(advice.reason))
         line.addWidget(button)
     elif advice.kind == "compare":
         line.addWidget(Button("Compare", compare))
@@ -56,11 +58,13 @@ def _check_card(workspace: Workspace, check: Check) -> QWidget:
     footer = row(None)
     if check.changes:
         tone = "link" if check.handled else ""
-        footer.insertWidget(0, Button(check.remedy, lambda: workspace.change(check.changes), tone))
+        footer.insertWidget(
+            0, Button(say(check.remedy), lambda: workspace.change(check.changes), tone)
+        )
     if not check.handled:
         footer.addWidget(Button("Dismiss", dismiss, "link"))
     return card(
-        Paragraph(check.message, term=check.kind),
+        Paragraph(say(check.reason), term=check.kind),
         *[footer] * (footer.count() > 1),
         tone="card-calm" if check.handled else "card-warning",
     )
@@ -69,9 +73,9 @@ def _check_card(workspace: Workspace, check: Check) -> QWidget:
 def gap_words(gap: Gap) -> QWidget:
     size = "" if gap.value is None else spell_interval(gap.value, gap.low, gap.high)
     lines = column(
-        Paragraph(gap.label, "strong", gap.name),
+        Paragraph(GAP_LABELS[gap.kind], "strong", gap.name),
         Paragraph(size, term="interval"),
-        Paragraph(gap.sentence, "muted"),
+        Paragraph(say(gap), "muted"),
         spacing=1,
     )
     return Box(lines, margins=(0, 2))

@@ -6,8 +6,13 @@ from collections.abc import Mapping
 from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPen
 
-from engine.diagnosis.result import RUNG_LABELS, Gap, Ladder, Rung
-from engine.present.figures.plots.ladder import ladder_lines, leading_gap
+from engine.diagnosis.result import Gap, Ladder, Rung
+from engine.present.figures.plots.ladder import ladder_lines
+from engine.present.sentences import say
+from engine.present.sentences.ladder import (
+    GAP_LABELS,
+    RUNG_LABELS,
+)
 from engine.runtime.formatting import number, signed
 from gui.theme.style import theme_in_use
 from gui.widgets.painted import RIGHT, Painted, block, small_font, write
@@ -83,11 +88,11 @@ class LadderChart(Painted):
         if rung in ladder.intervals:
             sentence += " (95% interval {} to {})".format(*map(number, ladder.intervals[rung]))
         self.explain(
-            area, rung, sentence + (f", from {ladder.bayes_source}." if estimated else ".")
+            area, rung, sentence + (f", from {say(ladder.bayes_source)}." if estimated else ".")
         )
 
     def _draw_gap(self, painter: QPainter, area: QRectF, ladder: Ladder, gap: Gap) -> None:
-        theme, leading = theme_in_use(), gap is leading_gap(ladder)
+        theme, leading = theme_in_use(), gap in ladder.findings[:1]
         ink = "bad" if leading else "warning" if gap.finding else "muted"
         if leading:
             block(painter, area, theme.colour(ink, 0.11), 4)
@@ -95,9 +100,10 @@ class LadderChart(Painted):
         font.setWeight(QFont.Weight.DemiBold if leading else QFont.Weight.Normal)
         painter.setFont(font)
         room = QRectF(INDENT - 4 * leading, area.top(), self._left, area.height())
-        fits = painter.fontMetrics().horizontalAdvance(gap.label) <= room.width()
-        write(painter, room, gap.label if fits else SHORT_LABELS.get(gap.name, gap.label), ink)
-        self.explain(area, gap.name, gap.sentence)
+        label = GAP_LABELS[gap.kind]
+        fits = painter.fontMetrics().horizontalAdvance(label) <= room.width()
+        write(painter, room, label if fits else SHORT_LABELS.get(gap.name, label), ink)
+        self.explain(area, gap.name, say(gap))
         start = ladder.errors[gap.start]
         if gap.value is None or start is None:
             self._absent(painter, area, "not measured")

@@ -7,8 +7,9 @@ from msgspec import to_builtins
 from PySide6.QtWidgets import QCheckBox
 
 from engine.diagnosis.outside.predicted import find_roles
-from engine.diagnosis.result import RUNG_LABELS, Rung
+from engine.diagnosis.result import Rung
 from engine.pipeline.results import Results
+from engine.present.sentences.ladder import RUNG_LABELS
 from engine.runtime.errors import InputError
 from engine.study.file import source_name
 from engine.study.schema import EnteredErrors, Logged, Predicted

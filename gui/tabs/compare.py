@@ -5,6 +5,10 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from engine.analyses.comparison import ComparedModel, try_all_families
 from engine.pipeline.results import Results
+from engine.present.sentences.models import (
+    name_of,
+    standing_of,
+)
 from engine.runtime.formatting import number
 from engine.study.settings import Changes
 from gui.panels.ladder import spell_interval
@@ -66,11 +70,11 @@ class Ranking(Box):
         self.list.setFixedHeight(self.list.header().sizeHint().height() + lines * pitch + 4)
 
     def _add(self, entry: ComparedModel) -> None:
-        waits = self._workspace.paused and entry.error is None and not entry.problem
-        remark = "Paused" if waits else entry.remark
-        cells = [entry.name, number(entry.train_error), number(entry.error)]
-        item = QTreeWidgetItem(self.list, [*cells, remark.partition(":")[0]])
-        item.setToolTip(0, tooltip(entry.name))
+        waits = self._workspace.paused and entry.status == "pending"
+        brief, remark = ("Paused" if waits else standing_of(entry, full) for full in (False, True))
+        cells = [name_of(entry), number(entry.train_error), number(entry.error)]
+        item = QTreeWidgetItem(self.list, [*cells, brief])
+        item.setToolTip(0, tooltip(name_of(entry)))
         apart = entry.difference
         size = f": {spell_interval(apart.value, apart.low, apart.high)}" if apart else ""
         item.setToolTip(3, tooltip(remark + size))
@@ -88,5 +92,5 @@ class Ranking(Box):
 
     def _button(self, label: str, entry: ComparedModel, changes: Changes) -> QWidget:
         button = Button(label, lambda: self._workspace.change(changes), "link")
-        button.setAccessibleDescription(entry.name)
+        button.setAccessibleDescription(name_of(entry))
         return button

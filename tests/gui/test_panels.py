@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from engine.diagnosis.result import Advice
 from engine.models import FAMILY_NAMES, family_named
 from engine.pipeline.scheduler import compute
+from engine.present.sentences import say
 from engine.runtime.formatting import number
 from gui.dialogs.deployment import DeploymentDialog
 from gui.panels.findings import advice_card
@@ -22,7 +23,7 @@ from tests.studies import noisy_cubic, write_table
 
 def test_the_panels_show_the_engines_numbers(working):
     fresh, panel = compute(working.workspace.study), working.diagnosis
-    assert panel.headline.text() == fresh.diagnosis.headline
+    assert panel.headline.text() == say(fresh.diagnosis.headline)
     assert panel.ladder.ladder.errors == pytest.approx(fresh.diagnosis.errors)
     assert f"Validation {number(fresh.evaluation.error('val'))}" in (
         panel.ladder.accessibleDescription()
@@ -150,9 +151,9 @@ def patients(window, tmp_path):
 
 def test_a_warning_is_remedied_with_one_click(patients):
     warning = next(each for each in patients.workspace.results.checks if each.kind == "groups")
-    press(patients.diagnosis.checks, warning.remedy)
+    press(patients.diagnosis.checks, say(warning.remedy))
     assert settle(patients).plan.grouped
-    assert not buttons(patients, warning.remedy)
+    assert not buttons(patients, say(warning.remedy))
     assert "whole groups" in patients.validation.diagram.accessibleDescription()
 
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QWidget
 
+from engine.present.sentences import say
 from gui.panels.columns import ColumnPicker
 from gui.plots.view import PlotView
 from gui.tabs.centre import KEYS
@@ -136,7 +137,7 @@ def assert_nothing_is_stale(window):
             each.key: each.sentence for figures in wanted for each in figures
         }
     assert window.diagnosis.headline.text().replace("\u200b", "") == (
-        results.diagnosis.headline if results.diagnosis else ""
+        say(results.diagnosis.headline) if results.diagnosis else ""
     )
     assert not window.diagnosis.ladder.stale
 

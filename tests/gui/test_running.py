@@ -4,6 +4,7 @@ import random
 
 from engine.pipeline import diagnosing
 from engine.pipeline.scheduler import compute
+from engine.present.sentences import say
 from tests.gui.driver import buttons, load, notices, plots, press, settle, wait_until
 
 
@@ -21,7 +22,7 @@ def test_curves_and_ladder_show_before_the_diagnosis(window, cubic, gate):
     gate.open = True
     results = settle(window)
     assert plots(window)["learning"].figure is not None
-    assert window.diagnosis.headline.text() == results.diagnosis.headline
+    assert window.diagnosis.headline.text() == say(results.diagnosis.headline)
     assert not window.status.bar.isVisible()
 
 
@@ -63,7 +64,7 @@ def test_after_a_storm_of_slider_moves_only_the_last_shows(working, qtbot):
     assert all(results.study == study for results, study in seen)
     fresh = compute(working.workspace.study)
     assert fresh.point == tuple(control.value for control in working.model.axes)
-    assert working.diagnosis.sentence.text() == fresh.diagnosis.sentence
+    assert working.diagnosis.sentence.text() == say(fresh.diagnosis.evidence)
     page = working.centre.plots["curves"].page
     assert {key: each.figure.sentence for key, each in plots(working).items()} == {
         figure.key: figure.sentence

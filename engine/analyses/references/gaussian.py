@@ -9,21 +9,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine import policy
+from engine.data.statistics import as_outputs
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job
 
-TUNING_ROWS = 300
-TUNING_STEPS = 20
-CENTRES = 500
-CHUNK_ROWS = 500
-LARGEST_LOG = 16.0  # Of a kernel's variance against the noise, which keeps the solve sound.
-PRIOR_SPREAD = 1.5  # Of the length scales' logarithms.
 KNOTS = np.linspace(0, 1, 33)
 
 
 @dataclass(frozen=True, eq=False)
 class _MaternKernel:
-    """In units of the noise variance."""
+    """The kernel's hyperparameters. Its variances are in units of the noise variance."""
 
     logs: Floats  # The Matérn's variance, the linear variance, then each inverse length scale.
 
@@ -39,34 +35,38 @@ class _MaternKernel:
         return slope + squared * decay / 3, slope / 3
 
 
-def _tune(curved: Floats, straight: Floats, y: Floats) -> Job[_MaternKernel]:
-    """Climbs by the gradient's signs (Rprop), which needs no scale and few steps."""
-    rows, width = curved.shape
+def _tune(matern_x: Floats, linear_x: Floats, y: Floats) -> Job[_MaternKernel]:
+    """Maximises the marginal likelihood by Rprop, which needs only the gradient's signs."""
+    rows, width = matern_x.shape
     start = np.array([1.0, -np.log(width), *[-0.4 - np.log(width) / 2] * width])
-    spreads = np.array([5.0, 5.0, *[PRIOR_SPREAD] * width])
+    spreads = np.array([5.0, 5.0, *[policy.KERNEL_PRIOR_SPREAD] * width])
     logs, steps, last = start, np.full(len(start), 0.4), np.zeros(len(start))
-    linear = straight @ straight.T
-    for _ in range(TUNING_STEPS):
-        matern, slope = _MaternKernel(logs).matern(curved, curved)
+    linear = linear_x @ linear_x.T
+    for _ in range(policy.KERNEL_TUNING_STEPS):
+        matern, slope = _MaternKernel(logs).matern(matern_x, matern_x)
         inverse = np.linalg.inv(matern + np.exp(logs[1]) * linear + np.eye(rows))
         dual = inverse @ y
-        # The noise variance is at its best value, so only the kernel's shape is left.
-        pull = rows / max(float((dual * y).sum()), 1e-300) * dual @ dual.T - inverse
-        slope *= pull
-        apart = slope.sum(axis=1) @ np.square(curved) - (curved * (slope @ curved)).sum(axis=0)
-        gradient = np.array([np.vdot(pull, matern), np.exp(logs[1]) * np.vdot(pull, linear)]) / 2
+        # Twice the likelihood's gradient in the kernel matrix, with the noise profiled out.
+        by_kernel = rows / max(float((dual * y).sum()), 1e-300) * dual @ dual.T - inverse
+        slope *= by_kernel
+        apart = slope.sum(axis=1) @ np.square(matern_x) - (matern_x * (slope @ matern_x)).sum(
+            axis=0
+        )
+        gradient = (
+            np.array([np.vdot(by_kernel, matern), np.exp(logs[1]) * np.vdot(by_kernel, linear)]) / 2
+        )
         gradient = np.append(gradient, -5 * np.exp(2 * logs[2:]) * apart)
         signs = np.sign(gradient - (logs - start) / spreads**2)
         steps = np.minimum(
             steps * np.select([signs * last > 0, signs * last < 0], [1.3, 0.5], 1), 1.5
         )
         last = np.where(signs * last < 0, 0, signs)
-        logs = np.minimum(logs + last * steps, LARGEST_LOG)
+        logs = np.minimum(logs + last * steps, policy.KERNEL_LARGEST_LOG)
         yield BUSY
     return _MaternKernel(logs)
 
 
-def _evened(x: Floats, query: Floats) -> tuple[Floats, Floats]:
+def _tails_compressed(x: Floats, query: Floats) -> tuple[Floats, Floats]:
     """Long-tailed columns are drawn towards their ranks, so that one length scale suits them."""
     both = np.vstack([x, query])
     for at in np.flatnonzero(np.square(np.square(x)).mean(axis=0) > 5):
@@ -79,46 +79,45 @@ def _evened(x: Floats, query: Floats) -> tuple[Floats, Floats]:
 def smooth_predictions(x: Floats, y: Floats, classes: int, query: Floats) -> Job[Floats]:
     """From standardised columns, with rows in random order. For classes, `y` holds positions and
     the answer probabilities."""
-    order = np.arange(len(y))
-    targets = y[:, None]
+    order, targets = np.arange(len(y)), as_outputs(y, classes)
     if classes:
         labels = y.astype(np.intp)
-        targets, order = np.eye(classes)[labels], _classes_in_turn(order, labels)
+        order = _classes_in_turn(order, labels)
     mean = targets.mean(axis=0)
     scale = float(np.abs(targets - mean).max()) or 1.0
     targets = (targets - mean) / scale
     query = np.clip(query, 2 * x.min(axis=0) - 1, 2 * x.max(axis=0) + 1)
-    curved, curved_query = _evened(x, query)
-    few = order[:TUNING_ROWS]
-    kernel = yield from _tune(curved[few], x[few], targets[few] - targets[few].mean(axis=0))
-    centres = curved[order[:CENTRES]]
+    matern_x, matern_x_query = _tails_compressed(x, query)
+    few = order[: policy.KERNEL_TUNING_ROWS]
+    kernel = yield from _tune(matern_x[few], x[few], targets[few] - targets[few].mean(axis=0))
+    centres = matern_x[order[: policy.KERNEL_CENTRES]]
     among = kernel.matern(centres, centres)[0]
     among += 1e-10 * among[0, 0] * np.eye(len(centres))
     whiten = np.linalg.inv(np.linalg.cholesky(among)).T
 
-    def chunks(curved: Floats, straight: Floats) -> Iterator[tuple[slice, Floats]]:
-        """The rows' features, which never exist whole."""
-        for start in range(0, len(curved), CHUNK_ROWS):
-            run = slice(start, start + CHUNK_ROWS)
-            near = kernel.matern(curved[run], centres)[0] @ whiten
-            line = np.exp(kernel.logs[1] / 2) * straight[run]
+    def chunks(matern_x: Floats, linear_x: Floats) -> Iterator[tuple[slice, Floats]]:
+        """The rows' features, a chunk at a time to bound the memory."""
+        for start in range(0, len(matern_x), policy.KERNEL_CHUNK_ROWS):
+            run = slice(start, start + policy.KERNEL_CHUNK_ROWS)
+            near = kernel.matern(matern_x[run], centres)[0] @ whiten
+            line = np.exp(kernel.logs[1] / 2) * linear_x[run]
             yield run, np.hstack([near, line, np.ones((len(near), 1))])
 
     precision = np.eye(len(centres) + x.shape[1] + 1)
     moments = np.zeros((len(precision), targets.shape[1]))
-    for run, features in chunks(curved, x):
+    for run, features in chunks(matern_x, x):
         precision += features.T @ features
         moments += features.T @ targets[run]
         yield BUSY
     weights = np.linalg.solve(precision, moments)
     predicted = np.empty((len(query), targets.shape[1]))
-    for run, features in chunks(curved_query, query):
+    for run, features in chunks(matern_x_query, query):
         predicted[run] = features @ weights
         yield BUSY
     if not classes:
         return np.asarray(predicted[:, 0] * scale + mean)
     inverse, left_out = np.linalg.inv(precision), np.empty_like(targets)
-    for run, features in chunks(curved, x):
+    for run, features in chunks(matern_x, x):
         leverage = ((features @ inverse) * features).sum(axis=1, keepdims=True)
         own = features @ weights - leverage * targets[run]
         left_out[run] = own / np.maximum(1 - leverage, 1e-9)
@@ -127,7 +126,7 @@ def smooth_predictions(x: Floats, y: Floats, classes: int, query: Floats) -> Job
 
 
 def _classes_in_turn(order: Index, labels: Index) -> Index:
-    """So that the first few hundred rows hold enough of a rare class."""
+    """The rows with classes taking turns, so that the first few hundred hold the rare ones."""
     turn = np.empty(len(order), dtype=np.intp)
     for label in np.unique(labels):
         members = labels[order] == label

@@ -7,38 +7,31 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from engine import policy
 from engine.analyses.grid import named_point
 from engine.analyses.losses import LossAccumulator, Losses, RowLosses
 from engine.analyses.references.gaussian import smooth_predictions
 from engine.analyses.references.terms import LINE, BasisTerm, choose_terms, term_values
-from engine.analyses.subsets import Excerpt, excerpt, first_repeat, shuffler, thinned
+from engine.analyses.subsets import CompactFits, compacted, first_repeat, shuffler, subsampled
 from engine.data.dataset import Dataset, Feature
 from engine.data.metrics import METRICS, Metric
 from engine.data.sets import SetName
+from engine.data.statistics import as_outputs, linear_strength
 from engine.models import family_named
 from engine.models.encoding import Encoding
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
-from engine.runtime.formatting import counted
 from engine.runtime.jobs import BUSY, Job, Progress
+from engine.runtime.reasons import Reason
 from engine.splits.plan import Fit, Plan
 from engine.study.schema import Fitting
 from engine.study.settings import Changes
 
 TREES = "boosting"
-BLEND = "A blend of two models"
-MOST_FITS = 10
-# Over all fits together.
-TRAINING_CELLS = 600_000
-MOST_TRAINING_ROWS = 60_000
-MOST_HELD_OUT_ROWS = 20_000
-ENOUGH_HELD_OUT_ROWS = 8000
-FEWEST_TRAINING_ROWS = 1000
-SMOOTH_ROWS = 10_000  # For one fit; half as many for each of several.
-WIDE = 50  # Columns, past which trees are slow, and one size of tree must do.
-MOST_COLUMNS = 60
-MOST_CLASSES_FOR_TERMS = 3  # Each class is a search of its own.
-MOST_IDEAS = 3
+BLEND = Reason("blend_of_two")
+
+# A new column that would help: the name of a basis function, and the columns that it is of.
+Suggestion = tuple[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,32 +40,32 @@ class ReferenceFits:
 
     fits: Sequence[Fit]
     sets: tuple[SetName, ...]
-    excerpt: Excerpt  # The same fits on a dataset of their rows alone.
+    compact: CompactFits  # The same fits on a dataset of their rows alone.
     seed: int
-    note: str
+    notes: tuple[Reason, ...]  # One, if rows were sampled.
 
 
 @dataclass(frozen=True, eq=False)
 class ReferencePredictions:
-    label: str
-    predicted: Sequence[Mapping[SetName, Floats]]  # For each fit of the trial.
+    name: Reason
+    predicted: Sequence[Mapping[SetName, Floats]]  # For each fit.
     changes: Changes = field(default_factory=dict)
-    ideas: tuple[str, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    label: str
+    name: Reason
     losses: Losses  # On the held-out sets.
     squared: float  # MSE or Brier score, on the set that is drawn like the training rows.
     changes: Changes  # These make it the selected model; empty if no family offers it.
-    ideas: tuple[str, ...]  # New columns that it found useful, such as “the square of x”.
+    suggestions: tuple[Suggestion, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class References:
     models: tuple[Reference, ...]
-    note: str  # Says so if rows were sampled.
+    notes: tuple[Reason, ...]
 
 
 def squared_metric(data: Dataset) -> Metric:
@@ -80,47 +73,51 @@ def squared_metric(data: Dataset) -> Metric:
 
 
 def plan_references(data: Dataset, plan: Plan) -> ReferenceFits:
-    whole = first_repeat(plan, MOST_FITS)
+    whole = first_repeat(plan, policy.REFERENCE_FITS)
     width = sum(min(len(each.levels), 100) if each.is_category else 1 for each in data.features)
     cost = width * (len(data.classes) if len(data.classes) > 2 else 1)
-    rows = max(FEWEST_TRAINING_ROWS, min(MOST_TRAINING_ROWS, TRAINING_CELLS // cost) // len(whole))
-    held_out = max(FEWEST_TRAINING_ROWS, min(MOST_HELD_OUT_ROWS, 10**7 // width) // len(whole))
+    rows = max(
+        policy.FEWEST_REFERENCE_ROWS,
+        min(policy.REFERENCE_TRAINING_ROWS, policy.REFERENCE_TRAINING_CELLS // cost) // len(whole),
+    )
+    held_out = max(
+        policy.FEWEST_REFERENCE_ROWS,
+        min(policy.REFERENCE_HELD_OUT_ROWS, 10**7 // width) // len(whole),
+    )
     limits: dict[SetName, int] = {"train": rows, **dict.fromkeys(plan.sets[1:], held_out)}
-    dealer = shuffler(data, plan, 3)
+    shuffle = shuffler(data, plan, 3)
     # Fits that follow time differ from one another, so none stands for the rest.
-    needed = -(-ENOUGH_HELD_OUT_ROWS // min(held_out, whole[0].size(plan.like_training)))
+    needed = -(-policy.ENOUGH_HELD_OUT_ROWS // min(held_out, whole[0].size(plan.like_training)))
     chosen = whole[:needed] if plan.times is None else whole
-    fits = [thinned(fit, limits, dealer) for fit in chosen]
-    note = ""
-    if len(fits) < len(whole) or any(whole[-1].size(name) > limits[name] for name in limits):
-        note = (
-            f"The reference models saw a sample: {counted(len(fits), 'fit')} of up to "
-            f"{max(fit.size('train') for fit in fits):,} training rows."
-        )
-    return ReferenceFits(fits, plan.sets[1:], excerpt(data, fits), plan.seed, note)
+    fits = [subsampled(fit, limits, shuffle) for fit in chosen]
+    sampled = len(fits) < len(whole) or any(whole[-1].size(name) > limits[name] for name in limits)
+    note = Reason(
+        "references_on_a_sample", fits=len(fits), rows=max(fit.size("train") for fit in fits)
+    )
+    return ReferenceFits(fits, plan.sets[1:], compacted(data, fits), plan.seed, (note,) * sampled)
 
 
-def tree_entries(trial: ReferenceFits) -> Job[tuple[ReferencePredictions, ...]]:
+def predict_by_trees(setup: ReferenceFits) -> Job[tuple[ReferencePredictions, ...]]:
     """Boosted trees, exactly as their family fits them, so that advice can name that family."""
     yield Progress(text="Fitting the reference models")
-    family, data, fits = family_named(TREES), trial.excerpt.data, trial.excerpt.fits
+    family, data, fits = family_named(TREES), setup.compact.data, setup.compact.fits
     rows = min(fit.size("train") for fit in fits)
     leaves = (4.0,) if rows < 400 else (4.0, 16.0) if rows < 5000 else (32.0,)
-    leaves = (8.0,) if len(leaves) > 1 and len(data.features) > WIDE else leaves
+    leaves = (
+        (8.0,) if len(leaves) > 1 and len(data.features) > policy.WIDE_TABLE_COLUMNS else leaves
+    )
     points = [(each, 10.0) for each in leaves]
     predicted: list[list[dict[SetName, Floats]]] = [[{} for _ in fits] for _ in points]
-    for chunk in family.learner(data, Fitting(), trial.seed).predictions(fits, points, trial.sets):
+    for chunk in family.learner(data, Fitting(), setup.seed).predictions(fits, points, setup.sets):
         if isinstance(chunk, Progress):
             yield chunk
             continue
         for name, values in chunk.values.items():
             for at, each in zip(chunk.points, values, strict=True):
                 predicted[at][chunk.fit][name] = each
-    axes = family.axes(data, rows, Fitting())
+    axes, label = family.axes(data, rows, Fitting()), Reason("family", label=family.label)
     return tuple(
-        ReferencePredictions(
-            family.label, each, {"model": TREES, "point": named_point(axes, point)}
-        )
+        ReferencePredictions(label, each, {"model": TREES, "point": named_point(axes, point)})
         for point, each in zip(points, predicted, strict=True)
     )
 
@@ -135,89 +132,92 @@ class _Encoded:
     numbers: Mapping[int, str]  # The numeric columns' names by position, the strongest first.
 
 
-def _encoded(trial: ReferenceFits, fit: Fit, most_rows: int | None = None) -> _Encoded:
-    data = trial.excerpt.data
-    rows = np.random.default_rng([trial.seed, 4]).permutation(fit.rows("train"))[:most_rows]
+def _encoded(setup: ReferenceFits, fit: Fit, most_rows: int | None = None) -> _Encoded:
+    data = setup.compact.data
+    rows = np.random.default_rng([setup.seed, 4]).permutation(fit.rows("train"))[:most_rows]
     encode = Encoding.learn(data.features, data.x[rows]).apply
     x, y = encode(data.x[rows]), data.y[rows]
-    query = encode(data.x[np.concatenate([fit.rows(name) for name in trial.sets])])
-    targets = np.eye(len(data.classes))[y.astype(np.intp)] if data.classes else y[:, None]
-    strength = np.maximum(_links(x, targets), _links(np.abs(x), targets))
-    kept = np.argsort(-strength, kind="stable")[:MOST_COLUMNS].tolist()
+    query = encode(data.x[np.concatenate([fit.rows(name) for name in setup.sets])])
+    targets = as_outputs(y, len(data.classes))
+    strength = np.maximum(linear_strength(x, targets), linear_strength(np.abs(x), targets))
+    kept = np.argsort(-strength, kind="stable")[: policy.REFERENCE_COLUMNS].tolist()
     names = [each.name for each in data.features if not each.is_category]
     numbers = {at: names[column] for at, column in enumerate(kept) if column < len(names)}
     return _Encoded(x[:, kept], y, query[:, kept], numbers)
 
 
-def _links(x: Floats, targets: Floats) -> Floats:
-    """How much each column goes with any of the targets."""
-    centred = x - x.mean(axis=0)
-    links = np.abs(centred.T @ (targets - targets.mean(axis=0))).max(axis=1)
-    return np.asarray(links / np.maximum(centred.std(axis=0), 1e-12))
+def _by_set(setup: ReferenceFits, fit: Fit, values: Floats) -> dict[SetName, Floats]:
+    ends = np.cumsum([fit.size(name) for name in setup.sets])
+    return dict(zip(setup.sets, np.split(values, ends[:-1]), strict=True))
 
 
-def _by_set(trial: ReferenceFits, fit: Fit, values: Floats) -> dict[SetName, Floats]:
-    ends = np.cumsum([fit.size(name) for name in trial.sets])
-    return dict(zip(trial.sets, np.split(values, ends[:-1]), strict=True))
-
-
-def smooth_entry(trial: ReferenceFits) -> Job[ReferencePredictions]:
-    fits, classes = trial.excerpt.fits, len(trial.excerpt.data.classes)
+def predict_by_kernel(setup: ReferenceFits) -> Job[ReferencePredictions]:
+    fits, classes = setup.compact.fits, len(setup.compact.data.classes)
     predicted = []
     for at, fit in enumerate(fits):
         yield Progress(at / len(fits), "Fitting the reference models")
-        rows = _encoded(trial, fit, SMOOTH_ROWS // min(len(fits), 2))
+        rows = _encoded(setup, fit, policy.KERNEL_ROWS // min(len(fits), 2))
         values = yield from smooth_predictions(rows.x, rows.y, classes, rows.query)
-        predicted.append(_by_set(trial, fit, values))
-    return ReferencePredictions("A smooth kernel model", predicted)
+        predicted.append(_by_set(setup, fit, values))
+    return ReferencePredictions(Reason("kernel_model"), predicted)
 
 
-def terms_entry(trial: ReferenceFits) -> Job[ReferencePredictions | None]:
+def predict_by_terms(setup: ReferenceFits) -> Job[ReferencePredictions | None]:
     """A linear or logistic model of terms that are chosen on each fit's training rows."""
-    fits, classes = trial.excerpt.fits, trial.excerpt.data.classes
-    if len(classes) > MOST_CLASSES_FOR_TERMS:
+    fits, classes = setup.compact.fits, setup.compact.data.classes
+    if len(classes) > policy.TERM_SEARCH_CLASSES:
         return None
-    predicted, ideas = [], Counter[str]()
+    predicted, votes = [], Counter[Suggestion]()
     for at, fit in enumerate(fits):
         yield Progress(at / len(fits), "Fitting the reference models")
-        rows = _encoded(trial, fit)
+        rows = _encoded(setup, fit)
         terms = []
         # Of two classes, either tells the other.
         marks = [1.0 * (rows.y == each) for each in range(len(classes) == 2, len(classes))]
         for y in marks or [rows.y]:
             terms += yield from choose_terms(rows.x, y, list(rows.numbers))
         terms = list(dict.fromkeys(terms)) or [BasisTerm(LINE, (0,))]
-        ideas.update(list(dict.fromkeys(term.idea(rows.numbers) for term in terms)))
+        nonlinear = (
+            (term.shape.name, tuple(sorted(rows.numbers[column] for column in term.columns)))
+            for term in terms
+            if term.shape is not LINE
+        )
+        votes.update(list(dict.fromkeys(nonlinear)))
         query = np.clip(rows.query, 2 * rows.x.min(axis=0), 2 * rows.x.max(axis=0))
         known, query = (term_values(terms, each.T).T for each in (rows.x, query))
         features = tuple(Feature(str(place), "number") for place in range(len(terms)))
-        data = replace(trial.excerpt.data, features=features, x=known, y=rows.y)
-        learner = family_named("polynomial").learner(data, Fitting(), trial.seed)
+        data = replace(setup.compact.data, features=features, x=known, y=rows.y)
+        learner = family_named("polynomial").learner(data, Fitting(), setup.seed)
         penalty = (0.05 if classes else 1e-6) / len(known)
         try:
             model = yield from learner.model(np.arange(len(known)), (1.0, penalty))
         except InputError:
             return None
-        predicted.append(_by_set(trial, fit, (yield from model.predict(query))))
-    agreed = tuple(idea for idea, count in ideas.items() if idea and count > len(fits) / 2)
-    return ReferencePredictions("A sum of a few chosen terms", predicted, ideas=agreed[:MOST_IDEAS])
+        predicted.append(_by_set(setup, fit, (yield from model.predict(query))))
+    agreed = tuple(each for each, count in votes.items() if count > len(fits) / 2)
+    return ReferencePredictions(
+        Reason("chosen_terms"), predicted, {}, agreed[: policy.MOST_SUGGESTED_TERMS]
+    )
 
 
 def score_references(
     data: Dataset,
-    trial: ReferenceFits,
+    setup: ReferenceFits,
     others: tuple[ReferencePredictions | None, ...],
     trees: tuple[ReferencePredictions, ...],
     metric: Metric,
 ) -> Job[References]:
     def scored(entry: ReferencePredictions) -> Reference:
-        tally, squared = LossAccumulator(data, metric), LossAccumulator(data, squared_metric(data))
-        for fit, predicted in zip(trial.fits, entry.predicted, strict=True):
-            squared.add(fit, trial.sets[0], predicted[trial.sets[0]])
-            for name in trial.sets:
-                tally.add(fit, name, predicted[name])
-        error = squared.losses()[trial.sets[0]].error
-        return Reference(entry.label, tally.losses(), error, entry.changes, entry.ideas)
+        by_metric, squared = (
+            LossAccumulator(data, metric),
+            LossAccumulator(data, squared_metric(data)),
+        )
+        for fit, predicted in zip(setup.fits, entry.predicted, strict=True):
+            squared.add(fit, setup.sets[0], predicted[setup.sets[0]])
+            for name in setup.sets:
+                by_metric.add(fit, name, predicted[name])
+        error = squared.losses()[setup.sets[0]].error
+        return Reference(entry.name, by_metric.losses(), error, entry.changes, entry.suggestions)
 
     found = {}
     for entry in filter(None, (*others, *trees)):
@@ -230,21 +230,22 @@ def score_references(
     models = [found[entry] for entry in ranked]
     if len(ranked) > 1:
         blended = [
-            {name: (one[name] + other[name]) / 2 for name in trial.sets}
+            {name: (one[name] + other[name]) / 2 for name in setup.sets}
             for one, other in zip(ranked[0].predicted, ranked[1].predicted, strict=True)
         ]
         models.append(scored(ReferencePredictions(BLEND, blended)))
-    return References(tuple(models), trial.note)
+    return References(tuple(models), setup.notes)
 
 
 def extend_to_all_rows(sampled: RowLosses, anchor: RowLosses) -> RowLosses:
-    """Losses on a sample of the anchor's rows, extended to all of them: the anchor's own, plus
-    the paired difference. Otherwise the luck of the sample would pass for a gap."""
+    """Losses on a sample of rows, extended to all rows by a control variate: the losses of the
+    `anchor` model, which has them all, plus the paired difference on the sample. Otherwise the
+    sampling error would pass for a gap."""
     if len(sampled.rows) >= len(anchor.rows):
         return sampled
     at = np.searchsorted(anchor.rows, sampled.rows)
     there = float(anchor.loss[at] @ sampled.weight)
-    # Scaled, so that a weak anchor's own luck does not swamp a strong model's error.
+    # Scaled, so that a weak anchor's sampling error does not swamp a strong model's error.
     loss = anchor.loss * (sampled.error / there if there else 1.0)
     loss[at] += (sampled.loss - loss[at]) * sampled.weight / anchor.weight[at]
     return RowLosses(anchor.rows, loss, anchor.weight)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from engine.runtime.reasons import Reason
 from engine.study.settings import Changes
 
 CheckKind = Literal[
@@ -22,11 +23,20 @@ CheckKind = Literal[
 class Check:
     kind: CheckKind
     columns: tuple[str, ...]
-    message: str
-    remedy: str = ""  # The words on its button.
+    reason: Reason
+    remedy: Reason | None = None  # What its `changes` do.
     changes: Changes = field(default_factory=dict)
     handled: bool = False  # Fitlens has already acted, and the button would reverse that.
 
     @property
     def key(self) -> str:
         return ":".join((self.kind, *self.columns))
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """Columns that screening finds should not be predicted from."""
+
+    columns: tuple[str, ...]
+    reason: Reason
+    certain: bool  # Only these are left out unasked.

@@ -9,8 +9,8 @@ import numpy as np
 from engine.diagnosis.checks.check import Check
 from engine.diagnosis.checks.context import CheckContext
 from engine.runtime.arrays import Floats
-from engine.runtime.formatting import counted, listed
 from engine.runtime.jobs import BUSY, Progress
+from engine.runtime.reasons import Reason
 
 _NINES = re.compile(r"-9|-?(9{2,}[78]?(\.9+)?|8{3,}|7{3,})|-999\.25|-?3276[78]|65535")
 _ROUND = re.compile(r"-1|-?[1-9]0{2,}")
@@ -18,12 +18,12 @@ FEWEST_REPEATS = 3
 FEWEST_OTHERS = 10  # Distinct values, to tell what is usual for the column.
 
 
-def on_table(evidence: CheckContext) -> Iterator[Check | Progress]:
-    plan = evidence.plan
+def on_table(context: CheckContext) -> Iterator[Check | Progress]:
+    plan = context.plan
     rows = np.union1d(plan.final, plan.members["val"]) if plan.deployed else plan.final
-    target = () if evidence.target.classes else evidence.unused("target")
+    target = () if context.target.classes else context.unused("target")
     found: dict[str, dict[str, int]] = defaultdict(dict)
-    for column in (*evidence.used, *target):
+    for column in (*context.used, *target):
         if column.kind == "number":
             values = column.values[rows]
             values = values[~np.isnan(values)]
@@ -32,14 +32,13 @@ def on_table(evidence: CheckContext) -> Iterator[Check | Progress]:
                     found[column.spell(end)][column.name] = int((values == end).sum())
             yield BUSY
     for code, counts in found.items():
-        shown = code.replace("-", "−")
-        message = (
-            f"{shown} looks like a code for a missing value: it stands apart from the other "
-            f"values of {listed(counts)}, in {counted(sum(counts.values()), 'cell')} outside the "
-            "test set. It is being read as a number."
+        reason = Reason(
+            "missing_code", value=code, columns=tuple(counts), cells=sum(counts.values())
         )
-        changes = {"column_codes": (*evidence.codes, *((name, code) for name in counts))}
-        yield Check("outliers", tuple(counts), message, f"Read {shown} as missing", changes)
+        changes = {"column_codes": (*context.codes, *((name, code) for name in counts))}
+        yield Check(
+            "outliers", tuple(counts), reason, Reason("read_as_missing", value=code), changes
+        )
 
 
 def _is_code(end: float, spelled: str, values: Floats) -> bool:

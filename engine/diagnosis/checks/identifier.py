@@ -4,8 +4,9 @@ import numpy as np
 
 from engine.data.identifiers import is_counter, labels_rows
 from engine.data.statistics import codes_of, explained, is_sorted, ranks
-from engine.diagnosis.checks.suspect import Suspect
+from engine.diagnosis.checks.check import Suspect
 from engine.runtime.arrays import Floats, Index
+from engine.runtime.reasons import Reason
 from engine.tables.name_hints import says_id
 from engine.tables.table import Column, Table
 
@@ -20,15 +21,11 @@ def find_identifier(
         return None
     values = column.values[rows]
     counts = column.kind == "number" and is_counter(values, rows)
-    reason = f"“{column.name}” " + ("numbers the rows" if counts else "is an id for each row")
+    looks = Reason("row_number" if counts else "row_id", column=column.name)
     declared = column.kind == "text" or says_id(column.name) or column is table.row_names
     if declared or by_time or not _follows(y, values):
-        return Suspect((column.name,), reason + ", so it says nothing about a new one.", True)
-    doubt = (
-        ", yet the target follows it. If it is a row number and no measurement, the model is "
-        "learning the order of the file."
-    )
-    return Suspect((column.name,), reason + doubt, False)
+        return Suspect((column.name,), Reason("identifier", looks=looks), True)
+    return Suspect((column.name,), Reason("identifier_with_a_trend", looks=looks), False)
 
 
 def _follows(y: Floats, counter: Floats) -> bool:

@@ -8,44 +8,38 @@ from engine.analyses.evaluation import Evaluation
 from engine.diagnosis.checks.check import Check
 from engine.diagnosis.checks.context import CheckContext
 from engine.runtime.arrays import Floats, Index, Mask
-from engine.runtime.formatting import counted, percent
+from engine.runtime.reasons import Reason
 
 FEWEST_ROWS = 30
 FAR = 4  # Times the residual that 95% of rows stay under: 8 standard deviations, if normal.
 WILD = 10  # Times the range of the middle 90% of a column.
 EDGE = 0.005
-MOST_NAMED = 5
 
 
-def on_model(evidence: CheckContext, evaluation: Evaluation) -> Iterator[Check]:
-    held = evaluation.losses[evidence.plan.like_training]
-    squared = not evidence.target.classes and evidence.metric in (None, "mse")
-    if not squared or len(held.rows) < FEWEST_ROWS or held.error < 1e-6 * _spread(evidence.y) ** 2:
+def on_model(context: CheckContext, evaluation: Evaluation) -> Iterator[Check]:
+    held = evaluation.losses[context.plan.like_training]
+    squared = not context.target.classes and context.metric in (None, "mse")
+    if not squared or len(held.rows) < FEWEST_ROWS or held.error < 1e-6 * _spread(context.y) ** 2:
         return
     shares = held.loss * held.weight / held.error
     far = np.flatnonzero(held.loss > FAR**2 * np.quantile(held.loss, 0.95))
     if shares[far].sum() <= 0.5:
         return
-    far = far[_are_odd(evidence, evaluation, held.rows[far], held.loss[far])]
+    far = far[_are_odd(context, evaluation, held.rows[far], held.loss[far])]
     if shares[far].sum() <= 0.5:
         return
-    worst = held.rows[far[np.argsort(-shares[far])[:MOST_NAMED]]]
-    places = ", ".join(str(row + 1) for row in worst) + (", …" if len(far) > MOST_NAMED else "")
-    message = (
-        f"{percent(shares[far].sum())} of the held-out error comes from just "
-        f"{counted(len(far), 'row')} ({'row' if len(far) == 1 else 'rows'} {places}). Look for "
-        "mistakes there. The mean absolute error gives such rows less say."
-    )
-    yield Check("outliers", (), message, "Use the mean absolute error", {"metric": "mae"})
+    worst = held.rows[far[np.argsort(-shares[far])]].tolist()
+    reason = Reason("outliers", share=shares[far].sum(), count=len(far), rows=worst)
+    yield Check("outliers", (), reason, Reason("use_mae"), {"metric": "mae"})
 
 
-def _are_odd(evidence: CheckContext, evaluation: Evaluation, rows: Index, losses: Floats) -> Mask:
+def _are_odd(context: CheckContext, evaluation: Evaluation, rows: Index, losses: Floats) -> Mask:
     """A model that overfits or misses a bend errs most at the edge of the data, on sound rows.
     An odd row has a wild cell, or lies among the others and is missed even in training."""
-    wild = _beyond(evidence.target.y[rows], evidence.y)
+    wild = _beyond(context.target.y[rows], context.y)
     edge = np.zeros(len(rows), dtype=bool)
-    for column in evidence.used:
-        usual = column.values[evidence.rows]
+    for column in context.used:
+        usual = column.values[context.rows]
         usual = np.sort(usual[~np.isnan(usual)])
         if column.kind in ("number", "date") and len(usual) > 3:
             values, depth = column.values[rows], max(1, int(EDGE * len(usual)))

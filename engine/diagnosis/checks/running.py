@@ -1,7 +1,7 @@
 """Runs every check in this folder. A check is a module with one or both of these generators:
 
-    on_table(evidence)              needs no model
-    on_model(evidence, evaluation)  looks at the selected model's held-out errors
+    on_table(context)              needs no model
+    on_model(context, evaluation)  looks at the selected model's held-out errors
 
 Each yields its `Check`s, and `BUSY` in between if it is slow.
 """
@@ -17,12 +17,12 @@ from engine.diagnosis.checks.context import CheckContext
 from engine.runtime.jobs import BUSY, Job, Progress
 
 
-def check_table(evidence: CheckContext) -> Job[tuple[Check, ...]]:
-    return _run("on_table", evidence)
+def check_table(context: CheckContext) -> Job[tuple[Check, ...]]:
+    return _run("on_table", context)
 
 
-def check_model(evidence: CheckContext, evaluation: Evaluation) -> Job[tuple[Check, ...]]:
-    return _run("on_model", evidence, evaluation)
+def check_model(context: CheckContext, evaluation: Evaluation) -> Job[tuple[Check, ...]]:
+    return _run("on_model", context, evaluation)
 
 
 def _run(hook: str, *arguments: object) -> Job[tuple[Check, ...]]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from engine.data.features import Selection
 from engine.data.sample import Sample
 from engine.data.target import Target
-from engine.diagnosis.checks.check import Check, CheckKind
+from engine.diagnosis.checks.check import Check, CheckKind, Suspect
 from engine.diagnosis.checks.identifier import find_identifier
-from engine.diagnosis.checks.suspect import Suspect
 from engine.diagnosis.checks.target_leak import find_leaks
 from engine.runtime.jobs import BUSY, Job
+from engine.runtime.reasons import Reason
 from engine.splits.plan import Plan
 from engine.study.settings import Changes
 from engine.tables.name_hints import says_id
@@ -69,20 +69,16 @@ def leaving_out(names: tuple[str, ...], selection: Selection, named: bool) -> Ch
 def _left_out(kind: CheckKind, suspect: Suspect, selection: Selection, sample: Sample) -> Check:
     wanted = {*selection.used, *suspect.columns}
     features = tuple(column.name for column in sample.table.columns if column.name in wanted)
-    one = len(suspect.columns) == 1
-    message = f"{suspect.reason} {'It is' if one else 'These columns are'} left out."
-    remedy = f"Use {'it' if one else 'them'} anyway"
-    return Check(kind, suspect.columns, message, remedy, {"features": features}, handled=True)
+    reason = Reason("left_out", why=suspect.reason, columns=suspect.columns)
+    remedy = Reason("use_anyway", columns=suspect.columns)
+    return Check(kind, suspect.columns, reason, remedy, {"features": features}, handled=True)
 
 
 def _warning(kind: CheckKind, suspect: Suspect, selection: Selection, named: bool) -> Check:
-    one = len(suspect.columns) == 1
-    message = suspect.reason
+    reason, columns = suspect.reason, suspect.columns
     if kind == "target_leak":
-        message += (
-            f" Unless {'it is' if one else 'they are'} known before the target is, the errors "
-            "shown are far too low."
-        )
-    changes = leaving_out(suspect.columns, selection, named)
-    remedy = f"Leave {'it' if one else 'them'} out" if changes else ""
-    return Check(kind, suspect.columns, message, remedy, changes)
+        reason = Reason("leak_in_use", why=reason, columns=columns)
+    changes = leaving_out(columns, selection, named)
+    return Check(
+        kind, columns, reason, Reason("leave_out", columns=columns) if changes else None, changes
+    )

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from engine.data.sets import SET_LABELS, SetName
 from engine.diagnosis.checks.check import Check
 from engine.diagnosis.checks.context import CheckContext
 from engine.runtime.errors import InputError
-from engine.runtime.formatting import counted
+from engine.runtime.reasons import Reason
 from engine.splits.plan import Plan
 from engine.splits.planning import make_plan
 from engine.study.settings import Changes
@@ -19,60 +18,50 @@ FEWEST_GROUPS = 5
 FEWEST_TEST = 10
 
 
-def on_table(evidence: CheckContext) -> Iterator[Check]:
-    if not (message := _complaint(evidence.plan)):
+def on_table(context: CheckContext) -> Iterator[Check]:
+    if not (reason := _complaint(context.plan)):
         return
-    for remedy, changes in _remedies(evidence):
-        if _cures(evidence, changes):
+    for remedy, changes in _remedies(context):
+        if _cures(context, changes):
             # The split column is no column to predict from.
-            kept = {"features": evidence.selection.used} if "sets" in changes else {}
-            yield Check("small_set", (), message, remedy, {**changes, **kept})
+            kept = {"features": context.selection.used} if "sets" in changes else {}
+            yield Check("small_set", (), reason, remedy, {**changes, **kept})
             return
-    yield Check("small_set", (), f"{message} Only more rows would help.")
+    yield Check("small_set", (), Reason("only_more_rows", why=reason))
 
 
-def _complaint(plan: Plan) -> str:
-    for name in reversed(plan.sets[1:]):
-        if (size := _too_few(plan, name)) and (name == "val" or plan.deployed):
-            return (
-                f"The {SET_LABELS[name].lower()} error rests on only {size}, so it is largely "
-                "luck, and so is a setting that is chosen by it."
-            )
-    if 0 < len(plan.test) < FEWEST_TEST:
-        return f"The test set has only {counted(len(plan.test), 'row')}, too few to judge by."
-    return ""
+def _complaint(plan: Plan) -> Reason | None:
+    for name in reversed(plan.sets[1:] if plan.deployed else ("val",)):
+        scored = np.zeros(len(plan.units), dtype=bool)
+        for fit in plan.few_fits:
+            scored[fit.rows(name)] = True
+        if plan.grouped and (groups := len(np.unique(plan.units[scored]))) < FEWEST_GROUPS:
+            return Reason("small_set", set=name, size=Reason("groups", count=groups))
+        if (rows := int(scored.sum())) < FEWEST_SCORED:
+            return Reason("small_set", set=name, size=Reason("rows", count=rows))
+    return Reason("small_test", count=len(plan.test)) if 0 < len(plan.test) < FEWEST_TEST else None
 
 
-def _too_few(plan: Plan, name: SetName) -> str:
-    """The size of all that the fits score in this set, if it is too small."""
-    scored = np.zeros(len(plan.units), dtype=bool)
-    for fit in plan.few_fits:
-        scored[fit.rows(name)] = True
-    if plan.grouped and (groups := len(np.unique(plan.units[scored]))) < FEWEST_GROUPS:
-        return counted(groups, "group")
-    return counted(int(scored.sum()), "row") if scored.sum() < FEWEST_SCORED else ""
-
-
-def _remedies(evidence: CheckContext) -> Iterator[tuple[str, Changes]]:
+def _remedies(context: CheckContext) -> Iterator[tuple[Reason, Changes]]:
     """From the mildest on."""
-    plan = evidence.plan
+    plan = context.plan
     train, val, test = plan.split
     no_test = {"split": (train, val + test, 0)}
     folds = {"scheme": "iterated" if plan.times is None else "kfold"}
-    if evidence.sampling.sets:
-        yield "Let Fitlens split the rows", {"sets": None, **folds}
-        yield "Let Fitlens split the rows, with no test set", {"sets": None, **folds, **no_test}
+    if context.sampling.sets:
+        yield Reason("resplit"), {"sets": None, **folds}
+        yield Reason("resplit_without_test"), {"sets": None, **folds, **no_test}
         return
     if plan.scheme == "holdout":
-        yield "Use K-fold", folds
-    yield "Validate on the test rows too", no_test
+        yield Reason("use_folds"), folds
+    yield Reason("drop_test_set"), no_test
     if plan.scheme == "holdout":
-        yield "Use K-fold, on the test rows too", {**folds, **no_test}
+        yield Reason("use_folds_without_test"), {**folds, **no_test}
 
 
-def _cures(evidence: CheckContext, changes: Changes) -> bool:
+def _cures(context: CheckContext, changes: Changes) -> bool:
     try:
-        plan = make_plan(evidence.sample, evidence.target, replace(evidence.sampling, **changes))
+        plan = make_plan(context.sample, context.target, replace(context.sampling, **changes))
     except InputError:
         return False
     return not _complaint(plan)

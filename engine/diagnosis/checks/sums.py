@@ -18,14 +18,6 @@ class Sum:
     terms: Index
     weights: Floats  # ±1, or all one over their number.
 
-    def spelled(self, names: list[str]) -> str:
-        quoted = [f"“{names[at]}”" for at in self.terms]
-        if abs(self.weights[0]) < 1:
-            return "the mean of " + ", ".join(quoted)
-        order = np.argsort(-self.weights, kind="stable")
-        text = " ".join(f"{'+' if self.weights[at] > 0 else '−'} {quoted[at]}" for at in order)
-        return text.removeprefix("+ ")
-
 
 def propose_sum(x: Floats, y: Floats) -> Sum | None:
     """The plain sum nearest to a sparse linear fit. The caller checks that it holds."""

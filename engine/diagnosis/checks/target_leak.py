@@ -11,11 +11,11 @@ import numpy as np
 from engine.analyses.distances import sample_rows
 from engine.data.statistics import codes_of, correlation, explained, ranks
 from engine.data.target import Target
+from engine.diagnosis.checks.check import Suspect
 from engine.diagnosis.checks.sums import EXACT, SPARE_ROWS, propose_sum, rounding
-from engine.diagnosis.checks.suspect import Suspect
 from engine.runtime.arrays import Floats, Index, Mask
-from engine.runtime.formatting import listed
 from engine.runtime.jobs import BUSY, Job
+from engine.runtime.reasons import Reason
 from engine.tables.name_hints import derives_from
 from engine.tables.table import Column
 
@@ -68,23 +68,24 @@ def _gives_class(column: Column, target: Target, rows: Index) -> Suspect | None:
     levels, count = codes_of(values), classes.max() + 1
     others = len(rows) - np.bincount(classes).max()
     if levels.max() + 1 == count == len(np.unique(levels * count + classes)):
-        reason = f"“{column.name}” is the target “{target.name}” under other labels."
+        reason = Reason("relabelled", column=column.name, target=target.name)
         return Suspect((column.name,), reason, True) if others >= SPARE_ROWS + 3 else None
     if others < FEWEST_FOR_DOUBT / 2 or not target.classes:
         return None
     if column.kind == "number" and levels.max() >= max(count, FEW_VALUES):
         gaps = np.isnan(values)
         if _misses(gaps.astype(np.intp), classes) <= SMALL * others:
-            how = "is missing for one class only, and so gives away"
+            how = Reason("by_missing")
         elif _is_cut_from(values[~gaps], codes_of(classes[~gaps].astype(float))):
-            how = "falls into ranges that alone decide"
+            how = Reason("by_ranges")
         else:
             return None
     elif levels.max() < FEW_VALUES + count and _misses(levels, classes) <= 5 * SMALL * others:
-        how = "all but decides"
+        how = Reason("by_levels")
     else:
         return None
-    return Suspect((column.name,), f"“{column.name}” {how} the target “{target.name}”.", False)
+    reason = Reason("gives_class", column=column.name, how=how, target=target.name)
+    return Suspect((column.name,), reason, False)
 
 
 def _misses(levels: Index, classes: Index) -> float:
@@ -120,10 +121,10 @@ def _numeric_leaks(names: list[str], x: Floats, y: Floats, target: str) -> Itera
     usual = _usual(y)
     unexplained = _unexplained(x[usual], y[usual])
     for at in np.flatnonzero(unexplained < ROUNDED):
-        # y = 2x + 1 with no other column is a lesson, and no leak.
+        # A table with only x and y = 2x + 1 is a teaching example, and no leak.
         if _same_but_for_units(x[:, at], y) and (len(names) > 1 or np.allclose(x[:, at], y)):
             free[at] = False
-            reason = f"“{names[at]}” is the target “{target}” again, at most in other units."
+            reason = Reason("target_copy", column=names[at], target=target)
             yield Suspect((names[at],), reason, True)
     near_sums = []
     for _ in range(MOST_SUMS):
@@ -138,11 +139,11 @@ def _numeric_leaks(names: list[str], x: Floats, y: Floats, target: str) -> Itera
             near_sums.append(suspect)
     enough = len(names) > 1 and usual.sum() >= FEWEST_FOR_DOUBT
     x, y = x[usual], y[usual]
-    # Beside the months of a yearly mean come its seasons. One warning names them all.
+    # A table with a yearly mean may hold both its months and its seasons. One warning names all.
     doubted = free | np.isin(names, [name for each in near_sums for name in each.columns])
     alike = _averaging_to(x, y, enough & doubted & ~np.isnan(unexplained))
     if group := tuple(names[at] for at in np.flatnonzero(alike)):
-        reason = f"The target “{target}” is very nearly the mean of {listed(group)}."
+        reason = Reason("near_mean", target=target, columns=group)
         yield Suspect(group, reason, False)
     yield from (each for each in near_sums if not set(each.columns) <= set(group))
     if enough:
@@ -197,8 +198,12 @@ def _sum_leak(names: list[str], x: Floats, y: Floats, usual: Mask, target: str) 
     if left >= TINY:
         return None
     certain = bool(close[known].all() and left < ROUNDED)
-    reason = f"The target “{target}” is {'' if certain else 'nearly '}{total.spelled(names)}."
-    return Suspect(tuple(names[at] for at in total.terms), reason, certain)
+    terms = {
+        names[at]: float(weight) for at, weight in zip(total.terms, total.weights, strict=True)
+    }
+    return Suspect(
+        tuple(terms), Reason("sum" if certain else "near_sum", target=target, terms=terms), certain
+    )
 
 
 def _apart(x: Floats, y: Floats) -> Floats:
@@ -226,7 +231,7 @@ def _near_leaks(
         unranked = 1 - correlation(ranks(values), ranks(actual)) ** 2
         close = min(unexplained[at], unranked) < (SMALL if named else ROUNDED)
         if close or unexplained[at] < TINY or apart[at] < SMALL or _is_effect(x, y, int(at)):
-            reason = f"“{names[at]}” alone all but equals the target “{target}”, in some scale."
+            reason = Reason("near_copy", column=names[at], target=target)
             yield Suspect((names[at],), reason, False)
 
 

@@ -10,6 +10,7 @@ from engine.data.statistics import correlation, is_sorted, ranks
 from engine.diagnosis.checks.check import Check
 from engine.diagnosis.checks.context import CheckContext
 from engine.runtime.arrays import Floats, Index
+from engine.runtime.reasons import Reason
 from engine.splits.timeline import FEWEST_TIMES
 from engine.study.schema import ROW_ORDER
 from engine.tables.name_hints import says_birth, says_time
@@ -23,64 +24,53 @@ MOST_COMPARED = 1000
 MOST_COLUMNS = 50
 
 
-def on_table(evidence: CheckContext) -> Iterator[Check]:
-    plan = evidence.plan
-    if plan.time_column and evidence.sampling.time is None:
-        message = (
-            f"The rows are in the order of “{plan.time_column}”, so they are split by time: "
-            "each model learns from the past and is scored on what came next."
-        )
+def on_table(context: CheckContext) -> Iterator[Check]:
+    plan = context.plan
+    if plan.time_column and context.sampling.time is None:
+        reason = Reason("split_by_time", column=plan.time_column)
         columns, shuffle = (plan.time_column,), {"time": ""}
-        yield Check("time_order", columns, message, "Shuffle instead", shuffle, handled=True)
-    elif _shuffled(evidence) and (name := _date(evidence)):
-        message = (
-            f"“{name}” holds dates, but the rows are shuffled. If the model is to predict later "
-            "rows, it is trained on the future here, and its errors look too low."
-        )
-        yield _split_by(name, message, evidence)
+        yield Check("time_order", columns, reason, Reason("shuffle"), shuffle, handled=True)
+    elif _shuffled(context) and (name := _date(context)):
+        yield _split_by(name, Reason("shuffled_dates", column=name), context)
 
 
-def on_model(evidence: CheckContext, evaluation: Evaluation) -> Iterator[Check]:
-    if evidence.target.classes or not _shuffled(evidence) or _date(evidence):
+def on_model(context: CheckContext, evaluation: Evaluation) -> Iterator[Check]:
+    if context.target.classes or not _shuffled(context) or _date(context):
         return
     held = evaluation.held_out["val"]
     order = np.argsort(held.rows)
     rows, residuals = held.rows[order], (held.actual - held.predicted)[order]
-    apart = np.diff(evidence.plan.units[rows]) != 0
+    apart = np.diff(context.plan.units[rows]) != 0
     pairs = np.flatnonzero((np.diff(rows) <= FURTHEST_NEXT) & apart)
     if len(pairs) < FEWEST_PAIRS or residuals.std() < 1e-6 * held.actual.std():
         return
     residuals = ranks(residuals)
     following = correlation(residuals[pairs], residuals[pairs + 1])
-    if following < max(CLEAR_CORRELATION, 4 / len(pairs) ** 0.5) or is_sorted(evidence.y):
+    if following < max(CLEAR_CORRELATION, 4 / len(pairs) ** 0.5) or is_sorted(context.y):
         return
     # A model that misses the shape of a column also errs alike on rows sorted by that column.
-    sorted_by = [each for each in evidence.used if _orders(each.values[evidence.rows])]
+    sorted_by = [each for each in context.used if _orders(each.values[context.rows])]
     clocks = [each for each in sorted_by if says_time(each.name)]
     if sorted_by and not clocks:
         return
     # So it does where like rows are listed together, as each year's cars may be.
-    others = [each for each in evidence.used if each not in clocks]
+    others = [each for each in context.used if each not in clocks]
     if others and _among_lookalikes(others, rows, residuals) > following - 0.1:
         return
-    message = (
-        f"Each row's error resembles that of the row before it (correlation {following:.2f}), "
-        "as in a time series or among neighbouring places. A shuffled split lets a model lean on "
-        "a row's neighbours, so its errors may look too low."
-    )
+    reason = Reason("autocorrelated", correlation=following)
     fine = (each.name for each in clocks if len(np.unique(each.values[rows])) > FEWEST_TIMES)
-    yield _split_by(next(fine, ROW_ORDER), message, evidence)
+    yield _split_by(next(fine, ROW_ORDER), reason, context)
 
 
-def _shuffled(evidence: CheckContext) -> bool:
-    plan = evidence.plan
-    return plan.times is None and not (plan.deployed or plan.grouped or evidence.sampling.sets)
+def _shuffled(context: CheckContext) -> bool:
+    plan = context.plan
+    return plan.times is None and not (plan.deployed or plan.grouped or context.sampling.sets)
 
 
-def _date(evidence: CheckContext) -> str:
-    for column in (*evidence.used, *evidence.unused("left out")):
+def _date(context: CheckContext) -> str:
+    for column in (*context.used, *context.unused("left out")):
         if column.kind == "date" and not says_birth(column.name):
-            values = column.values[evidence.rows]
+            values = column.values[context.rows]
             if len(np.unique(values)) > FEWEST_TIMES and np.isnan(values).mean() < 0.1:
                 return column.name
     return ""
@@ -102,10 +92,10 @@ def _among_lookalikes(columns: list[Column], rows: Index, residuals: Floats) -> 
     return correlation(residuals, residuals[distances.argmin(axis=1)])
 
 
-def _split_by(name: str, message: str, evidence: CheckContext) -> Check:
+def _split_by(name: str, reason: Reason, context: CheckContext) -> Check:
     changes: dict[str, object] = {"time": name}
-    if evidence.sampling.scheme in ("iterated", "loo"):
+    if context.sampling.scheme in ("iterated", "loo"):
         changes["scheme"] = "kfold"
     columns = () if name == ROW_ORDER else (name,)
-    remedy = "Split by time" if columns else "Split in row order"
-    return Check("time_order", columns, message, remedy, changes)
+    remedy = Reason("use_time" if columns else "use_row_order")
+    return Check("time_order", columns, reason, remedy, changes)

@@ -11,6 +11,7 @@ from engine.diagnosis.outside.names import words
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import listed
+from engine.runtime.reasons import Reason
 from engine.tables.matching import label_key, labels_of, places_among
 from engine.tables.table import Column
 
@@ -24,24 +25,24 @@ class Classified:
     classes: tuple[str, ...]
     y: Floats
     labels: Floats | None  # 1 for the predicted class, if labels were given.
-    chances: Floats | None
-    notes: tuple[str, ...]
+    scores: Floats | None  # Each class's probability, if any was given.
+    notes: tuple[Reason, ...]
 
     @property
     def probabilities(self) -> Floats:
         """The mean of what was given, so NaN where either is missing."""
-        return np.asarray(np.mean([p for p in (self.labels, self.chances) if p is not None], 0))
+        return np.asarray(np.mean([p for p in (self.labels, self.scores) if p is not None], 0))
 
-    def for_metric(self, metric: Metric) -> tuple[Floats, tuple[str, ...]]:
+    def for_metric(self, metric: Metric) -> tuple[Floats, tuple[Reason, ...]]:
         """What the metric scores, and notes on how it was read."""
         if self.labels is not None and metric.name in ("error", "balanced_error"):
             return self.labels, ()
-        if self.chances is None:
+        if self.scores is None:
             raise InputError(
                 f"{metric.label} needs probabilities, and the table has only labels. Add a column "
                 f"for each class, such as “probability of {self.classes[0]}”, or use error rate."
             )
-        return self.chances, self.notes
+        return self.scores, self.notes
 
 
 def is_probability(column: Column) -> bool:
@@ -59,7 +60,7 @@ def classify(
     actual: Column, predicted: Column | None, probabilities: Mapping[str, Column], train: Index
 ) -> Classified:
     names = labels_of(actual)
-    if predicted is not None and predicted.kind == "number" and _is_chance(predicted, names):
+    if predicted is not None and predicted.kind == "number" and _is_score(predicted, names):
         rest = [word for word in words(predicted.name) if word in map(_key, names)]
         probabilities, predicted = {"".join(rest): predicted, **probabilities}, None
     probabilities, scaled = _as_probabilities(probabilities, len(names), predicted is not None)
@@ -77,45 +78,46 @@ def classify(
     if predicted is not None:
         places = places_among(predicted, classes)[:, None]
         labels = (places == np.arange(len(classes))) + 0 * places
-    chances, note = _chances(probabilities, classes, y, labels, train)
-    if labels is None and chances is None:
+    scores, note = _scores(probabilities, classes, y, labels, train)
+    if labels is None and scores is None:
         raise InputError(
             f"The probabilities do not match the classes {listed(classes)}. Give a column for "
             f"each, such as “probability of {classes[0]}”, with numbers that add up to 1."
         )
-    if chances is not None and chances.shape[1] > len(classes):
+    if scores is not None and scores.shape[1] > len(classes):
         classes = (*classes, "(other)")
         labels = None if labels is None else np.pad(labels, ((0, 0), (0, 1)))
-    return Classified(classes, y, labels, chances, tuple(filter(None, (scaled, note))))
+    return Classified(classes, y, labels, scores, tuple(filter(None, (scaled, note))))
 
 
-def _is_chance(column: Column, names: Sequence[str]) -> bool:
+def _is_score(column: Column, names: Sequence[str]) -> bool:
     """Whether the numbers are probabilities or logits, and not labels."""
     return bool(np.nansum(column.values % 1)) and not {*labels_of(column)} <= {*names}
 
 
 def _as_probabilities(
     columns: Mapping[str, Column], classes: int, labelled: bool
-) -> tuple[dict[str, Column], str]:
+) -> tuple[dict[str, Column], Reason | None]:
     """Logits go through the softmax, or a lone one through the sigmoid. Beside labels, only
     columns that are named as logits are taken for them."""
     usable = {name: each for name, each in columns.items() if is_probability(each)}
     named = all("logit" in each.name.casefold() for each in columns.values())
     negative = any((each.values < 0).any() for each in columns.values())
     if not columns or (not named and (usable or labelled or not negative)):
-        return usable, ""
+        return usable, None
     from scipy.special import expit, softmax  # Late: the window opens without SciPy.
 
     logits = np.array([each.values for each in columns.values()])
     if len(columns) >= classes:
-        chances = softmax(logits, axis=0)
+        scores = softmax(logits, axis=0)
     elif classes == 2 and are_logits(next(iter(columns.values())), np.array([0.0, 1.0])):
-        chances = expit(logits)
+        scores = expit(logits)
     else:
-        return {}, ""
-    names = dict.fromkeys(each.name for each in columns.values())
-    note = f"The numbers in {listed(names)} are read as logits."
-    pairs = zip(columns.items(), chances, strict=True)
+        return {}, None
+    note = Reason(
+        "read_as_logits", columns=[*dict.fromkeys(each.name for each in columns.values())]
+    )
+    pairs = zip(columns.items(), scores, strict=True)
     return {name: replace(each, values=values) for (name, each), values in pairs}, note
 
 
@@ -123,65 +125,65 @@ def _key(label: str) -> str:
     return " ".join(words(label))
 
 
-def _chances(
+def _scores(
     columns: Mapping[str, Column],
     classes: Sequence[str],
     y: Floats,
     labels: Floats | None,
     train: Index,
-) -> tuple[Floats | None, str]:
+) -> tuple[Floats | None, Reason | None]:
     keys = [_key(label) for label in classes]
     for names in (keys, [str(at) for at in range(len(classes))]):
         if len(set(names)) == len(names) and all(name in columns for name in names):
-            chances, note = np.column_stack([columns[name].values for name in names]), ""
+            scores, note = np.column_stack([columns[name].values for name in names]), None
             if names != keys:
-                order = _order(chances[train], y[train])
-                spelled = listed((classes[at] for at in np.argsort(order)), 10)
-                chances, note = chances[:, order], f"The probabilities are read as of {spelled}."
-            return _adding_up(chances, len(columns) > len(names)), note
+                order = _order(scores[train], y[train])
+                note = Reason("class_order", classes=[classes[at] for at in np.argsort(order)])
+                scores = scores[:, order]
+            return _adding_up(scores, len(columns) > len(names)), note
     if len(classes) != 2 or not columns:
-        return None, ""
+        return None, None
     name = next((key for key in keys if key in columns), next(iter(columns)))
-    chance = columns[name].values
-    if name not in keys and labels is not None and _is_confidence(chance, labels):
-        both = labels * chance[:, None] + (1 - labels) * (1 - chance[:, None])
-        return both, f"“{columns[name].name}” is read as the probability of the predicted class."
-    which = keys.index(name) if name in keys else _likelier(chance[train], y[train], classes)
-    both = np.column_stack([1 - chance, chance] if which else [chance, 1 - chance])
-    return both, f"“{columns[name].name}” is read as the probability of “{classes[which]}”."
+    score = columns[name].values
+    if name not in keys and labels is not None and _is_confidence(score, labels):
+        both = labels * score[:, None] + (1 - labels) * (1 - score[:, None])
+        return both, Reason("read_as_confidence", column=columns[name].name)
+    which = keys.index(name) if name in keys else _likelier(score[train], y[train], classes)
+    both = np.column_stack([1 - score, score] if which else [score, 1 - score])
+    return both, Reason("read_as_probability", column=columns[name].name, label=classes[which])
 
 
-def _order(chances: Floats, y: Floats) -> Index:
+def _order(scores: Floats, y: Floats) -> Index:
     """Each class's column, where those are only numbered. They are in sorted order by custom,
     unless the training rows clearly show another."""
     from scipy.optimize import linear_sum_assignment
 
-    count, known = chances.shape[1], ~np.isnan(chances.sum(axis=1) + y)
-    cells = y[known].astype(np.intp) * count + chances[known].argmax(axis=1)
+    count, known = scores.shape[1], ~np.isnan(scores.sum(axis=1) + y)
+    cells = y[known].astype(np.intp) * count + scores[known].argmax(axis=1)
     hits = np.bincount(cells, minlength=count**2).reshape(count, count)
     rows, order = linear_sum_assignment(hits, maximize=True)
     clear = hits[rows, order].sum() - hits.trace() > 4 * np.sqrt(hits.sum())
     return np.asarray(order if clear else rows)
 
 
-def _is_confidence(chance: Floats, labels: Floats) -> bool:
+def _is_confidence(score: Floats, labels: Floats) -> bool:
     """Never below a half, whichever class is predicted."""
-    return bool(not (chance < 0.5).any() and np.nansum(labels, axis=0).all())
+    return bool(not (score < 0.5).any() and np.nansum(labels, axis=0).all())
 
 
-def _adding_up(chances: Floats, more_classes: bool) -> Floats | None:
+def _adding_up(scores: Floats, more_classes: bool) -> Floats | None:
     """What is short of 1 belongs to classes that no row has, if there are columns for those."""
-    totals = chances.sum(axis=1, keepdims=True)
+    totals = scores.sum(axis=1, keepdims=True)
     if (totals > 1 + ROUNDING).any():
         return None
     if (totals < 1 - ROUNDING).any():
-        return np.hstack([chances, np.maximum(1 - totals, 0)]) if more_classes else None
-    return chances
+        return np.hstack([scores, np.maximum(1 - totals, 0)]) if more_classes else None
+    return scores
 
 
-def _likelier(chance: Floats, y: Floats, classes: Sequence[str]) -> int:
+def _likelier(score: Floats, y: Floats, classes: Sequence[str]) -> int:
     """The class of a lone probability: 1 by custom, or else the one that training shows."""
     if classes[1] == "1":
         return 1
-    known = ~np.isnan(chance + y)
-    return int(not known.any() or (chance[known] - chance[known].mean()) @ y[known] >= 0)
+    known = ~np.isnan(score + y)
+    return int(not known.any() or (score[known] - score[known].mean()) @ y[known] >= 0)

@@ -1,7 +1,7 @@
 """Training logs, such as Keras's CSV log and Lightning's metrics.csv, as one iteration curve."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,8 +12,10 @@ from engine.diagnosis.outside.names import SCORE, column_called, loggings, measu
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import listed, number
+from engine.runtime.reasons import Reason
 from engine.tables.table import Column, Table
 
+UNITS = {"epoch": "Epochs", "step": "Steps"}
 _COUNTERS = ("step", "globalstep", "iteration", "iter", "round", "batch")
 _RUNS = ("fold", "run", "seed", "repeat")
 _OUR_METRICS = {"error": "accuracy", "log loss": "loss"}
@@ -26,7 +28,8 @@ class Logs:
     measure: str
     measures: tuple[str, ...]  # All that could be chosen.
     label: str  # Of the errors, such as "Loss" or "1 − accuracy".
-    notes: tuple[str, ...]
+    unit: str  # What the log counts: "epoch" or "step".
+    notes: tuple[Reason, ...]
     raised: bool  # The values went below 0, so their ratios mean nothing.
 
 
@@ -86,15 +89,12 @@ def read_logs(tables: Sequence[Table], wanted: str | None) -> Logs:
     if _is_score(measure, errors):
         errors = 1 - errors / (100 if np.nanmax(errors) > 1 else 1)
         label = "Error rate" if measure == "accuracy" else f"1 − {measure}"
-    notes, lowest = _notes(runs, measure, sets), float(np.nanmin(errors))
+    notes, lowest = tuple(_notes(runs, measure, sets)), float(np.nanmin(errors))
     if lowest < 0:
         errors, label = errors - lowest, f"{label} + {number(-lowest)}"
-        notes += (
-            f"The {measure} goes below 0, so the curves are raised by {number(-lowest)}. A gap "
-            "cannot be weighed against such an error: for a verdict, follow another measure.",
-        )
-    curve = averaged(runs[0].unit, steps, errors, sets)
-    return Logs(curve, measure, measures, label, notes, lowest < 0)
+        notes += (Reason("log_raised", measure=measure, by=-lowest),)
+    curve = averaged(UNITS[runs[0].unit], steps, errors, sets)
+    return Logs(curve, measure, measures, label, runs[0].unit, notes, lowest < 0)
 
 
 def _separate_runs(table: Table) -> list[Table]:
@@ -172,7 +172,7 @@ def _run(table: Table, columns: dict[SetName, Column]) -> _Run:
     # A loss that has run away is logged as NaN. A last row of test scores is no such step.
     tested = [~np.isnan(each.column.values) for each in loggings(table) if each.set == "test"]
     after = (places > max(own[-1] for own, _ in curves.values())) & ~np.any(tested, axis=0)
-    lost = np.unique(places[after & (unit == "Epochs")])
+    lost = np.unique(places[after & (unit == "epoch")])
     values = {name: np.append(each, lost * np.nan) for name, each in values.items()}
     from_zero = bool(np.nanmin(places) == 0)
     return _Run(unit, np.append(steps, lost).astype(np.intp) + from_zero, values, from_zero)
@@ -181,7 +181,7 @@ def _run(table: Table, columns: dict[SetName, Column]) -> _Run:
 def _places(table: Table, validation: Column) -> tuple[str, Floats]:
     """Each row's epoch; or its step, where validation runs more often than once an epoch."""
     watched = ~np.isnan(validation.values)
-    counters = (("Epochs", ("epoch",)), ("Steps", _COUNTERS))
+    counters = (("epoch", ("epoch",)), ("step", _COUNTERS))
     for unit, names in counters:
         column = column_called(table, names, {each.name for each in table.columns if _named(each)})
         if column is None or column.kind != "number" or np.nansum(column.values % 1):
@@ -189,7 +189,7 @@ def _places(table: Table, validation: Column) -> tuple[str, Floats]:
         places = _continued(column.values)
         if (np.diff(places[watched]) > 0).all():
             return unit, places
-    return "Epochs", np.cumsum(watched) - watched + 1.0
+    return "epoch", np.cumsum(watched) - watched + 1.0
 
 
 def _named(column: Column) -> bool:
@@ -214,17 +214,12 @@ def _means(places: Floats, values: Floats) -> tuple[Floats, Floats]:
     return distinct, np.bincount(which, values[known]) / np.bincount(which)
 
 
-def _notes(runs: Sequence[_Run], measure: str, sets: tuple[SetName, ...]) -> tuple[str, ...]:
-    notes, unit = [], runs[0].unit.lower()
+def _notes(runs: Sequence[_Run], measure: str, sets: tuple[SetName, ...]) -> Iterator[Reason]:
     if len(runs) > 1:
-        notes.append(f"The {len(runs)} runs are averaged as folds.")
+        yield Reason("runs_averaged", count=len(runs))
     if len(ends := {int(run.steps[-1]) for run in runs}) > 1:
-        notes.append(
-            f"They last {min(ends):,} to {max(ends):,} {unit}. One that has ended keeps its "
-            "last values."
-        )
+        yield Reason("runs_differ", shortest=min(ends), longest=max(ends), unit=runs[0].unit)
     if any(run.renumbered for run in runs):
-        notes.append(f"The log counts {unit} from 0; here they count from 1.")
+        yield Reason("counted_from_zero", unit=runs[0].unit)
     if "train" not in sets:
-        notes.append(f"The training {measure} is not logged, so the validation curve stands alone.")
-    return tuple(notes)
+        yield Reason("no_training_curve", measure=measure)

@@ -28,7 +28,8 @@ from engine.diagnosis.outside.names import (
 )
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
-from engine.runtime.formatting import counted, listed
+from engine.runtime.formatting import listed
+from engine.runtime.reasons import Reason
 from engine.splits.own import own_sets
 from engine.study.schema import MetricName, Predicted, Task
 from engine.tables.table import Column, Table
@@ -51,7 +52,7 @@ class Scored:
     losses: Losses
     guess: RowLosses  # On the held-out rows that are like the training rows.
     test_rows: int  # Sealed or not.
-    notes: tuple[str, ...]
+    notes: tuple[Reason, ...]
 
 
 def find_roles(table: Table, given: Predicted) -> Roles:
@@ -89,10 +90,10 @@ def score(
     if not len(members["val"]) and (given.test_as_validation or revealed):
         test_rows *= not given.test_as_validation
         members["val"], members["test"] = members["test"], members["val"]
-        notes.append("There are no validation rows, so the test rows serve as those.")
+        notes.append(Reason("test_as_validation"))
     _require(members, table.name)
     if unplaced := roles.sets.missing:
-        notes.append(f"Left out for having no set: {counted(unplaced, 'row')}.")
+        notes.append(Reason("rows_without_a_set", count=unplaced))
     sets = {name: rows for name, rows in members.items() if revealed or name != "test"}
     roles = _unwrapped(_only(roles, np.concatenate(list(sets.values()))))
     if _classifies(roles, task, metric):
@@ -102,7 +103,7 @@ def score(
         classified, y, predicted = None, roles.actual.values, _numbers(roles)
     whole = ~np.isnan(y + predicted.reshape(len(y), -1).sum(axis=1))
     if gaps := sum(int(np.count_nonzero(~whole[rows])) for rows in sets.values()):
-        notes.append(f"Left out for lacking a true value or a prediction: {counted(gaps, 'row')}.")
+        notes.append(Reason("rows_without_values", count=gaps))
     sets = {name: kept for name, rows in sets.items() if len(kept := rows[whole[rows]])}
     _require(sets, table.name, " with both a true value and a prediction")
     chosen, shares, guess = _standard(y[sets["train"]], classified, metric)

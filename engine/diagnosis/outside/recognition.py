@@ -24,11 +24,3 @@ def recognise(table: Table, source: Source | None = None) -> Predicted | Logged 
     if not sure or "train" not in sets or not sets & {"val", "test"}:
         return None
     return Predicted(test_as_validation="val" not in sets)
-
-
-def offer(found: Predicted | Logged) -> str:
-    """The question to put to the user."""
-    if isinstance(found, Logged):
-        return "This looks like a training log. Show its curves and the stopping point?"
-    unsealing = ", with its test rows as validation rows" if found.test_as_validation else ""
-    return f"This looks like a model's predictions. Diagnose that model{unsealing}?"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from engine import VERSION
-from engine.diagnosis.result import RUNG_LABELS, Diagnosis, Gap, Ladder
+from engine.diagnosis.result import Diagnosis, Gap, Ladder
 from engine.pipeline.results import Results
 from engine.present.equation import equation_text
 from engine.present.figures.catalogue import PAGES, plots_on
@@ -13,6 +13,18 @@ from engine.present.figures.plot import DIAGNOSIS, Plot
 from engine.present.figures.plots.ladder import absences, gap_text, ladder_lines, rung_text
 from engine.present.report.blocks import Block, Code, Heading, Listing, Report, Text, VerdictBox
 from engine.present.report.protocol import model_of, protocol
+from engine.present.sentences import say
+from engine.present.sentences.ladder import (
+    GAP_LABELS,
+    HOW_TO_MEASURE,
+    RUNG_LABELS,
+    reveals_sentence,
+)
+from engine.present.sentences.models import (
+    name_of,
+    standing_of,
+)
+from engine.present.sentences.verdict import textbook_term
 from engine.runtime.formatting import number, signed
 
 TERMS_SHOWN = 24
@@ -58,10 +70,11 @@ def _verdict(results: Results) -> Iterator[Block]:
         )
         return
     tone = TONES.get(found.verdict, "bad")
-    yield VerdictBox(found.headline, found.term, found.sentence, found.confidence, tone)
-    yield from (Text(note) for note in found.notes)
+    headline, term = say(found.headline), textbook_term(found)
+    yield VerdictBox(headline, term, say(found.evidence), say(found.confidence), tone)
+    yield from (Text(say(note)) for note in found.notes)
     if results.reveals and results.reveals.changed_since(results.study):
-        yield Text(results.reveals.sentence(results.study), "warning")
+        yield Text(reveals_sentence(results.reveals, results.study), "warning")
     if warnings := sum(not check.handled for check in results.checks or ()):
         raised = (
             "One check raised a warning" if warnings == 1 else f"{warnings} checks raised warnings"
@@ -73,7 +86,7 @@ def _verdict(results: Results) -> Iterator[Block]:
 def _advice(found: Diagnosis) -> Iterator[Block]:
     if found.advice:
         yield Heading("What to do next")
-        rows = tuple((f"{at}.", each.text) for at, each in enumerate(found.advice, 1))
+        rows = tuple((f"{at}.", say(each.reason)) for at, each in enumerate(found.advice, 1))
         yield Listing((), rows, (4, 96))
 
 
@@ -90,10 +103,10 @@ def _ladder(results: Results) -> Iterator[Block]:
     lines = ladder_lines(ladder)
     rows = tuple(
         (
-            line.label,
-            gap_text(ladder, line),
+            GAP_LABELS[line.kind],
+            gap_text(line),
             _interval(line.low, line.high),
-            line.sentence.removeprefix("Not measured. "),
+            HOW_TO_MEASURE.get(line.status) or say(line),
         )
         if isinstance(line, Gap)
         else (
@@ -117,8 +130,8 @@ def _ladder(results: Results) -> Iterator[Block]:
 def _about_rung(results: Results, ladder: Ladder, rung: str) -> str:
     if rung == "bayes":
         if ladder.bayes_estimated:
-            return f"Estimated from {in_sentence(ladder.bayes_source)}."
-        return "As entered." if ladder.bayes_source else ""
+            return f"Estimated from {in_sentence(say(ladder.bayes_source))}."
+        return "" if ladder.errors["bayes"] is None else "As entered."
     if rung == "test" and results.plan and len(results.plan.test) and not results.revealed:
         return "The test set is sealed."
     scores = {
@@ -171,8 +184,8 @@ def _checks(results: Results) -> Iterator[Block]:
         rows = tuple(
             (
                 "Handled" if each.handled else "Warning",
-                each.message,
-                "" if each.handled else each.remedy,
+                say(each.reason),
+                "" if each.handled else say(each.remedy),
             )
             for each in results.checks
         )
@@ -192,12 +205,12 @@ def _comparison(results: Results) -> Iterator[Block]:
             yield from _figures(plot, results)
     rows = tuple(
         (
-            each.name,
+            name_of(each),
             number(each.train_error),
             number(each.error),
             signed(each.difference.value) if each.difference else "",
             _interval(each.difference.low, each.difference.high) if each.difference else "",
-            each.remark,
+            standing_of(each),
         )
         for each in entries
     )

@@ -9,12 +9,17 @@ from pathlib import PurePath
 from msgspec.structs import asdict
 
 from engine import VERSION
-from engine.analyses.comparison import describe
 from engine.data.sets import SET_LABELS
 from engine.models.family import Axis
 from engine.pipeline.results import Results
 from engine.present.glossary import SCHEMES
 from engine.present.report.blocks import Block, Code, Listing, Text
+from engine.present.sentences import say
+from engine.present.sentences.curves import learning_note
+from engine.present.sentences.ladder import reveals_sentence
+from engine.present.sentences.models import (
+    describe,
+)
 from engine.runtime.formatting import counted, listed, number
 from engine.splits.plan import Plan
 from engine.study.schema import ROW_ORDER, Source, Study
@@ -122,15 +127,16 @@ def _method(results: Results) -> Iterator[Fact]:
     yield "Grid", "; ".join(map(_range, results.axes or ()))
     yield "Metric", results.metric.label if results.metric else ""
     yield "Patience", str(results.study.patience or "")
-    notes = (each.note for each in (results.learning, results.decomposition) if each)
     if results.plan is not None:
+        learning = learning_note(results.plan) if results.learning else ""
+        refits = results.decomposition.notes if results.decomposition else ()
         drawn = "A plot that draws only some of the rows says so in its legend."
-        yield "Sampling", " ".join(filter(None, [*notes, drawn]))
+        yield "Sampling", say(learning or None, *refits, drawn)
 
 
 def _record(results: Results) -> Iterator[Fact]:
     if results.reveals is not None:
-        yield "Test reveals", results.reveals.sentence(results.study)
+        yield "Test reveals", reveals_sentence(results.reveals, results.study)
     versions = [f"Fitlens {VERSION}", f"Python {platform.python_version()}"]
     yield "Versions", ", ".join([*versions, *(f"{name} {version(name)}" for name in LIBRARIES)])
 

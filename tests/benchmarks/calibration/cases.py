@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
+from engine.present.sentences import say
 from engine.study.edits import edited
 from engine.study.schema import Source
 from engine.study.settings import changed
@@ -148,7 +149,7 @@ def _record(group, setting, made, results, oracle, true, store):
         "errors": dict(found.errors),
         "gaps": {name: (gap.value, gap.low, gap.high) for name, gap in found.gaps.items()},
         "verdict": found.verdict,
-        "confidence": found.confidence,
+        "confidence": say(found.confidence),
         "forecast": forecasts[0].error if forecasts else None,
-        "advice": advice and {"text": advice.text, "before": before, "after": after},
+        "advice": advice and {"text": say(advice.reason), "before": before, "after": after},
     }

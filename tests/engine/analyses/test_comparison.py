@@ -7,6 +7,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from engine.pipeline.results import look
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
+from engine.present.sentences.models import comparison_sentence
 from engine.study.edits import edited
 from engine.study.schema import Fitting, Pin
 from engine.study.settings import changed
@@ -113,7 +114,9 @@ def test_no_family_is_advised_against_the_true_one(compared, seed):
 
 def test_a_model_of_noise_is_not_said_to_beat_guessing(compared):
     x, y = np.random.default_rng(0).normal(size=(2, 300))
-    assert "does not clearly beat guessing" in compared({"x": x, "y": y}).comparison.sentence
+    assert "does not clearly beat guessing" in comparison_sentence(
+        compared({"x": x, "y": y}).comparison
+    )
 
 
 def test_a_pin_that_fails_is_named_and_can_be_removed(compared):

@@ -14,7 +14,7 @@ def losses(values):
 
 def interval(values, units=None):
     draws = bootstrap(np.arange(len(values)) if units is None else units, 0)
-    return draws.drawn(losses(values)).interval()
+    return draws.resampled(losses(values)).interval()
 
 
 @pytest.mark.parametrize("rows", [12, 200, 20_000])
@@ -27,7 +27,7 @@ def test_light_tails_give_students_interval(rows):
 
 def test_squared_errors_are_covered():
     random, draws = np.random.default_rng(0), bootstrap(np.arange(100), 0)
-    found = (draws.drawn(losses(random.normal(size=100) ** 2)).interval() for _ in range(400))
+    found = (draws.resampled(losses(random.normal(size=100) ** 2)).interval() for _ in range(400))
     assert 0.92 <= np.mean([each.low <= 1 <= each.high for each in found]) <= 0.98
 
 
@@ -42,12 +42,12 @@ def test_a_few_huge_losses_do_not_hide_a_gap():
     val = 2 * train
     val[0] = 1e9
     assert val.mean() - 2 * stats.sem(val) < 0
-    assert draws.drawn(losses(val)).minus(draws.drawn(losses(train))).low > 0
+    assert draws.resampled(losses(val)).minus(draws.resampled(losses(train))).low > 0
 
 
 def test_differences_on_the_same_rows_are_paired():
     draws, values = bootstrap(np.arange(100), 0), np.random.default_rng(0).normal(size=100) ** 2
-    gap = draws.drawn(losses(values + 0.01)).minus(draws.drawn(losses(values)))
+    gap = draws.resampled(losses(values + 0.01)).minus(draws.resampled(losses(values)))
     assert (gap.low, gap.high) == pytest.approx((0.01, 0.01), rel=0.05)
 
 
@@ -58,6 +58,6 @@ def test_two_sets_of_heavy_tailed_losses_seldom_show_a_gap():
         rows = RowLosses(
             start + np.arange(200), random.standard_t(5, 200) ** 2, np.full(200, 0.005)
         )
-        return draws.drawn(rows).reaching()
+        return draws.resampled(rows).skew_corrected()
 
     assert np.mean([drawn(200).minus(drawn(0)).low > 0 for _ in range(1000)]) <= 0.035

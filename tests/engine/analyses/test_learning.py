@@ -8,6 +8,8 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from engine.analyses.forecast import forecast
 from engine.analyses.subsets import nested_subsets
+from engine.present.sentences import say
+from engine.present.sentences.curves import iterations_sentence
 from engine.runtime.jobs import finish
 from tests.studies import noisy_cubic, results_of
 
@@ -91,7 +93,7 @@ def test_more_rows_do_not_help_a_line_through_a_cubic(analyse):
     learning = analyse(noisy_cubic(1500), 1, 1e-6).learning
     assert learning.level_from < 300
     assert learning.gain(learning.forecasts[-1]) < 0.02
-    assert "would not help" in learning.sentence
+    assert "would not help" in say(learning)
 
 
 def test_a_curve_just_past_its_peak_is_forecast_to_fall(analyse):
@@ -103,7 +105,7 @@ def test_a_curve_just_past_its_peak_is_forecast_to_fall(analyse):
 def test_a_curve_before_its_peak_gets_no_forecast(analyse):
     learning = analyse(linear(100, 80), 1, 1e-8, max_degree=1).learning
     assert (learning.forecasts, learning.level_from) == ((), None)
-    assert "fits its training rows exactly" in learning.sentence
+    assert "fits its training rows exactly" in say(learning)
 
 
 @pytest.mark.parametrize("power", [0.5, 1, 2])
@@ -138,7 +140,7 @@ def test_the_early_stopping_point_can_be_made_the_model(analyse):
     full = analyse(columns, 1, 0, max_degree=1)
     curve = full.iterations
     stopped = analyse(columns, 1, 0, max_degree=1, stop_at=curve.changes["stop_at"])
-    assert "Stopping early helps" in curve.sentence
+    assert "Stopping early helps" in iterations_sentence(curve)
     assert stopped.evaluation.error("val") == pytest.approx(curve.error("val", curve.best_step))
     assert stopped.evaluation.error("val") < 0.7 * full.evaluation.error("val")
 
@@ -146,7 +148,7 @@ def test_the_early_stopping_point_can_be_made_the_model(analyse):
 def test_divergence_is_named(analyse):
     curve = analyse(noisy_cubic(), 3, 0, learning_rate=5).iterations
     assert curve.diverged_at is not None
-    assert "diverges" in curve.sentence
+    assert "diverges" in iterations_sentence(curve)
 
 
 def test_the_training_error_never_falls_as_lambda_grows(tmp_path):

@@ -4,6 +4,7 @@ from scipy import stats
 
 from engine.analyses.distances import compare_levels, compare_numbers
 from engine.pipeline.scheduler import compute
+from engine.present.sentences import say
 from engine.study.schema import Source, Study
 from tests.engine.diagnosis.checks.helpers import part_of, plain
 
@@ -40,8 +41,8 @@ def test_the_one_column_that_moved_comes_first_and_is_described(name, move, word
     columns[name] = np.where(DEPLOYED, move(columns[name]), columns[name])
     shift = shift_of(columns)
     assert shift.moved == (name,) == (shift.columns[0].name,)
-    assert words in shift.columns[0].sentence
-    assert name in shift.sentence
+    assert words in say(shift.columns[0].change)
+    assert name in say(shift)
 
 
 def test_a_target_that_moved_alone_is_told_apart():

@@ -3,6 +3,7 @@ import pytest
 
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
+from engine.present.sentences import say
 from engine.study.edits import edited
 from engine.study.schema import Source, Study
 from engine.study.settings import changed
@@ -60,7 +61,7 @@ def test_a_missing_column_is_suggested_by_name(tmp_path):
     columns = {"a": a, "b": b, "y": np.sin(9 * a) + b + random.normal(0, 0.1, 300)}
     found = compute(study_of(tmp_path / "t.csv", columns), parts=PARTS).diagnosis
     assert found.errors["bayes"] == pytest.approx(0.01, rel=0.3)
-    assert any("a wave in “a”" in each.text for each in found.advice)
+    assert any("a wave in “a”" in say(each.reason) for each in found.advice)
 
 
 def test_scaling_the_target_changes_only_the_units(tmp_path):

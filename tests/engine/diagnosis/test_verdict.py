@@ -5,9 +5,11 @@ from engine.analyses.intervals import bootstrap
 from engine.analyses.losses import RowLosses
 from engine.diagnosis.evidence import Evidence, Rival
 from engine.diagnosis.verdict import diagnose
+from engine.present.sentences import say
+from engine.runtime.reasons import Reason
 
 
-def evidence(rows=5000, reference=1.0, guess=10.0, tamed=np.inf, extra=None, **errors):
+def evidence(rows=5000, reference=1.0, guess=10.0, simpler=np.inf, extra=None, **errors):
     """Squared normal errors with exactly these means. Each set has rows of its own."""
     random = np.random.default_rng(0)
     shapes = {name: random.normal(size=rows) ** 2 for name in errors}
@@ -22,8 +24,9 @@ def evidence(rows=5000, reference=1.0, guess=10.0, tamed=np.inf, extra=None, **e
         scores={name: on(name, error) for name, error in errors.items()},
         bootstrap=bootstrap(np.arange(4 * rows), 0),
         guess=on(held, guess),
-        references=(Rival("A reference", on(held, reference)),),
-        tamed=tamed,
+        references=(Rival(Reason("kernel_model"), on(held, reference)),),
+        refittable=True,
+        simpler_error=simpler,
         **(extra or {}),
     )
 
@@ -45,8 +48,8 @@ def evidence(rows=5000, reference=1.0, guess=10.0, tamed=np.inf, extra=None, **e
         ({"train": 2, "val": 2, "guess": 1000}, "good_fit"),
         # A forest's gap is no fault, unless something lowers the held-out error by a tenth.
         ({"train": 0.1, "val": 1.05}, "good_fit"),
-        ({"train": 0.1, "val": 1.05, "tamed": 0.9}, "high_variance"),
-        ({"train": 0.1, "val": 1.05, "extra": {"tenfold": 0.9}}, "high_variance"),
+        ({"train": 0.1, "val": 1.05, "simpler": 0.9}, "high_variance"),
+        ({"train": 0.1, "val": 1.05, "extra": {"tenfold_error": 0.9}}, "high_variance"),
         # Too few rows to show a mismatch, or to rule one out.
         ({"train": 1, "train_val": 1, "val": 1.2, "rows": 30}, "inconclusive"),
         ({"train": 1, "val": 1, "extra": {"doubts": ("A leak.",)}}, "inconclusive"),
@@ -62,25 +65,25 @@ def test_the_verdict_follows_the_rules(given, verdict):
 def test_gaps_that_are_not_measured_say_what_would_measure_them():
     gaps = diagnose(evidence(train=1, val=1, extra={"has_test": True})).gaps
     assert gaps["mismatch"].value is gaps["val_overfit"].value is None
-    assert "deployment data" in gaps["mismatch"].sentence
-    assert "Reveal" in gaps["val_overfit"].sentence
+    assert "deployment data" in say(gaps["mismatch"])
+    assert "Reveal" in say(gaps["val_overfit"])
 
 
 def test_a_negative_gap_is_shown_and_explained():
     gap = diagnose(evidence(train=1, train_val=1, val=0.6)).gaps["mismatch"]
     assert gap.value == pytest.approx(-0.4)
     assert not gap.finding
-    assert "easier" in gap.sentence
+    assert "easier" in say(gap)
 
 
 def test_the_words_are_in_proportion():
     mild, grave = (diagnose(evidence(train=train, val=1.2)) for train in (1, 0.3))
     assert mild.verdict == grave.verdict == "high_variance"
-    assert "a little" in mild.headline
-    assert "memorised" in grave.headline
-    forecast = diagnose(evidence(train=0.3, val=1, extra={"tenfold": 0.7}))
-    assert "short of rows" in forecast.headline
-    assert "forecast" in forecast.confidence
+    assert "a little" in say(mild.headline)
+    assert "memorised" in say(grave.headline)
+    forecast = diagnose(evidence(train=0.3, val=1, extra={"tenfold_error": 0.7}))
+    assert "short of rows" in say(forecast.headline)
+    assert "forecast" in say(forecast.confidence)
 
 
 @pytest.mark.parametrize(

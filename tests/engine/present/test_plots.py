@@ -16,6 +16,7 @@ from engine.present.figures.catalogue import figure_named
 from engine.present.figures.errors import error_scale
 from engine.present.figures.figure import Bars, Dots, Line, Marker, Span
 from engine.present.figures.plots import iterations
+from engine.present.sentences.ladder import GAP_LABELS
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import number
 from engine.study.schema import Recipe
@@ -55,7 +56,7 @@ def test_a_gap_floats_between_the_two_errors_that_it_parts():
     results = finished("cubic", revealed=True)
     figure = by_key(results)["ladder"]
     for gap in (each for each in results.ladder.gaps.values() if each.value is not None):
-        bar = figure.layers[figure.y.names.index(gap.label)]
+        bar = figure.layers[figure.y.names.index(GAP_LABELS[gap.kind])]
         ends = [results.ladder.errors[rung] for rung in (gap.start, gap.end)]
         assert [bar.start, bar.start + bar.value.item()] == pytest.approx(ends)
 

@@ -9,6 +9,7 @@ from engine.present.figures.figure import Figure
 from engine.present.report.blocks import Heading, Listing, Text, VerdictBox
 from engine.present.report.content import report_of
 from engine.present.report.protocol import command_for
+from engine.present.sentences import say
 from engine.runtime.formatting import number
 from engine.study.ledger import record_reveal
 from engine.study.schema import Pin, Source, Study
@@ -24,7 +25,9 @@ def facts(report):
 def test_the_verdict_comes_first_and_every_plot_once():
     results = finished("cubic")
     blocks = report_of(results).blocks
-    assert isinstance(blocks[0], VerdictBox) and blocks[0].headline == results.diagnosis.headline
+    assert isinstance(blocks[0], VerdictBox) and blocks[0].headline == say(
+        results.diagnosis.headline
+    )
     headings = [block.text for block in blocks if isinstance(block, Heading)]
     assert headings[:2] == ["What to do next", "The error ladder"]
     assert headings[-3:] == ["Checks", "Comparison", "How to repeat it"]

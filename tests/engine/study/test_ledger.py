@@ -4,6 +4,7 @@ import pytest
 from msgspec import defstruct, field
 from msgspec.structs import asdict, replace
 
+from engine.present.sentences.ladder import reveals_sentence
 from engine.study.file import open_study
 from engine.study.ledger import read_reveals, record_reveal, settings_digest
 from engine.study.schema import EnteredErrors, Logged, Predicted, Recipe, Section, Source, Study
@@ -17,7 +18,7 @@ def test_only_settings_that_shape_the_model_count_as_changed_after_a_reveal():
     record_reveal("print", study)
     reveals = read_reveals("print")
     assert not reveals.changed_since(changed(Study(Source("moved/a.csv")), {"bayes_error": 1}))
-    assert "information leak" in reveals.sentence(changed(study, {"seed": 1}))
+    assert "information leak" in reveals_sentence(reveals, changed(study, {"seed": 1}))
 
 
 def test_digests_are_those_that_format_version_1_saved():

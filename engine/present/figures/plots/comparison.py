@@ -11,14 +11,16 @@ from engine.data.metrics import Metric
 from engine.present.figures.errors import error_label, in_sentence
 from engine.present.figures.figure import Bars, Dots, Figure, Layer, Marker, Scale
 from engine.present.figures.plot import Plot
+from engine.present.sentences.models import (
+    STANDINGS,
+    comparison_sentence,
+    label_of,
+    name_of,
+)
 from engine.runtime.formatting import number, signed
 
 TITLE = "Against the selected model"
-STANDINGS = {
-    "better": ("Clearly better", "good"),
-    "level": ("About the same", "muted"),
-    "worse": ("Clearly worse", "bad"),
-}
+COLOURS = {"better": "good", "level": "muted", "worse": "bad"}
 FAR = 4  # A difference this many times the typical one runs off the scale.
 
 
@@ -27,10 +29,12 @@ def _figure(comparison: Comparison, metric: Metric, data: Dataset) -> Figure:
     found = [each.difference or Estimate(0) for each in entries]
     value, low, high = np.array([(each.value, each.least, each.most) for each in found], float).T
     layers: list[Layer] = []
-    for standing, (label, ink) in STANDINGS.items():
+    for standing, label in STANDINGS.items():
         if len(at := np.flatnonzero([each.standing == standing for each in entries])):
             texts = tuple(map(signed, value[at]))
-            bars = Bars(label, ink, at.astype(float), value[at], across=True, texts=texts)
+            bars = Bars(
+                label, COLOURS[standing], at.astype(float), value[at], across=True, texts=texts
+            )
             layers.append(replace(bars, low=low[at], high=high[at], opacity=0.55))
     own = next(at for at, each in enumerate(entries) if each.selected)
     layers += [
@@ -49,12 +53,12 @@ def _figure(comparison: Comparison, metric: Metric, data: Dataset) -> Figure:
     near = sizes <= (FAR * np.median(rivals) if rivals.any() else np.inf)
     left, right = low.min(), high[near].max()
     spare = (right - left) * 0.12
-    labels = [each.label for each in entries]
-    names = tuple(each.name if labels.count(each.label) > 1 else each.label for each in entries)
+    models = [each.model for each in entries]
+    names = tuple((name_of if models.count(each.model) > 1 else label_of)(each) for each in entries)
     return Figure(
         "comparison",
         TITLE,
-        comparison.sentence,
+        comparison_sentence(comparison),
         Scale(
             f"Difference in validation {in_sentence(error_label(metric, data))}",
             limits=(min(left, -spare), right + spare * (not near.all() or right < spare)),

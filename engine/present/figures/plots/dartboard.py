@@ -40,7 +40,13 @@ def _figure(decomposition: Decomposition) -> Figure:
         Dots("Truth", "text", nothing, nothing, "plus", 11),
     ]
     scale = Scale(kind="hidden", limits=(-radius, radius))
-    return Figure("dartboard", TITLE, board.sentence, scale, scale, tuple(layers), square=True)
+    sentence = (
+        f"The refits land {'far apart' if board.scattered else 'close together'} and "
+        f"{'off' if board.biased else 'around'} the bull's-eye: "
+        f"{'high' if board.biased else 'low'} bias, "
+        f"{'high' if board.scattered else 'low'} variance."
+    )
+    return Figure("dartboard", TITLE, sentence, scale, scale, tuple(layers), square=True)
 
 
 PLOTS = (Plot("dartboard", TITLE, "decomposition", (1, 1), _figure),)

@@ -18,6 +18,7 @@ from engine.present.figures.errors import (
 )
 from engine.present.figures.figure import Figure, Line
 from engine.present.figures.plot import Plot, has_axis
+from engine.present.sentences.curves import shares_sentence, trend_sentence
 from engine.runtime.arrays import Floats
 
 WIDE = 30  # Parts are seen to add up only on a linear scale, so it is kept for longer.
@@ -58,10 +59,11 @@ def _figure(key: str, at: int, decomposition: Decomposition, data: Dataset) -> F
         )
     axes = tuple(each.axis for each in decomposition.along)
     point = tuple(each.axis.values[each.selected] for each in decomposition.along)
+    trend = trend_sentence(along.axis, parts)
     return Figure(
         key,
         f"Bias² and variance against {in_sentence(along.axis.label)}",
-        along.sentence if at else f"{decomposition.sentence} {along.sentence}",
+        trend if at else f"{shares_sentence(along)} {trend}",
         axis_scale(along.axis),
         scale,
         (*lines, *point_markers(axes, at, point, None)),

@@ -5,9 +5,21 @@ import numpy as np
 from engine.analyses.shift import MOST_ROWS, ColumnShift, Shift
 from engine.present.figures.figure import Bars, Figure, Scale
 from engine.present.figures.plot import Plot
+from engine.present.sentences import say
+from engine.runtime.formatting import percent
 from engine.splits.plan import Plan
 
 FEWEST, MOST = 2, 4
+
+
+def _sentence(column: ColumnShift, other: str) -> str:
+    if not column.moved:
+        return f"“{column.name}” shows no clear change in the {other}."
+    sentence = f"“{column.name}” differs in the {other}: {say(column.change)} in training."
+    if column.outside >= 0.005:
+        where = "has a value not seen in" if column.labels else "lies outside the range of"
+        sentence += f" {percent(column.outside)} of it {where} the training rows."
+    return sentence
 
 
 def _figure(key: str, column: ColumnShift, other: str, note: str) -> Figure:
@@ -21,10 +33,12 @@ def _figure(key: str, column: ColumnShift, other: str, note: str) -> Figure:
     # One broad and pale, the other narrow and solid, so that both show where they overlap.
     bars = (
         Bars("Training", "train", middles, 100 * column.training, 0.94 * widths, opacity=0.4),
-        Bars(other, "val", middles, 100 * column.other, 0.44 * widths),
+        Bars(other.capitalize(), "val", middles, 100 * column.other, 0.44 * widths),
     )
     title = column.name + " (target)" * column.is_target
-    return Figure(key, title, column.sentence, scale, Scale("% of rows"), bars, sampled=note)
+    return Figure(
+        key, title, _sentence(column, other), scale, Scale("% of rows"), bars, sampled=note
+    )
 
 
 def _figures(shift: Shift, plan: Plan) -> tuple[Figure, ...]:
@@ -33,7 +47,7 @@ def _figures(shift: Shift, plan: Plan) -> tuple[Figure, ...]:
     sampled = max(fit.size("train") + fit.size("train_val"), fit.size("val")) > MOST_ROWS
     note = f"At most {MOST_ROWS:,} rows of each" * sampled
     return tuple(
-        _figure(f"distribution-{at}", column, shift.other_label, note)
+        _figure(f"distribution-{at}", column, f"{shift.other} data", note)
         for at, column in enumerate(shift.columns[: min(max(moved, FEWEST), MOST)], 1)
     )
 

@@ -9,6 +9,7 @@ from engine.present.figures.classes import unit_scale
 from engine.present.figures.figure import Dots, Fan, Figure, Layer, Line, Scale, spell
 from engine.present.figures.plot import Plot
 from engine.present.figures.rows import clouds_note, column_scale, widened
+from engine.present.sentences import say
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import number
 from engine.splits.plan import Plan
@@ -55,7 +56,7 @@ def _figure(
         "fan",
         TITLE,
         f"The refits differ most at {spell(across, fan.values[widest])}, where their middle 80% "
-        f"spans {number((high - low)[widest])}. {held}{decomposition.note}",
+        f"spans {number((high - low)[widest])}. {held}{say(*decomposition.notes)}",
         across,
         up,
         tuple(layers),

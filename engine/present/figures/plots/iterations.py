@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from engine.analyses.iterations import NOTICEABLE, Iterations
+from engine import policy
+from engine.analyses.iterations import Iterations
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
 from engine.diagnosis.outside.diagnosed import Outside
@@ -10,6 +11,7 @@ from engine.pipeline.results import Results
 from engine.present.figures.errors import error_label, error_scale, in_sentence, set_lines
 from engine.present.figures.figure import Figure, Layer, Marker, Scale, Span
 from engine.present.figures.plot import Plot
+from engine.present.sentences.curves import iterations_sentence
 from engine.study.schema import Fitting, Logged
 from engine.study.settings import Changes
 
@@ -22,7 +24,9 @@ def _stops_early(curve: Iterations) -> bool:
     if best is None or best == last:
         return False
     cut_short = curve.stopped_at is not None or curve.diverged_at is not None
-    return cut_short or curve.error("val", best) < (1 - NOTICEABLE) * curve.error("val", last)
+    return cut_short or curve.error("val", best) < (1 - policy.NOTICEABLE_SHARE) * curve.error(
+        "val", last
+    )
 
 
 def _figure(
@@ -56,7 +60,7 @@ def _figure(
     return Figure(
         "iterations",
         f"Error against {in_sentence(iterations.label)}",
-        iterations.sentence,
+        iterations_sentence(iterations),
         Scale(iterations.label, "log" if long else "linear", whole=True),
         error_scale(label, lines),
         tuple(layers),

@@ -8,21 +8,21 @@ import numpy as np
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
 from engine.diagnosis.outside.diagnosed import Outside
-from engine.diagnosis.result import RUNG_LABELS, Gap, Ladder, Rung
+from engine.diagnosis.result import Gap, Ladder, Rung
 from engine.pipeline.results import Results
 from engine.present.figures.errors import error_label
 from engine.present.figures.figure import Bars, Figure, Scale
 from engine.present.figures.plot import DIAGNOSIS, Plot, trained_here
+from engine.present.sentences import say
+from engine.present.sentences.ladder import (
+    GAP_LABELS,
+    RUNG_LABELS,
+)
 from engine.runtime.arrays import Floats
 from engine.runtime.formatting import number, signed
 from engine.splits.plan import Plan
 
 TITLE = "The errors, and the gaps between them"
-
-
-def leading_gap(ladder: Ladder) -> Gap | None:
-    findings = [gap for gap in ladder.gaps.values() if gap.finding]
-    return max(findings, key=lambda gap: gap.value or 0, default=None)
 
 
 def ladder_lines(ladder: Ladder) -> list[Rung | Gap]:
@@ -53,11 +53,10 @@ def rung_text(ladder: Ladder, rung: Rung, absent: Mapping[Rung, str]) -> str:
     return "at most " * (rung == "bayes" and ladder.bayes_estimated) + number(error)
 
 
-def gap_text(ladder: Ladder, gap: Gap) -> str:
+def gap_text(gap: Gap) -> str:
     if gap.value is None:
         return "not measured"
-    bounded = gap.start == "bayes" and ladder.bayes_estimated and gap.value > 0
-    return "at least " * bounded + signed(gap.value)
+    return "at least " * (gap.at_least and gap.value > 0) + signed(gap.value)
 
 
 def _one(value: float | None) -> Floats:
@@ -70,7 +69,7 @@ def _rung_bar(ladder: Ladder, rung: Rung, at: int, absent: Mapping[Rung, str]) -
 
 
 def _gap_bar(ladder: Ladder, gap: Gap, at: int) -> Bars:
-    leading = gap is leading_gap(ladder)
+    leading = gap in ladder.findings[:1]
     kind = "Largest finding" if leading else "Finding" if gap.finding else "Gap"
     return Bars(
         "" if gap.value is None else kind,
@@ -81,14 +80,14 @@ def _gap_bar(ladder: Ladder, gap: Gap, at: int) -> Bars:
         across=True,
         low=_one(gap.low),
         high=_one(gap.high),
-        texts=(gap_text(ladder, gap),),
+        texts=(gap_text(gap),),
         opacity=0.75 if gap.finding else 0.3,
     )
 
 
 def _sentence(ladder: Ladder) -> str:
-    if gap := leading_gap(ladder):
-        return f"The largest finding is {gap.label.lower()}. {gap.sentence}"
+    for gap in ladder.findings:
+        return f"The largest finding is {GAP_LABELS[gap.kind].lower()}. {say(gap)}"
     return "No measured gap is both large enough and sure enough to be a finding."
 
 
@@ -109,7 +108,8 @@ def _figure(
     ends = [bar.start + bar.high[0] for bar in bars if bar.high is not None]
     reach = min(np.nanmax([top, *ends]), 1.5 * top)
     names = (
-        line.label if isinstance(line, Gap) else f"{RUNG_LABELS[line]} error" for line in lines
+        GAP_LABELS[line.kind] if isinstance(line, Gap) else f"{RUNG_LABELS[line]} error"
+        for line in lines
     )
     label = error_label(metric, data) if metric and data else outside.label if outside else ""
     return Figure(

@@ -8,9 +8,11 @@ from engine.data.metrics import Metric
 from engine.present.figures.errors import error_label, error_scale, set_lines
 from engine.present.figures.figure import Figure, Line, Scale, Span
 from engine.present.figures.plot import Plot, trained_here
+from engine.present.sentences.curves import learning_note, learning_sentence
+from engine.splits.plan import Plan
 
 
-def _figure(learning: Learning, metric: Metric, data: Dataset) -> Figure:
+def _figure(learning: Learning, metric: Metric, data: Dataset, plan: Plan) -> Figure:
     sizes = learning.sizes.astype(float)
     lines = set_lines(sizes, learning.errors)
     if learning.forecasts:
@@ -28,7 +30,7 @@ def _figure(learning: Learning, metric: Metric, data: Dataset) -> Figure:
     return Figure(
         "learning",
         "Error against training rows",
-        f"{learning.sentence} {learning.note}".strip(),
+        f"{learning_sentence(learning)} {learning_note(plan) * learning.finished}".strip(),
         Scale("Training rows", "log", whole=True),
         error_scale(error_label(metric, data), lines),
         (*spans, *lines),

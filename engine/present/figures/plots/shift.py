@@ -7,6 +7,7 @@ import numpy as np
 from engine.analyses.shift import ColumnShift, Shift
 from engine.present.figures.figure import Bars, Figure, Scale
 from engine.present.figures.plot import Plot
+from engine.present.sentences import say
 from engine.runtime.formatting import percent
 
 MOST_COLUMNS = 7
@@ -38,7 +39,7 @@ def _moved(shift: Shift) -> Figure:
     return _ranking(
         "moved",
         "How far each column moved",
-        shift.sentence,
+        say(shift),
         Scale("0: alike, 1: no overlap", limits=(0, 1)),
         list(shift.columns),
         lambda each: each.distance,
@@ -49,7 +50,7 @@ def _moved(shift: Shift) -> Figure:
 def _outside(shift: Shift) -> Figure:
     columns = [each for each in shift.columns if not each.is_target]
     most = max(columns, key=lambda each: each.outside)
-    other = shift.other_label.lower()
+    other = f"{shift.other} data"
     sentence = f"All of the {other} lies within the training range, in every column."
     if shift.outside:
         sentence = (

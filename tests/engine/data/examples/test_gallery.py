@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from engine.data.examples.gallery import EXAMPLES, FOLDER
 from engine.data.examples.generator import study_for
 from engine.pipeline.scheduler import compute
+from engine.present.sentences import say
 from engine.study.edits import edited
 from engine.study.file import open_study
 from engine.study.settings import changed
@@ -138,7 +139,7 @@ def test_time_series():
     results = opened("time_series")
     assert (results.plan.time_column, warnings(results)) == ("date", [])
     assert results.diagnosis.verdict == "mismatch"
-    assert results.diagnosis.gaps["mismatch"].label == "Drift"
+    assert results.diagnosis.gaps["mismatch"].kind == "drift"
     _, val = tried("time_series", features=("date", *results.selection.used))
     assert val < errors(results)[1] / 5
 
@@ -147,7 +148,7 @@ def test_grouped_patients():
     results = opened("grouped_patients")
     (check,) = results.checks
     assert (check.kind, check.columns) == ("groups", ("patient",))
-    assert check.remedy in results.study.note
+    assert say(check.remedy) in results.study.note
     assert results.diagnosis.verdict != "good_fit"
     assert tried("grouped_patients", **check.changes)[1] > 5 * errors(results)[1]
 

@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 
+from engine.present.sentences import say
 from tests.engine.diagnosis.checks.helpers import checks_of
 
 COLUMNS = {
@@ -71,6 +72,6 @@ if __name__ == "__main__":
     seeds = range(int(sys.argv[1]), int(sys.argv[2]))
     alarms = false_alarms(seeds)
     for seed, checks in alarms.items():
-        print(seed, *(check.message for check in checks))
+        print(seed, *(say(check.reason) for check in checks))
     kinds = Counter(check.kind for checks in alarms.values() for check in checks)
     print(f"{len(alarms)} of {len(seeds)} clean tables raise a check: {dict(kinds)}")

@@ -6,6 +6,7 @@ from engine.pipeline.core import Core
 from engine.pipeline.results import look
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
+from engine.present.sentences import say
 from engine.study.schema import Source, Study
 from engine.study.settings import changed
 from tests.engine.diagnosis.checks.clean_tables import false_alarms
@@ -166,7 +167,7 @@ def test_table_checks_outlast_a_slider_move_and_a_failed_model(tmp_path):
 
 def test_no_check_reads_a_test_row():
     def said(columns):
-        return [check.message for check in checks_of(columns)]
+        return [say(check.reason) for check in checks_of(columns)]
 
     columns = {"id": np.arange(600.0), **with_subjects()}
     columns |= {
@@ -225,4 +226,4 @@ def test_the_air_quality_code_is_found_in_every_column(outside_data):
     path = outside_data / "AirQualityUCI.csv"
     check = real_checks(path, target="CO(GT)")[0]
     assert (check.kind, len(check.columns)) == ("outliers", 13)
-    assert not any("−200" in each.message for each in real_checks(path, **check.changes))
+    assert not any("−200" in say(each.reason) for each in real_checks(path, **check.changes))

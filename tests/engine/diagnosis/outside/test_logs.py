@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from engine.pipeline.scheduler import compute
+from engine.present.sentences import say
 from engine.runtime.errors import InputError
 from engine.study.schema import EnteredErrors, Logged, Source, Study
 from tests.studies import write_table
@@ -115,14 +116,14 @@ def test_patience_stops_at_the_first_dip(read):
 def test_a_loss_that_turns_nan_has_diverged(read):
     found = read(KERAS | {name: np.where(EPOCH > 5, np.nan, VAL) for name in ("loss", "val_loss")})
     assert found.iterations.diverged_at == 7
-    assert "learning rate" in found.diagnosis.advice[0].text
+    assert "learning rate" in say(found.diagnosis.advice[0].reason)
 
 
 def test_a_negative_loss_has_a_stopping_point_but_no_verdict(read):
     found = read({"loss": TRAIN - 2, "val_loss": VAL - 2})
     curve = found.iterations
     assert (curve.diverged_at, curve.best_step, found.diagnosis) == (None, BEST + 1, None)
-    assert "below 0" in found.notes[-1]
+    assert "below 0" in say(found.notes[-1])
 
 
 @pytest.mark.parametrize(
@@ -154,4 +155,4 @@ def test_typed_errors_name_the_largest_gap(bayes, typed, verdict, gaps):
     found = compute(Study(outside=typed, bayes_error=bayes)).diagnosis
     assert found.verdict == verdict
     assert [gap.value for gap in found.gaps.values()] == pytest.approx(list(gaps))
-    assert ("Bayes" in found.advice[0].text) == (bayes is None)
+    assert ("Bayes" in say(found.advice[0].reason)) == (bayes is None)

@@ -5,6 +5,7 @@ from sklearn import metrics
 
 from engine.diagnosis.outside.recognition import recognise
 from engine.pipeline.scheduler import compute
+from engine.present.sentences import say
 from engine.runtime.errors import InputError
 from engine.study.schema import Logged, Predicted
 from engine.tables.build import table_of
@@ -161,7 +162,7 @@ def test_test_rows_are_sealed_until_revealed(outside):
     wrecked = outside({"actual": Y, "predicted": np.where(SETS == "test", 1e90, GUESSED)}, False)
     assert before.ladder.errors == wrecked.ladder.errors
     assert (before.ladder.errors["test"], before.test_rows) == (None, 200)
-    assert "Reveal" in before.ladder.gaps["val_overfit"].sentence
+    assert "Reveal" in say(before.ladder.gaps["val_overfit"])
 
 
 def test_test_rows_that_are_the_only_held_out_rows_take_a_counted_reveal(outside):
@@ -177,7 +178,7 @@ def test_test_rows_that_are_the_only_held_out_rows_take_a_counted_reveal(outside
 def test_rows_without_a_prediction_are_left_out_and_counted(outside):
     found = outside({"actual": Y, "predicted": np.where(np.arange(ROWS) < 7, np.nan, GUESSED)})
     assert found.ladder.errors["train"] == pytest.approx(np.square(Y - GUESSED)[7:500].mean())
-    assert "7 rows" in found.notes[0]
+    assert "7 rows" in say(found.notes[0])
 
 
 @pytest.mark.parametrize(

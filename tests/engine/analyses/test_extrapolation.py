@@ -1,6 +1,7 @@
 import numpy as np
 
-from engine.analyses.edges import edges_of, overshoot
+from engine.analyses.extrapolation import extrapolation_fits, measure_extrapolation
+from engine.present.sentences import say
 from engine.runtime.jobs import finish
 from tests.studies import results_of
 
@@ -17,9 +18,9 @@ def test_the_overshoot_is_the_variance_that_fresh_fits_have_beyond_an_exponentia
         x = random.exponential(size=500)
         columns = {"x": x, "y": x + random.normal(size=500)}
         results = results_of(tmp_path / "t.csv", columns, ("data", "family", "fitting"))
-        edges = edges_of(results.data, results.plan)
+        edges = extrapolation_fits(results.data, results.plan)
         learner = results.family.learner(edges.data, results.fitting, 0)
-        found.append(finish(overshoot(learner, edges, (2, 0))).variance)
+        found.append(finish(measure_extrapolation(learner, edges, (2, 0))).variance)
         seen = x[results.plan.final]
         beyond = np.vander(seen.max() + random.exponential(size=2000), 3)
         terms = np.vander(seen, 3)
@@ -36,4 +37,4 @@ def test_a_high_degree_is_cleared_on_a_bounded_column_but_not_on_one_with_tails(
     tailed = np.repeat(random.laplace(size=250), 4) + random.normal(0, 0.01, 1000)
     found = diagnosed(tmp_path, tailed, 7).diagnosis
     assert found.verdict == "inconclusive"
-    assert "beyond the range of “x”" in found.confidence
+    assert "beyond the range of “x”" in say(found.confidence)

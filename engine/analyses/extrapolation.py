@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.analyses.subsets import with_probes
 from engine.data.dataset import Dataset
 from engine.models.family import Learner, Point
 from engine.runtime.arrays import Floats
@@ -16,30 +17,31 @@ from engine.runtime.jobs import Job, Progress
 from engine.splits.plan import Fit, Plan
 
 TAIL_ROWS = 8  # Their mean distance from the next row is the scale of an exponential tail.
-MODEL_ROWS = 4  # The outermost ones, which lend their other columns to the made-up rows.
+TEMPLATE_ROWS = 4  # The outermost ones, which lend their other columns to the made-up rows.
 FOLDS = 4
 FEWEST_ROWS, MOST_ROWS = 40, 20_000  # Past the most, hardly any new row falls outside.
 MOST_COLUMNS = 60
-STEPS, CHANCES = np.polynomial.laguerre.laggauss(3)
+# Gauss–Laguerre nodes and weights, to average over that exponential tail.
+STEPS, WEIGHTS = np.polynomial.laguerre.laggauss(3)
 
 
 @dataclass(frozen=True, eq=False)
-class Edges:
+class ExtrapolationFits:
     """Fits whose validation rows are made up, the same number for each of the columns."""
 
     data: Dataset
     fits: Sequence[Fit]
     columns: tuple[str, ...]
-    shares: Floats  # Of new rows, that each made-up one stands for.
+    shares: Floats  # The share of new rows that each made-up row stands for.
 
 
 @dataclass(frozen=True)
-class Overshoot:
+class Extrapolation:
     column: str  # Where it is worst.
     variance: float  # What rows beyond the range would add to the mean squared error.
 
 
-def edges_of(data: Dataset, plan: Plan) -> Edges | None:
+def extrapolation_fits(data: Dataset, plan: Plan) -> ExtrapolationFits | None:
     if not FEWEST_ROWS <= len(plan.final) <= MOST_ROWS:
         return None
     x, y = data.x[plan.final], data.y[plan.final]
@@ -53,29 +55,27 @@ def edges_of(data: Dataset, plan: Plan) -> Edges | None:
     if not beyond:
         return None
     made_up = np.vstack(list(beyond.values()))
-    dealt = np.random.default_rng([plan.seed, 7]).permutation(len(y))
-    folds, held = tuple(np.array_split(dealt, FOLDS)), (len(y) + np.arange(len(made_up)),)
-    return Edges(
-        # The made-up rows' target is never read.
-        replace(data, x=np.vstack([x, made_up]), y=np.pad(y, (0, len(made_up)), "edge")),
-        [
-            Fit({"train": folds[:at] + folds[at + 1 :], "val": held}, rough=True)
-            for at in range(FOLDS)
-        ],
+    shuffled = np.random.default_rng([plan.seed, 7]).permutation(len(y))
+    folds = tuple(np.array_split(shuffled, FOLDS))
+    fits = [Fit({"train": folds[:at] + folds[at + 1 :]}) for at in range(FOLDS)]
+    return ExtrapolationFits(
+        *with_probes(replace(data, x=x, y=y), fits, made_up),
         tuple(beyond),
-        np.resize(CHANCES.repeat(MODEL_ROWS), len(made_up)) / MODEL_ROWS / len(y),
+        np.resize(WEIGHTS.repeat(TEMPLATE_ROWS), len(made_up)) / TEMPLATE_ROWS / len(y),
     )
 
 
 def _past(end: Floats, column: int) -> Floats:
     """Rows beyond these, which run from the outermost inwards."""
     values = end[:, column]
-    rows = np.tile(end[:MODEL_ROWS], (len(STEPS), 1))
-    rows[:, column] = values[0] + STEPS.repeat(MODEL_ROWS) * (values[:-1] - values[-1]).mean()
+    rows = np.tile(end[:TEMPLATE_ROWS], (len(STEPS), 1))
+    rows[:, column] = values[0] + STEPS.repeat(TEMPLATE_ROWS) * (values[:-1] - values[-1]).mean()
     return rows
 
 
-def overshoot(learner: Learner, edges: Edges, point: Point) -> Job[Overshoot]:
+def measure_extrapolation(
+    learner: Learner, edges: ExtrapolationFits, point: Point
+) -> Job[Extrapolation]:
     predicted = []
     for chunk in learner.predictions(edges.fits, [point], ("val",)):
         if isinstance(chunk, Progress):
@@ -86,4 +86,4 @@ def overshoot(learner: Learner, edges: Edges, point: Point) -> Job[Overshoot]:
         # The jackknife: fits that share most of their rows differ less than fresh ones would.
         spread = np.nan_to_num((FOLDS - 1) * np.var(predicted, axis=0) * edges.shares, posinf=0)
     by_column = spread.reshape(len(edges.columns), -1).sum(axis=1)
-    return Overshoot(edges.columns[int(by_column.argmax())], float(by_column.sum()))
+    return Extrapolation(edges.columns[int(by_column.argmax())], float(by_column.sum()))

@@ -1,0 +1,86 @@
+"""Advice in words."""
+
+from collections.abc import Iterable
+
+from engine.analyses.references.models import Suggestion
+from engine.models.family import Axis
+from engine.runtime.formatting import listed, number
+
+TEMPLATES = {
+    # What was measured, or read off a curve.
+    "measured": "{action}: validation error {error} (−{gain:percent}).",
+    "move": "{steps:moves}",
+    "use_model": "Use {model}",
+    "use_family": "Use {family:lower}",
+    "train_to": "Train for longer, to step {step:grouped}",
+    "stop_at": "Stop early, at step {step:grouped}",
+    "past_the_grid": "{action}: the curve is still falling at its end.",
+    "diverges": "Training diverges. Lower the learning rate to {rate}.",
+    "still_falling_to": "Train for longer, to step {step:grouped}: the validation error is still "
+    "falling.",
+    "more_terms_than_rows": "Collect many more rows: the model has more terms than these can pin "
+    "down.",
+    "more_rows": "Collect more rows: the validation error's forecast is −{twice:percent} for twice "
+    "as many and −{tenfold:percent} for ten times.",
+    "add_terms": "Add columns for {terms:terms}. A model with such terms reaches a validation "
+    "error of {error}.",
+    "compare": "Try all families under Compare. {model} reaches a validation error of {error} on "
+    "these columns.",
+    "count_classes_equally": "Measure the balanced error, so that every class counts equally.",
+    # The classic remedies for each verdict.
+    "add_columns": "Add columns that say more about the target, or ratios and logarithms of these.",
+    "drop_columns": "Leave out columns that say little about the target.",
+    "add_relevant_columns": "Add columns that bear on the target, and check that it is the right "
+    "one.",
+    "add_new_information": "To do much better, add columns that say something new about the "
+    "target.",
+    "like_rows": "Collect training rows like the deployment data: up to −{gain:percent}. {cause}",
+    "recent_rows": "Retrain on recent rows as they arrive: up to −{gain:percent}. {cause}",
+    "columns_moved": "What moved: {columns:listed}.",
+    "no_column_moved": "No column moved clearly, so the target's relation to them, or its noise, "
+    "may have changed.",
+    "retrain": "Retrain on the latest rows, and again as new ones arrive.",
+    "larger_validation": "Trust the test error, and tune on a larger validation set or with "
+    "K-fold. Judge the next model on fresh test rows.",
+    # What would settle a doubt.
+    "narrow_intervals": "Hold out or collect more rows, to narrow the intervals.",
+    "answer_the_warning": "Answer that warning under Checks.",
+    "simplify_or_add_rows": "A simpler setting, or more rows, would settle it.",
+    "measure_balanced_error": "Measure the balanced error.",
+    # For a model trained elsewhere.
+    "larger_model": "Use a larger model, or another kind of model.",
+    "regularise_less": "Regularise less.",
+    "try_longer": "Train for longer.",
+    "collect_rows": "Collect more training rows.",
+    "regularise_more": "Regularise more, or use a smaller model.",
+    "try_stopping": "Stop training early.",
+    "compare_columns": "Compare the two sets' columns to see how they differ.",
+    "check_alignment": "Check that the predictions are in the same order and units as the true "
+    "values.",
+    "enter_bayes_error": "Enter a Bayes error: that of an expert, or of the best model that you "
+    "know.",
+    "log_diverges": "Lower the learning rate: training diverges.",
+    "keep_step": "Keep the model of {unit} {step:grouped}: −{gain:percent} against the last one.",
+    "still_falling": "Train for longer: the validation error is still falling.",
+}
+SHAPES = {name: f"the {name} of" for name in ("product", "square", "cube")}
+SHAPES |= {name: f"a {name} in" for name in ("wave", "kink", "step", "bump")}
+SHAPES["sigmoid"] = "an S-curve in"
+
+
+def terms(suggestions: Iterable[Suggestion]) -> str:
+    return "; ".join(f"{SHAPES[shape]} {listed(columns)}" for shape, columns in suggestions)
+
+
+def moves(steps: Iterable[tuple[Axis, float, float]]) -> str:
+    """Such as "Lower the degree to 3 and raise λ to 0.1"."""
+    text = " and ".join(
+        f"{'raise' if new > old else 'lower'} {_noun(axis)} to {number(new)}"
+        for axis, old, new in steps
+        if new != old
+    )
+    return text[:1].upper() + text[1:]
+
+
+def _noun(axis: Axis) -> str:
+    return axis.label if len(axis.label) == 1 else f"the {axis.label.lower()}"

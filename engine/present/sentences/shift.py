@@ -1,6 +1,6 @@
 """How the rows that a model is judged on differ from those that it learns from."""
 
-from engine.analyses.shift import Shift
+from engine.analyses.shift import ColumnShift, Shift
 from engine.runtime.formatting import counted, listed, percent
 
 TEMPLATES = {
@@ -23,3 +23,14 @@ def shift_sentence(shift: Shift) -> str:
     else:
         text = f"No column clearly moved {where}."
     return f"{text} {percent(shift.outside)} of those rows lie outside the training range."
+
+
+def column_sentence(column: ColumnShift, other: str, change: str) -> str:
+    """`change` is the column's change in words."""
+    if not column.moved:
+        return f"“{column.name}” shows no clear change in the {other}."
+    sentence = f"“{column.name}” differs in the {other}: {change} in training."
+    if column.outside >= 0.005:
+        where = "has a value not seen in" if column.labels else "lies outside the range of"
+        sentence += f" {percent(column.outside)} of it {where} the training rows."
+    return sentence

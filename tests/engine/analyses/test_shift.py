@@ -5,6 +5,7 @@ from scipy import stats
 from engine.analyses.distances import compare_levels, compare_numbers
 from engine.pipeline.scheduler import compute
 from engine.present.sentences import say
+from engine.present.sentences.shift import column_sentence
 from engine.study.schema import Source, Study
 from tests.engine.diagnosis.checks.helpers import part_of, plain
 
@@ -41,7 +42,7 @@ def test_the_one_column_that_moved_comes_first_and_is_described(name, move, word
     columns[name] = np.where(DEPLOYED, move(columns[name]), columns[name])
     shift = shift_of(columns)
     assert shift.moved == (name,) == (shift.columns[0].name,)
-    assert words in say(shift.columns[0].change)
+    assert words in column_sentence(shift.columns[0], "other rows", say(shift.columns[0].change))
     assert name in say(shift)
 
 

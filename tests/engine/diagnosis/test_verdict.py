@@ -8,6 +8,8 @@ from engine.diagnosis.verdict import diagnose
 from engine.present.sentences import say
 from engine.runtime.reasons import Reason
 
+LEAK = Reason("open_leak", columns=("id",), remedy=Reason("answer_the_warning"))
+
 
 def evidence(rows=5000, reference=1.0, guess=10.0, simpler=np.inf, extra=None, **errors):
     """Squared normal errors with exactly these means. Each set has rows of its own."""
@@ -52,7 +54,7 @@ def evidence(rows=5000, reference=1.0, guess=10.0, simpler=np.inf, extra=None, *
         ({"train": 0.1, "val": 1.05, "extra": {"tenfold_error": 0.9}}, "high_variance"),
         # Too few rows to show a mismatch, or to rule one out.
         ({"train": 1, "train_val": 1, "val": 1.2, "rows": 30}, "inconclusive"),
-        ({"train": 1, "val": 1, "extra": {"doubts": ("A leak.",)}}, "inconclusive"),
+        ({"train": 1, "val": 1, "extra": {"doubts": (LEAK,)}}, "inconclusive"),
         # Tuned validation rows lower the Bayes estimate too, which is not bias.
         ({"train": 2.2, "val": 1, "test": 2}, "val_overfit"),
         ({"train": 1, "val": 1, "extra": {"bayes": 0.5}}, "high_bias"),
@@ -93,9 +95,8 @@ def test_the_words_are_in_proportion():
 def test_two_findings_do_not_get_opposite_remedies(train, said, unsaid):
     found = diagnose(Evidence({"train": train, "val": 0.1}, bayes=0.01))
     assert found.gaps["avoidable_bias"].finding and found.gaps["variance"].finding
-    texts, kinds = (
-        " ".join(getattr(each, part) for each in found.advice) for part in ("text", "kind")
-    )
+    texts = say(*(each.reason for each in found.advice))
+    kinds = [each.kind for each in found.advice]
     assert said in texts and unsaid not in texts
     assert ("stop_early" in kinds) != ("train_longer" in kinds)
 

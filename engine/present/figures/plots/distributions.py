@@ -5,21 +5,10 @@ import numpy as np
 from engine.analyses.shift import MOST_ROWS, ColumnShift, Shift
 from engine.present.figures.figure import Bars, Figure, Scale
 from engine.present.figures.plot import Plot
-from engine.present.sentences import say
-from engine.runtime.formatting import percent
+from engine.present.sentences.shift import column_sentence
 from engine.splits.plan import Plan
 
 FEWEST, MOST = 2, 4
-
-
-def _sentence(column: ColumnShift, other: str) -> str:
-    if not column.moved:
-        return f"“{column.name}” shows no clear change in the {other}."
-    sentence = f"“{column.name}” differs in the {other}: {say(column.change)} in training."
-    if column.outside >= 0.005:
-        where = "has a value not seen in" if column.labels else "lies outside the range of"
-        sentence += f" {percent(column.outside)} of it {where} the training rows."
-    return sentence
 
 
 def _figure(key: str, column: ColumnShift, other: str, note: str) -> Figure:
@@ -36,9 +25,8 @@ def _figure(key: str, column: ColumnShift, other: str, note: str) -> Figure:
         Bars(other.capitalize(), "val", middles, 100 * column.other, 0.44 * widths),
     )
     title = column.name + " (target)" * column.is_target
-    return Figure(
-        key, title, _sentence(column, other), scale, Scale("% of rows"), bars, sampled=note
-    )
+    sentence = column_sentence(column, other, say(column.change))
+    return Figure(key, title, sentence, scale, Scale("% of rows"), bars, sampled=note)
 
 
 def _figures(shift: Shift, plan: Plan) -> tuple[Figure, ...]:

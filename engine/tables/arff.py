@@ -23,8 +23,8 @@ looks_like_arff = re.compile(rb"(?i)(?:\xef\xbb\xbf)?(?:\s|%[^\r\n]*+)*+@relatio
 
 
 def open_arff(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Arff"]:
-    found = yield from text.survey(name, file, reading.encoding, notes)
-    return Arff(name, file, found, replace(reading, encoding=found.encoding), found.line_ends + 1)
+    found = yield from text.open_text(name, file, reading.encoding, notes)
+    return Arff(name, found, replace(reading, encoding=found.encoding), found.most_lines)
 
 
 def _unquoted(cell: str) -> str:
@@ -36,15 +36,14 @@ def _unquoted(cell: str) -> str:
 @dataclass(eq=False)
 class Arff:
     name: str
-    file: BinaryIO
-    survey: text.TextSurvey
+    file: text.TextFile
     reading: Reading
     most_rows: int
     sheets: tuple[str, ...] = ()
     zeros: list[str] = field(default_factory=list)  # What a sparse row leaves unsaid.
 
     def _lines(self) -> Iterator[tuple[int, str]]:
-        blocks = text.blocks(self.name, self.file, self.survey.encoding, text.BLOCK_BYTES // 8)
+        blocks = self.file.blocks(text.BLOCK_BYTES // 8)
         lines = (line for block in blocks for line in block.decode().removesuffix("\n").split("\n"))
         for number, line in enumerate(map(str.strip, lines), 1):
             if line and line[0] != "%":

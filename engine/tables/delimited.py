@@ -40,13 +40,12 @@ _NAMED_SEPARATORS = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semi
 _SEP_LINE = re.compile(rb'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
 _IS_COMMENT = re.compile(rb"(?:#+|//|%)\s")
 _BLANK = b",;\t \n"
-_DAMAGE = "\ufffd".encode()
 _SHORT = "Filled out {} with missing values"
 
 
 def open_delimited(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Delimited"]:
-    found = yield from text.survey(name, file, reading.encoding, notes)
-    head = _head(name, file, found.encoding, reading)
+    found = yield from text.open_text(name, file, reading.encoding, notes)
+    head = _head(found, reading)
     if not head.strip(_BLANK):
         raise empty_error(name)
     separator = _NAMED_SEPARATORS.get(reading.separator or "", reading.separator)
@@ -59,11 +58,11 @@ def open_delimited(name: str, file: BinaryIO, reading: Reading, notes: Notes) ->
     yield BUSY
     rows = list(split(prepared(head, separator), separator, 1))
     if b'"' not in head and all(any(row.cells) for row in rows):
-        check_shape(name, found.line_ends * 99 // 100 - head_rows(reading))
+        check_shape(name, (found.most_lines - 1) * 99 // 100 - head_rows(reading))
     if separator == SPACES:
         rows = [_without_hash(row) for row in rows]
     reading = replace(reading, encoding=found.encoding, separator=separator)
-    return Delimited(name, file, found, separator, rows, reading, found.line_ends + 1)
+    return Delimited(name, found, separator, rows, reading, found.most_lines)
 
 
 def _without_hash(row: Row) -> Row:
@@ -73,11 +72,11 @@ def _without_hash(row: Row) -> Row:
     return row
 
 
-def _head(name: str, file: BinaryIO, encoding: str, reading: Reading) -> bytes:
+def _head(file: text.TextFile, reading: Reading) -> bytes:
     """The first lines, up to enough that are neither empty nor comments."""
     lines: list[bytes] = []
     filled = size = quotes = 0
-    for block in text.blocks(name, file, encoding, _HEAD_BYTES // 4):
+    for block in file.blocks(_HEAD_BYTES // 4):
         for line in block.splitlines(keepends=True):
             lines.append(line)
             filled += bool(line.strip(_BLANK)) and not _IS_COMMENT.match(line)
@@ -92,8 +91,7 @@ def _head(name: str, file: BinaryIO, encoding: str, reading: Reading) -> bytes:
 @dataclass(eq=False)
 class Delimited:
     name: str
-    file: BinaryIO
-    survey: text.TextSurvey
+    file: text.TextFile
     separator: str
     head: list[Row]
     reading: Reading
@@ -106,13 +104,8 @@ class Delimited:
     def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]:
         splitter = _Splitter(self.separator, layout, notes, self.head)
         line = 1
-        for block in text.blocks(self.name, self.file, self.survey.encoding, text.BLOCK_BYTES):
-            done = self.file.tell() / self.survey.size
-            if _DAMAGE[:1] in block and _DAMAGE in block:
-                lines = [line + at for at, each in enumerate(block.split(b"\n")) if _DAMAGE in each]
-                notes.lines(
-                    "Marked bytes that do not fit the encoding with \ufffd in {}", "line", lines
-                )
+        for block in self.file.blocks(text.BLOCK_BYTES):
+            done = self.file.file.tell() / self.file.size
             if line < layout.first_line:
                 *skipped, rest = block.split(b"\n", layout.first_line - line)
                 line += len(skipped)

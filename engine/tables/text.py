@@ -1,7 +1,6 @@
-"""A text file's bytes as blocks of UTF-8 that end at the end of a row."""
+"""Reading a text file as blocks of UTF-8, each of which ends at the end of a row."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -10,138 +9,107 @@ import numpy as np
 
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import BUSY, Job
+from engine.tables.encoding import CHOOSE_ENCODING, SAMPLE_BYTES, SCORED_BYTES, choose_encoding
 from engine.tables.notes import Notes
 
 BLOCK_BYTES = 4 * 2**20
-_SAMPLE_BYTES = 2**16
 _LONGEST_ROW = 64 * 2**20
 _LONGEST_QUOTE = 2**18
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_NARROW = ["utf_8", "cp1252", "gb18030", "big5"]
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1e]")
 
 
-@dataclass(frozen=True)
-class TextSurvey:
-    size: int
-    line_ends: int  # Never too few.
+@dataclass(frozen=True, eq=False)
+class TextFile:
+    name: str
+    file: BinaryIO
     encoding: str
+    size: int
+    most_lines: int  # An upper bound, by which the columns' arrays are allocated.
+
+    def blocks(self, size: int) -> Iterator[bytes]:
+        """Blocks of about `size` bytes, with \\n line ends. Only the last may lack its line end."""
+        rest, line = b"", 1
+        try:
+            for decoded in self._decoded(size):
+                # Fixed-width exports pad their cells with zero bytes.
+                block = (rest + decoded).replace(b"\0", b"") if b"\0" in decoded else rest + decoded
+                if b"\r" in block:
+                    # A final \r is kept as it is, because it may be the first half of \r\n.
+                    block = (
+                        _line_feeds(block[:-1]) + b"\r"
+                        if block.endswith(b"\r")
+                        else _line_feeds(block)
+                    )
+                if end := _row_end(block):
+                    line += int(np.count_nonzero(np.frombuffer(block, np.uint8, end) == 10))
+                    yield block[:end]
+                rest = block[end:]
+                if len(rest) > _LONGEST_ROW:
+                    raise InputError(
+                        f"{self.name} has a line of over 64 MB. Save it with a line for each row."
+                    )
+        except UnicodeError as error:
+            place = ""
+            if isinstance(error, UnicodeDecodeError):
+                before = error.object[: error.start].decode(error.encoding, errors="replace")
+                line += _line_feeds(rest + before.encode()).count(b"\n")
+                place = f": line {line} has the invalid byte 0x{error.object[error.start]:02X}"
+            raise InputError(
+                f"{self.name} cannot be read as {self.encoding} text{place}. "
+                f"Correct the file in a text editor and save it as UTF-8, or {CHOOSE_ENCODING}."
+            ) from error
+        if rest := _line_feeds(rest).rstrip(b"\x1a"):  # DOS programs end a file with this byte.
+            yield rest
+
+    def _decoded(self, size: int) -> Iterator[bytes]:
+        """The file as UTF-8 without a byte-order mark. Raises UnicodeError at an invalid byte."""
+        self.file.seek(0)
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        prefix = codecs.BOM_UTF8
+        while raw := _read_lines(self.file, size):
+            # ASCII is UTF-8 already, unless it interrupts a character from the previous block.
+            if self.encoding != "utf-8" or decoder.getstate()[0] or not raw.isascii():
+                raw = decoder.decode(raw).encode()
+            yield raw.removeprefix(prefix)
+            prefix = b""
+        yield decoder.decode(b"", final=True).encode()
 
 
-def survey(name: str, file: BinaryIO, encoding: str | None, notes: Notes) -> Job[TextSurvey]:
-    """One quick pass, to count the lines and to see the bytes that tell the encoding."""
+def open_text(name: str, file: BinaryIO, encoding: str | None, notes: Notes) -> Job[TextFile]:
+    """The file, after one quick pass that counts its lines and finds where its ASCII ends."""
     file.seek(0)
-    start = file.read(_SAMPLE_BYTES)
-    # UTF-16 has a byte-order mark, or else zeros in every other byte.
-    lopsided = abs(start[::2].count(0) - start[1::2].count(0))
-    wide = start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or 4 * lopsided > len(start)
-    if not wide and _is_binary(start.decode("latin-1")):
-        raise binary_error(name)
-    file.seek(0)
-    size = line_ends = 0
-    sample = start if wide else b""
+    size, lines, first_non_ascii = 0, 1, None
     while block := file.read(BLOCK_BYTES // 4):
         codes = np.frombuffer(block, np.uint8)
-        feeds = codes == 10
-        line_ends += int(np.count_nonzero(feeds))
-        if b"\r" in block:  # Those that no \n follows.
-            step = 2 if wide else 1
-            line_ends += int(np.count_nonzero((codes[:-step] == 13) > feeds[step:])) + 1
-        if not wide and len(sample) < _SAMPLE_BYTES and codes.max() > 127:
-            sample += _foreign_lines(block, size == 0, len(block) < BLOCK_BYTES // 4)
+        if first_non_ascii is None and not block.isascii():
+            first_non_ascii = size + int(np.argmax(codes > 127))
+        lines += int(np.count_nonzero(codes == 10))
+        if b"\r" in block:
+            # A \r ends a line too, unless \n follows. In UTF-16, a zero byte lies between the two.
+            codes = np.frombuffer(block.replace(b"\0", b""), np.uint8)
+            lines += int(np.count_nonzero((codes[:-1] == 13) & (codes[1:] != 10))) + 1
         size += len(block)
         yield BUSY
-    if encoding:
-        chosen = _known(encoding)
-    else:
-        chosen = _detected(name, sample, wide) if sample else "utf-8"
-        if not chosen.startswith("utf"):
-            notes.say(f"Read as {chosen} text. If letters look wrong, choose another encoding.")
-    if wide and not encoding and _is_binary(start.decode(chosen, errors="replace")):
-        raise binary_error(name)
-    return TextSurvey(size, line_ends, chosen)
+    encoding = choose_encoding(name, _sample(file, first_non_ascii or 0), encoding, notes)
+    return TextFile(name, file, encoding, size, lines)
 
 
-def _is_binary(text: str) -> bool:
-    return len(_CONTROLS.findall(text)) > max(3, len(text) // 50)
-
-
-def _foreign_lines(block: bytes, is_first: bool, is_last: bool) -> bytes:
-    """Whole lines with bytes beyond ASCII."""
-    lines = block.splitlines(keepends=True)[0 if is_first else 1 : None if is_last else -1]
-    return b"".join([line for line in lines if not line.isascii()][:500])
-
-
-def _detected(name: str, sample: bytes, wide: bool) -> str:
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(sample, cp_isolation=_WIDE if wide else _NARROW, threshold=10)
-    # UTF-8 is never valid by accident, and Chinese never has its high bytes only one at a time.
-    lone = len(re.findall(rb"[\x80-\xff]{2}", sample)) * 8 < len(
-        re.findall(rb"[\x80-\xff]", sample)
-    )
-    favoured = ("utf_8", "cp1252") if lone else ("utf_8",)
-    found = [each for each in favoured if any(each in m.could_be_from_charset for m in matches)]
-    if found:
-        return _known(found[0])
-    if best := matches.best():
-        return _known(best.encoding)
-    if wide:
-        raise binary_error(name)
-    return "utf-8"
-
-
-def _known(encoding: str) -> str:
-    try:
-        b"a".decode(encoding, errors="replace")
-        return codecs.lookup(encoding).name
-    except (LookupError, ValueError) as error:
-        raise InputError(
-            f"“{encoding}” is not a known encoding. Try utf-8, utf-16, cp1252, gb18030 or big5."
-        ) from error
-
-
-def binary_error(name: str) -> InputError:
-    return InputError(
-        f"{name} holds binary data, not a table. "
-        "Export the table as CSV, xlsx, xls, ods, Parquet or ARFF, and open that."
-    )
-
-
-def blocks(name: str, file: BinaryIO, encoding: str, size: int) -> Iterator[bytes]:
-    """Blocks with \\n line ends. Only the last may lack one; bad bytes become U+FFFD."""
-    file.seek(0)
-    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
-    rest, first = b"", True
-    while raw := _read_lines(file, size):
-        if encoding != "utf-8" or decoder.getstate()[0] or np.frombuffer(raw, np.uint8).max() > 127:
-            try:
-                raw = decoder.decode(raw).encode(errors="replace")
-            except UnicodeError as error:
-                raise InputError(
-                    f"{name} is not {encoding} text. Choose another encoding."
-                ) from error
-        block = rest + (raw.removeprefix(codecs.BOM_UTF8) if first else raw)
-        first = False
-        if b"\0" in block:  # Padding that fixed-width exports leave.
-            block = block.replace(b"\0", b"")
-        if b"\r" in block:  # The last may be half of \r\n.
-            block = _line_feeds(block[:-1]) + b"\r" if block.endswith(b"\r") else _line_feeds(block)
-        end = _row_end(block)
-        if end:
-            yield block[:end]
-        rest = block[end:]
-        if len(rest) > _LONGEST_ROW:
-            raise InputError(f"{name} has a line of over 64 MB. Save it with a line for each row.")
-    if rest := _line_feeds(rest + decoder.decode(b"", final=True).encode()).rstrip(b"\x1a"):
-        yield rest
+def _sample(file: BinaryIO, offset: int) -> bytes:
+    """Whole characters from shortly before `offset`, whatever their encoding."""
+    file.seek(offset - offset % (SCORED_BYTES // 2))
+    sample = file.read(SAMPLE_BYTES)
+    if len(sample) < SAMPLE_BYTES:
+        return sample
+    # No character of UTF-8, GB18030 or Big5 has a byte below 0x30 in it, so a cut after one is
+    # safe. The padding completes a character of UTF-16 or UTF-32.
+    sample = sample.rstrip(bytes(range(0x30, 0x100))) or sample
+    return sample + bytes(-len(sample) % 4)
 
 
 def _read_lines(file: BinaryIO, size: int) -> bytes:
-    """On to a line's end where one is near, so that most blocks need no joining or cutting."""
+    """`size` bytes and the rest of their last line, so that most blocks need no joining."""
     start = file.tell()
     file.seek(start + size)
-    more = len(file.readline(_SAMPLE_BYTES))
+    more = len(file.readline(SAMPLE_BYTES))
     file.seek(start)
     return file.read(size + more)
 
@@ -151,7 +119,7 @@ def _line_feeds(block: bytes) -> bytes:
 
 
 def _row_end(block: bytes) -> int:
-    """The last line end outside quotes, unless a stray quote hides them all."""
+    """The position after the last line end outside quotes. A stray quote is ignored."""
     last = end = block.rfind(b"\n") + 1
     if b'"' in block:
         quotes = np.count_nonzero(np.frombuffer(block, np.uint8, end) == 34)

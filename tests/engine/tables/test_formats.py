@@ -1,4 +1,4 @@
-"""Workbooks, Parquet, ARFF and encodings give the table that the plain CSV gives."""
+"""Workbooks, Parquet and ARFF give the table that the plain CSV gives."""
 
 import datetime as dt
 import io
@@ -163,35 +163,6 @@ def test_sparse_arff_rows_are_zero_or_the_first_level_elsewhere(read, shown):
     found = read(header + "{0 2.5}\n{1 1}\n{0 ?}\n{0 1")
     assert shown(found) == {"x": ("number", ["2.5", "0", ""]), "c": ("category", ["0", "1", "0"])}
     assert "(line 8)" in found.notes[0]
-
-
-@pytest.mark.parametrize(
-    ("names", "encoding"),
-    [
-        *(("温度 ℃,größe ✅😀", each) for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le")),
-        ("T (°C),x", "cp1252"),
-        ("año,país", "cp1252"),
-        ("Größe,Preis €", "cp1252"),
-        ("价格,面积", "gbk"),
-        ("房价,卧室数量", "gbk"),
-        ("價格,面積", "big5"),
-        ("日期,測站", "big5"),
-    ],
-)
-def test_encodings_are_recognised(read, names, encoding):
-    found = read((names + "\r\n" + "1.5,2\r\n" * 20).encode(encoding))
-    assert ",".join(column.name for column in found.columns) == names
-
-
-def test_letters_far_into_a_file_tell_its_encoding(read):
-    content = "x,city\n" + "1,Rome\n" * 200_000 + "2,Zürich\n"
-    assert read(content.encode("cp1252")).column("city").levels == ("Rome", "Zürich")
-
-
-def test_a_chosen_encoding_is_used_and_its_failures_are_counted(read):
-    content = "цена,x\n1,2\n3,4\n".encode("cp1251")
-    assert read(content, encoding="cp1251").columns[0].name == "цена"
-    assert "(line 1)" in read(content, encoding="utf-8").notes[0]
 
 
 def test_a_short_summary_sheet_gives_way_to_the_data_behind_it(read):

@@ -20,8 +20,8 @@ from engine.data.sets import SetName
 from engine.models.family import Learner, Point
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job, Progress
-from engine.splits.dealing import Shuffler
 from engine.splits.plan import Fit, Plan
+from engine.splits.shuffler import Shuffler
 
 MOST_FOLDS = 5
 # For a family whose fits cost little, and for any other.
@@ -97,7 +97,7 @@ def _bootstrapped(
 ) -> list[tuple[Index, ...]]:
     """The training set itself, then resamples of it in whole units, drawn with replacement."""
     if sum(map(len, blocks)) < ROW_BY_ROW:
-        lined_up, bounds = dealer.line_up(np.concatenate(blocks))
+        lined_up, bounds = dealer.order(np.concatenate(blocks))
         sizes = np.diff(bounds)
         counts = dealer.random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), count)
         return [blocks, *((np.repeat(lined_up, np.repeat(each, sizes)),) for each in counts)]
@@ -105,7 +105,7 @@ def _bootstrapped(
     unstratified = replace(dealer, strata=None)
     for block in blocks:
         if id(block) not in pieces:
-            lined_up, bounds = unstratified.line_up(block)
+            lined_up, bounds = unstratified.order(block)
             parts = min(len(bounds) - 1, -(-BLOCKS // len(blocks)))
             cuts = bounds[np.arange(1, parts) * (len(bounds) - 1) // parts]
             pieces[id(block)] = [np.sort(piece) for piece in np.split(lined_up, cuts)]

@@ -10,8 +10,8 @@ from engine.data.dataset import Dataset
 from engine.data.sets import SetName
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job
-from engine.splits.dealing import Shuffler
 from engine.splits.plan import Fit, Plan
+from engine.splits.shuffler import Shuffler
 
 FEWEST_ROWS = 8
 ROWS_PER_CLASS = 3
@@ -36,7 +36,7 @@ def shuffler(data: Dataset, plan: Plan, stream: int) -> Shuffler:
     tied = plan.grouped or plan.copies or plan.times is not None
     return Shuffler(
         np.random.default_rng([plan.seed, stream]),
-        together=plan.units if tied else None,
+        groups=plan.units if tied else None,
         strata=np.nan_to_num(data.y).astype(np.intp) if data.classes else None,
     )
 
@@ -60,9 +60,7 @@ def thinned(fit: Fit, limits: Mapping[SetName, int], dealer: Shuffler) -> Fit:
     for name, limit in limits.items():
         blocks[name] = fit.blocks[name]
         if fit.size(name) > limit:
-            blocks[name] = (
-                np.sort(replace(dealer, together=None).line_up(fit.rows(name))[0][:limit]),
-            )
+            blocks[name] = (np.sort(replace(dealer, groups=None).order(fit.rows(name))[0][:limit]),)
     return Fit(blocks, fit.repeat)
 
 
@@ -123,7 +121,7 @@ def _windows(
     block: Index, shares: Floats, starts: int, dealer: Shuffler
 ) -> list[list[tuple[Index, ...]]]:
     """For each share and start, the pieces of the shuffled block that make up that share."""
-    lined_up, bounds = dealer.line_up(block)
+    lined_up, bounds = dealer.order(block)
     units = len(bounds) - 1
     first = np.arange(starts) * units // starts
     # Rounded at random, or many small blocks would all be rounded the same way.

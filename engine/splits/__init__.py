@@ -1,1 +1,1 @@
-"""Table and study to row indices for each set and each fit."""
+"""Splitting a table's rows into sets, and into the folds of each fit."""

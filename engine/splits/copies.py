@@ -1,4 +1,4 @@
-"""Rows that are copies of one another, as opposed to rows that agree by chance."""
+"""Finding duplicated rows, and telling them from rows that agree by chance."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ FAR_MORE_THAN_CHANCE = 3
 # A row that makes up this much of a table is a common case, which new data will hold too.
 COMMON_SHARE = 0.05
 COMMON_ROWS = 50
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,42 +21,43 @@ class Copies:
     labels: Index  # For every table row, the first row that it repeats, or itself.
     count: int
     beyond_chance: bool
-    common: int  # Rows left apart because they are a common case.
+    common: int  # Identical rows that count as a common case, and so not as copies.
 
 
 def find_copies(columns: Sequence[Column], rows: Index) -> Copies | None:
-    """None where all of these rows differ."""
-    digests = _digests(columns, rows, None)
-    if not _repeats(digests):
+    """The copies among these rows, or None if all of them differ."""
+    hashes = _row_hashes(columns, rows, None)
+    if not _count_repeats(hashes):
         return None
-    _, first, kind, sizes = np.unique(
-        digests, return_index=True, return_inverse=True, return_counts=True
+    _, first, inverse, sizes = np.unique(
+        hashes, return_index=True, return_inverse=True, return_counts=True
     )
-    by_chance = _repeats(_digests(columns, rows, np.random.default_rng(0)))
-    common = sizes[kind] > max(COMMON_ROWS, COMMON_SHARE * len(rows))
+    # Shuffling each column separately shows how many rows would agree by chance.
+    by_chance = _count_repeats(_row_hashes(columns, rows, np.random.default_rng(0)))
+    common = sizes[inverse] > max(COMMON_ROWS, COMMON_SHARE * len(rows))
     labels = np.arange(len(columns[0].values))
-    labels[rows] = np.where(common, rows, rows[first[kind]])
+    labels[rows] = np.where(common, rows, rows[first[inverse]])
     count = int(np.count_nonzero(labels[rows] != rows))
     beyond_chance = count > FAR_MORE_THAN_CHANCE * by_chance + 1
     return Copies(labels, count, beyond_chance, int(common.sum()))
 
 
-def _digests(
-    columns: Sequence[Column], rows: Index, shuffler: np.random.Generator | None
+def _row_hashes(
+    columns: Sequence[Column], rows: Index, random: np.random.Generator | None
 ) -> NDArray[np.uint64]:
-    digests = np.zeros(len(rows), dtype=np.uint64)
+    hashes = np.zeros(len(rows), dtype=np.uint64)
     for column in columns:
         values = column.values[rows] + 0.0  # −0 and 0 are one value.
         if column.missing:
             values[np.isnan(values)] = np.inf
-        if shuffler is not None:
-            shuffler.shuffle(values)
-        digests ^= values.view(np.uint64)
-        digests ^= digests >> np.uint64(32)
-        digests *= _MIXER
-    return digests
+        if random is not None:
+            random.shuffle(values)
+        hashes ^= values.view(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= _HASH_MULTIPLIER
+    return hashes
 
 
-def _repeats(digests: NDArray[np.uint64]) -> int:
-    ordered = np.sort(digests)
+def _count_repeats(hashes: NDArray[np.uint64]) -> int:
+    ordered = np.sort(hashes)
     return int(np.count_nonzero(ordered[1:] == ordered[:-1]))

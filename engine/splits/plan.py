@@ -1,4 +1,4 @@
-"""A resampling plan: which rows play which part in each fit."""
+"""A resampling plan: the rows of each set in each fit."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,18 +10,22 @@ from engine.data.sets import Partition, SetName
 from engine.runtime.arrays import NO_ROWS, Floats, Index
 from engine.study.schema import Scheme
 
+Sets = dict[SetName, Index]
+Blocks = Mapping[SetName, tuple[Index, ...]]
+Split = tuple[float, float, float]  # The training, validation and test shares, in percent.
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """One model's rows. Each set is a run of blocks of row indices.
+    """One model's rows. Each set is a sequence of blocks of row indices.
 
     Fits share their blocks (the same array objects), so a solver can sum over a block once and
     reuse the sums. A block or a row may occur more than once in a resampled training set.
     """
 
-    blocks: Mapping[SetName, tuple[Index, ...]]
+    blocks: Blocks
     repeat: int = 0
-    rough: bool = False  # One of many random refits, whose scatter dwarfs any rounding.
+    rough: bool = False  # One of many random refits, which may be solved less precisely.
 
     def rows(self, name: SetName) -> Index:
         """The set's blocks, joined in order. Predictions come in this order."""
@@ -34,15 +38,15 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class LeaveOneOut(Sequence[Fit]):
-    """Fit i holds out `pool[bounds[i]:bounds[i + 1]]`: one row, or one group or run of copies.
+    """Fit i holds out `pool[bounds[i]:bounds[i + 1]]`: a row, a group or a row with its copies.
 
-    Fits are made on demand, since together they are quadratic in size.
+    Fits are made on demand, since storing them all would take quadratic memory.
     """
 
     pool: Index
     bounds: Index
     held_out: SetName
-    fixed: Mapping[SetName, tuple[Index, ...]]  # The sets that are the same in every fit.
+    fixed: Blocks  # The sets that are the same in every fit.
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -62,16 +66,16 @@ class LeaveOneOut(Sequence[Fit]):
 
 @dataclass(frozen=True, eq=False)
 class Plan(Partition):
-    """Each fit carries a test set too, but only the reveal scores it."""
+    """All fits of a study. Each has a test set too, which is scored only at the reveal."""
 
     scheme: Scheme
-    split: tuple[float, float, float]  # The shares asked for, in percent.
+    split: Split
     fits: Sequence[Fit]
-    # `fits`, except under leave-one-out, where ten folds of the same rows stand in for work that
-    # has no shortcut: the learning and iteration curves, refits and reference models.
+    # The same as `fits`, except that ten folds replace leave-one-out. They serve the analyses that
+    # must refit every fold: the learning and iteration curves, refits and reference models.
     few_fits: Sequence[Fit]
-    # Rows that share a unit are not independent (a group, copies, a stretch of time) and are
-    # resampled together. One label for each table row; labels lie below the number of rows.
+    # Rows that share a unit are not independent (a group, copies, a block of time) and are
+    # resampled together. One label for each table row; labels are less than the number of rows.
     units: Index
     seed: int = 0
     times: Floats | None = None  # For each table row, where the split follows time.
@@ -88,5 +92,5 @@ class Plan(Partition):
 
     @property
     def like_training(self) -> SetName:
-        """The held-out set that is drawn like the training rows."""
+        """The held-out set that has the same distribution as the training rows."""
         return self.sets[1]

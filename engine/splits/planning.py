@@ -1,4 +1,4 @@
-"""From a sample and the sampling settings to a plan."""
+"""Making the resampling plan from a sample and the sampling settings."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,21 +11,23 @@ from engine.data.target import Target
 from engine.runtime.arrays import NO_ROWS, Index
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted, listed
-from engine.splits.dealing import Shuffler
-from engine.splits.own import looks_ahead, own_sets, own_shares, parted_by
-from engine.splits.plan import Fit, Plan
-from engine.splits.schemes import Blocks, folded, left_out
-from engine.splits.ties import find_ties, time_column
-from engine.splits.timeline import before_gap, forward_fits, without_shared_groups
+from engine.splits.groups import find_grouping
+from engine.splits.plan import Blocks, Fit, Plan, Sets, Split
+from engine.splits.predefined import (
+    count_split_groups,
+    predefined_sets,
+    predefined_shares,
+    trains_on_future,
+)
+from engine.splits.schemes import k_fold, leave_one_out
+from engine.splits.shuffler import Shuffler
+from engine.splits.timeline import before_gap, forward_chaining, time_column, without_shared_groups
 from engine.study.schema import Sampling, Scheme
 from engine.tables.table import Column
 
 FEWEST_ROWS = 5
 SMALL_TABLE = 1000
 LARGE_TABLE = 100_000
-
-Sets = dict[SetName, Index]
-Split = tuple[float, float, float]
 
 
 def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
@@ -40,35 +42,45 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
         )
     split = _split(sampling, len(main))
     scheme = _scheme(sampling, len(main), time)
-    own = _own_sets(sample, sampling.sets, rows) if sampling.sets else None
-    unsealed = rows if own is None else np.setdiff1d(rows, own["test"], assume_unique=True)
-    ties = find_ties(sample, sampling, unsealed, times)
+    predefined = _checked_predefined_sets(sample, sampling.sets, rows) if sampling.sets else None
+    non_test = (
+        rows if predefined is None else np.setdiff1d(rows, predefined["test"], assume_unique=True)
+    )
+    grouping = find_grouping(sample, sampling, non_test, times)
     strata = np.nan_to_num(target.y).astype(np.intp) if target.classes else None
-    noun = ties.noun if time is None else "distinct time"
-    dealer = Shuffler(np.random.default_rng(sampling.seed), ties.together, strata, times, noun)
+    noun = grouping.noun if time is None else "distinct time"
+    shuffler = Shuffler(np.random.default_rng(sampling.seed), grouping.groups, strata, times, noun)
 
-    sets = own or _outer_sets(dealer, sample, rows, main, split, sampling)
-    if own is not None and len(own["val"]):
+    sets = predefined or _outer_sets(shuffler, sample, rows, main, split, sampling)
+    if predefined is not None and len(predefined["val"]):
         scheme = "holdout"
-        fits = few_fits = _single_fit(sets)
+        fits: Sequence[Fit] = [_fit(sets)]
+        few_fits = fits
     else:
-        fits, few_fits = _fits(dealer, sets, scheme, split, sampling)
+        fits, few_fits = _fits(shuffler, sets, scheme, split, sampling)
     members = {name: fits[0].rows(name) for name in fits[0].blocks} if scheme == "holdout" else sets
-    if time is not None and (own or sample.deployed is not None) and looks_ahead(sets, time.values):
+    sets_are_given = predefined is not None or sample.deployed is not None
+    if time is not None and sets_are_given and trains_on_future(sets, time.values):
         notes.append(f"Some training rows are later in “{time.name}” than held-out ones.")
     elif time is not None:
         notes.append(f"Split by time (“{time.name}”): models learn from the past only.")
-    if own is not None:
+    if predefined is not None:
         notes.append(f"The sets come from “{sample.table.column(sampling.sets or '').name}”.")
-        main = np.sort(np.concatenate(list(own.values())))
-        split = own_shares(own, split)
-        if ties.together is not None and (parted := parted_by(own, ties.together)):
-            whole = counted(parted, "group" if sampling.group else "copied row")
-            ties = replace(ties, notes=(f"Your split parts {whole}, so errors may look too low.",))
+        main = np.sort(np.concatenate(list(predefined.values())))
+        split = predefined_shares(predefined, split)
+        if grouping.groups is not None and (
+            count := count_split_groups(predefined, grouping.groups)
+        ):
+            what = counted(count, "group" if sampling.group else "copied row")
+            grouping = replace(
+                grouping, notes=(f"Your split parts {what}, so errors may look too low.",)
+            )
     elif sample.deployed is not None:
         notes.append("Validation and test rows come from the deployment data.")
-    # Where a group's rows were dropped to keep it apart, the final model must not see them either.
-    labels = ties.units if sampling.group and own is None else np.arange(sample.table.rows)
+    # The final model must not see any row of a test group, even one that was dropped from the sets.
+    labels = (
+        grouping.units if sampling.group and predefined is None else np.arange(sample.table.rows)
+    )
     return Plan(
         scheme=scheme,
         split=split,
@@ -76,14 +88,18 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
         few_fits=few_fits,
         members={name: part for name, part in members.items() if len(part)},
         final=main[~np.isin(labels[main], labels[sets["test"]], kind="table")],
-        units=ties.units,
+        units=grouping.units,
         seed=sampling.seed,
         times=times,
         time_column="" if time is None else time.name,
-        deployed=sample.deployed is not None or bool(own and len(own["train_val"])),
+        deployed=sample.deployed is not None or bool(predefined and len(predefined["train_val"])),
         grouped=bool(sampling.group),
-        copies=ties.copies,
-        notes=(*notes, *ties.notes, *_rare_classes(target, sets["train"], scheme, sampling.folds)),
+        copies=grouping.copies,
+        notes=(
+            *notes,
+            *grouping.notes,
+            *_rare_classes(target, sets["train"], scheme, sampling.folds),
+        ),
     )
 
 
@@ -118,12 +134,12 @@ def _scheme(sampling: Sampling, rows: int, time: Column | None) -> Scheme:
     return "iterated" if rows < SMALL_TABLE and time is None else "kfold"
 
 
-def _own_sets(sample: Sample, name: str, rows: Index) -> Sets:
+def _checked_predefined_sets(sample: Sample, name: str, rows: Index) -> Sets:
     if sample.deployed is not None:
         raise InputError(
             "A split column and deployment data would both define the validation set. Keep one."
         )
-    sets = own_sets(sample.column(name), rows)
+    sets = predefined_sets(sample.column(name), rows)
     if not len(sets["train"]):
         raise InputError(f"The split column “{name}” marks no training rows. Mark some as train.")
     if len(sets["train_val"]) and not len(sets["val"]):
@@ -135,17 +151,20 @@ def _own_sets(sample: Sample, name: str, rows: Index) -> Sets:
 
 
 def _outer_sets(
-    dealer: Shuffler, sample: Sample, rows: Index, main: Index, split: Split, sampling: Sampling
+    shuffler: Shuffler, sample: Sample, rows: Index, main: Index, split: Split, sampling: Sampling
 ) -> Sets:
-    """The test rows, any fixed validation rows, and as training the pool that fits draw on."""
+    """The test set, any fixed validation set, and as "train" the rows that are left to split."""
     train, val, test = split
+    by_group = bool(sampling.group) and shuffler.times is None
     sets: Sets
     if sample.deployed is None:
-        folds = sampling.folds if dealer.noun == "group" else 1
-        pool, sealed = dealer.deal(main, [train + val, test], "the training and test sets", folds)
-        if dealer.times is not None and test:
-            pool = before_gap(dealer, pool, sampling.time_gap)
-        sets = {"train": pool, "val": NO_ROWS, "test": sealed}
+        folds = sampling.folds if by_group else 1
+        pool, test_rows = shuffler.split(
+            main, [train + val, test], "the training and test sets", folds
+        )
+        if shuffler.times is not None and test:
+            pool = before_gap(shuffler, pool, sampling.time_gap)
+        sets = {"train": pool, "val": NO_ROWS, "test": test_rows}
     else:
         _require_validation(val)
         deployed = rows[sample.deployed[rows]]
@@ -154,19 +173,12 @@ def _outer_sets(
                 f"The deployment data has {counted(len(deployed), 'row')} with a target. "
                 "It needs rows whose target is known, to score the model on."
             )
-        scored, sealed = dealer.deal(deployed, [val, test], "the deployment data's sets")
-        if dealer.noun == "group":
-            # The main table's rows of a deployed group would give that group away.
-            assert dealer.together is not None
-            main = main[~np.isin(dealer.together[main], dealer.together[deployed])]
-        sets = {"train": main, "val": scored, "test": sealed}
-    return _apart(dealer, sets)
-
-
-def _apart(dealer: Shuffler, sets: Sets) -> Sets:
-    if dealer.times is None or dealer.together is None:
-        return sets
-    return without_shared_groups(sets, dealer.together, dealer.random)
+        val_rows, test_rows = shuffler.split(deployed, [val, test], "the deployment data's sets")
+        if by_group and shuffler.groups is not None:
+            # Training on a group that is also in the deployment data would leak it.
+            main = main[~np.isin(shuffler.groups[main], shuffler.groups[deployed])]
+        sets = {"train": main, "val": val_rows, "test": test_rows}
+    return without_shared_groups(shuffler, sets)
 
 
 def _require_validation(share: float) -> None:
@@ -174,39 +186,38 @@ def _require_validation(share: float) -> None:
         raise InputError("The split leaves no validation rows. Give validation a share above 0.")
 
 
-def _single_fit(sets: Sets) -> Sequence[Fit]:
-    return [Fit({name: (rows,) for name, rows in sets.items() if len(rows)})]
+def _fit(sets: Sets) -> Fit:
+    return Fit({name: (rows,) for name, rows in sets.items() if len(rows)})
 
 
 def _fits(
-    dealer: Shuffler, sets: Sets, scheme: Scheme, split: Split, sampling: Sampling
+    shuffler: Shuffler, sets: Sets, scheme: Scheme, split: Split, sampling: Sampling
 ) -> tuple[Sequence[Fit], Sequence[Fit]]:
+    """The plan's `fits` and `few_fits`."""
     train, val, test = split
     pool = sets["train"]
     fixed: Blocks = {name: (rows,) for name, rows in sets.items() if name != "train" and len(rows)}
     held_out: SetName = "train_val" if "val" in fixed else "val"
-    fits: Sequence[Fit]
     if scheme == "holdout":
         _require_validation(val)
-    if dealer.times is not None and held_out == "val":
+    if shuffler.times is not None and held_out == "val":
         shares = [train, val] if scheme == "holdout" else [1.0] * (sampling.folds + 1)
-        periods = dealer.deal(pool, shares, "validation in time order")
-        fits = [
-            _single_fit(sets | _apart(dealer, {name: fit.rows(name) for name in fit.blocks}))[0]
-            for fit in forward_fits(dealer, periods, sampling.time_gap)
-        ]
+        periods = shuffler.split(pool, shares, "validation in time order")
+        folds = forward_chaining(shuffler, periods, sampling.time_gap)
+        fits = [_fit(sets | without_shared_groups(shuffler, fold)) for fold in folds]
         return fits, fits
-    if dealer.together is not None:
-        dealer = replace(dealer, times=None, noun=dealer.noun.replace("distinct time", "group"))
+    if sampling.group:
+        # Deployment data gives the validation set here, so keeping groups whole comes before time.
+        shuffler = replace(shuffler, times=None, noun="group")
     if scheme == "loo":
-        return left_out(dealer, pool, held_out, fixed)
+        return leave_one_out(shuffler, pool, held_out, fixed)
     if scheme == "holdout":
         shares = [train if held_out == "val" else train + test, val]
-        kept, held = dealer.deal(pool, shares, "the training and validation sets")
-        fits = _single_fit(sets | {"train": kept, held_out: held})
+        kept, held = shuffler.split(pool, shares, "the training and validation sets")
+        fits = [_fit(sets | {"train": kept, held_out: held})]
     else:
         repeats = sampling.repeats if scheme == "iterated" else 1
-        fits = folded(dealer, pool, sampling.folds, repeats, held_out, fixed)
+        fits = k_fold(shuffler, pool, sampling.folds, repeats, held_out, fixed)
     return fits, fits
 
 
@@ -217,4 +228,4 @@ def _rare_classes(target: Target, pool: Index, scheme: Scheme, folds: int) -> tu
     rare = [name for name, count in zip(target.classes, counts, strict=True) if count < folds]
     if not rare:
         return ()
-    return (f"Fewer rows than folds in class {listed(rare)}: some folds are scored without it.",)
+    return (f"Fewer rows than folds in class {listed(rare)}: some folds are val_rows without it.",)

@@ -1,22 +1,20 @@
-"""The validation schemes: from a pool of rows to fits."""
+"""The fits of K-fold and leave-one-out cross-validation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from engine.data.sets import SetName
 from engine.runtime.arrays import Index
 from engine.runtime.errors import InputError
-from engine.splits.dealing import Shuffler
-from engine.splits.plan import Fit, LeaveOneOut
+from engine.splits.plan import Blocks, Fit, LeaveOneOut
+from engine.splits.shuffler import Shuffler
 
 MOST_FITS = 1000
 MOST_LEFT_OUT = 25_000
-STAND_IN_FOLDS = 10
-
-Blocks = Mapping[SetName, tuple[Index, ...]]
+SUBSTITUTE_FOLDS = 10
 
 
-def folded(
-    dealer: Shuffler, pool: Index, folds: int, repeats: int, held_out: SetName, fixed: Blocks
+def k_fold(
+    shuffler: Shuffler, pool: Index, folds: int, repeats: int, held_out: SetName, fixed: Blocks
 ) -> list[Fit]:
     if folds * repeats > MOST_FITS:
         raise InputError(
@@ -25,21 +23,23 @@ def folded(
         )
     fits = []
     for repeat in range(repeats):
-        parts = dealer.deal(pool, [1] * folds, f"{folds} folds")
+        parts = shuffler.split(pool, [1] * folds, f"{folds} folds")
         for at, part in enumerate(parts):
             train = parts[:at] + parts[at + 1 :]
             fits.append(Fit({**fixed, "train": train, held_out: (part,)}, repeat))
     return fits
 
 
-def left_out(
-    dealer: Shuffler, pool: Index, held_out: SetName, fixed: Blocks
+def leave_one_out(
+    shuffler: Shuffler, pool: Index, held_out: SetName, fixed: Blocks
 ) -> tuple[Sequence[Fit], Sequence[Fit]]:
-    """The leave-one-out fits, and the few that stand in for them."""
-    fits = LeaveOneOut(*dealer.line_up(pool), held_out, fixed)
+    """The leave-one-out fits, and the K-fold fits that replace them in slow analyses."""
+    fits = LeaveOneOut(*shuffler.order(pool), held_out, fixed)
     if len(fits) > MOST_LEFT_OUT:
         raise InputError(
             f"Leave-one-out would need {len(fits):,} fits, and the limit is {MOST_LEFT_OUT:,}. "
             "Use K-fold, which is as reliable on a table this large."
         )
-    return fits, folded(dealer, pool, max(2, min(STAND_IN_FOLDS, len(fits))), 1, held_out, fixed)
+    return fits, k_fold(
+        shuffler, pool, max(2, min(SUBSTITUTE_FOLDS, len(fits))), 1, held_out, fixed
+    )

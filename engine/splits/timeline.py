@@ -3,19 +3,35 @@
 import numpy as np
 
 from engine.data.sample import Sample
-from engine.data.sets import SetName
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
-from engine.splits.dealing import Shuffler
-from engine.splits.plan import Fit
+from engine.splits.plan import Sets
+from engine.splits.shuffler import Shuffler
+from engine.study.schema import ROW_ORDER, Sampling
 from engine.tables.table import Column
 
 FEWEST_TIMES = 12
-MOST_RUNS = 5  # Of five blocks each, one of them held out.
+MOST_HELD_OUT_BLOCKS = 5
 
 
-def ordering_date(sample: Sample) -> Column | None:
-    """The first date column by which the main table's rows are sorted, either way."""
+def time_column(sample: Sample, sampling: Sampling) -> Column | None:
+    if sampling.time is None:
+        return None if sampling.sets or sampling.group else _sorted_date_column(sample)
+    if not sampling.time:
+        return None
+    if sampling.time == ROW_ORDER:
+        return Column(ROW_ORDER, "number", np.arange(sample.table.rows, dtype=float))
+    column = sample.column(sampling.time)
+    if column.kind not in ("number", "date"):
+        raise InputError(
+            f"The time column “{column.name}” holds text, which has no order in time. "
+            "Choose a column of dates or numbers."
+        )
+    return column
+
+
+def _sorted_date_column(sample: Sample) -> Column | None:
+    """The first date column by which the main table's rows are sorted, up or down."""
     for column in sample.table.columns:
         if column.kind != "date" or column.name in dict(sample.unmatched):
             continue
@@ -29,61 +45,63 @@ def ordering_date(sample: Sample) -> Column | None:
     return None
 
 
-def stretches(times: Floats, rows: Index) -> Index:
-    """Labels for runs of neighbouring times, long enough to be nearly independent."""
+def time_blocks(times: Floats, rows: Index) -> Index:
+    """Labels for blocks of consecutive times, long enough to be nearly independent."""
     labels = np.zeros(len(times), dtype=np.intp)
     earlier = np.searchsorted(np.sort(times[rows]), times[rows])
     labels[rows] = earlier // max(1, round(np.sqrt(len(rows)) / 2))
     return labels
 
 
-def before_gap(dealer: Shuffler, rows: Index, gap: int) -> Index:
-    """The rows without the latest `gap`, nor any that share a time with those."""
+def before_gap(shuffler: Shuffler, rows: Index, gap: int) -> Index:
+    """The rows without the latest `gap` of them, and without any that share their times."""
     if not gap:
         return rows
-    lined_up, bounds = dealer.line_up(rows)
+    ordered, bounds = shuffler.order(rows)
     end = bounds[bounds <= len(rows) - gap].max(initial=0)
     if not end:
         raise InputError(
             f"A gap of {gap:,} rows leaves nothing of a period of {len(rows):,} rows. "
             "Use a smaller gap or fewer folds."
         )
-    return np.sort(lined_up[:end])
+    return np.sort(ordered[:end])
 
 
-def forward_fits(dealer: Shuffler, periods: tuple[Index, ...], gap: int) -> list[Fit]:
-    """One fit for each period but the first, trained on all that came before it."""
-    fits = []
-    for next_period in range(1, len(periods)):
-        past = before_gap(dealer, np.concatenate(periods[:next_period]), gap)
-        train, train_val = _hold_out_blocks(dealer, past)
-        fits.append(
-            Fit({"train": (train,), "train_val": (train_val,), "val": (periods[next_period],)})
-        )
-    return fits
+def forward_chaining(shuffler: Shuffler, periods: tuple[Index, ...], gap: int) -> list[Sets]:
+    """The sets for validating on each period but the first, after training on the earlier ones."""
+    folds: list[Sets] = []
+    for at in range(1, len(periods)):
+        past = before_gap(shuffler, np.concatenate(periods[:at]), gap)
+        train, train_val = _hold_out_blocks(shuffler, past)
+        folds.append({"train": train, "train_val": train_val, "val": periods[at]})
+    return folds
 
 
-def _hold_out_blocks(dealer: Shuffler, past: Index) -> tuple[Index, Index]:
-    times = len(dealer.line_up(past)[1]) - 1
-    count = max(2, min(times, 5 * min(MOST_RUNS, max(1, times // 10))))
-    blocks = dealer.deal(past, [1] * count, "a fit's own period")
-    # Inner blocks only, so that scoring them is no forecast.
-    inner = (start + int(dealer.random.integers(1, 4)) for start in range(0, count, 5))
+def _hold_out_blocks(shuffler: Shuffler, past: Index) -> tuple[Index, Index]:
+    """The training and training-validation rows: one block of time in five is held out."""
+    times = len(shuffler.order(past)[1]) - 1
+    count = max(2, min(times, 5 * min(MOST_HELD_OUT_BLOCKS, max(1, times // 10))))
+    blocks = shuffler.split(past, [1] * count, "a fit's own period")
+    # The held-out block is never the first or last of its five, so scoring it is no forecast.
+    inner = (start + int(shuffler.random.integers(1, 4)) for start in range(0, count, 5))
     held = [min(at, count - 1) for at in inner]
     kept = [block for at, block in enumerate(blocks) if at not in held]
     return np.sort(np.concatenate(kept)), np.sort(np.concatenate([blocks[at] for at in held]))
 
 
-def without_shared_groups(
-    sets: dict[SetName, Index], groups: Index, random: np.random.Generator
-) -> dict[SetName, Index]:
-    """Give each group that spans several sets to one of them, and drop its other rows."""
+def without_shared_groups(shuffler: Shuffler, sets: Sets) -> Sets:
+    """The sets of a split by time, with each group that spans several kept in only one of them.
+
+    That set is drawn in proportion to the group's rows in each. Its other rows are dropped.
+    """
+    if shuffler.times is None or (groups := shuffler.groups) is None:
+        return sets
     counts = np.array([np.bincount(groups[rows], minlength=len(groups)) for rows in sets.values()])
     shared = np.flatnonzero(np.count_nonzero(counts, axis=0) > 1)
-    reached = np.cumsum(counts[:, shared], axis=0) / counts[:, shared].sum(axis=0)
-    draws = (random.permutation(len(shared)) + 0.5) / max(1, len(shared))
+    cumulative = np.cumsum(counts[:, shared], axis=0) / counts[:, shared].sum(axis=0)
+    draws = (shuffler.random.permutation(len(shared)) + 0.5) / max(1, len(shared))
     owner = counts.argmax(axis=0)
-    owner[shared] = (reached < draws).sum(axis=0)
+    owner[shared] = (cumulative < draws).sum(axis=0)
     kept = {name: rows[owner[groups[rows]] == at] for at, (name, rows) in enumerate(sets.items())}
     if any(len(sets[name]) and not len(rows) for name, rows in kept.items()):
         raise InputError(

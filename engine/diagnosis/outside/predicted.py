@@ -29,7 +29,7 @@ from engine.diagnosis.outside.names import (
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted, listed
-from engine.splits.own import own_sets
+from engine.splits.predefined import predefined_sets
 from engine.study.schema import MetricName, Predicted, Task
 from engine.tables.table import Column, Table
 
@@ -84,7 +84,7 @@ def score(
 ) -> Scored:
     """Until they are revealed, the test rows are blanked before anything else reads the table."""
     roles = find_roles(table, given)
-    members = own_sets(roles.sets, np.arange(table.rows))
+    members = predefined_sets(roles.sets, np.arange(table.rows))
     notes, test_rows = [], len(members["test"])
     if not len(members["val"]) and (given.test_as_validation or revealed):
         test_rows *= not given.test_as_validation

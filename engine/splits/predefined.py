@@ -1,15 +1,16 @@
-"""A column in which the user has named each row's set."""
+"""Predefined splits, in which a column names each row's set."""
 
 import numpy as np
 
 from engine.data.sets import SET_LABELS, SetName, set_named
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
+from engine.splits.plan import Sets, Split
 from engine.tables.table import Column
 
 
-def own_sets(column: Column, rows: Index) -> dict[SetName, Index]:
-    """Those of these rows that lie in each set. A row with an empty cell lies in none."""
+def predefined_sets(column: Column, rows: Index) -> Sets:
+    """The given rows, by set. A row with an empty cell is in no set."""
     values = column.values[rows]
     codes: dict[SetName, list[float]] = {name: [] for name in SET_LABELS}
     for code in np.unique(values[~np.isnan(values)]):
@@ -23,22 +24,20 @@ def own_sets(column: Column, rows: Index) -> dict[SetName, Index]:
     return {name: rows[np.isin(values, found)] for name, found in codes.items()}
 
 
-def own_shares(
-    sets: dict[SetName, Index], asked: tuple[float, float, float]
-) -> tuple[float, float, float]:
-    """In percent. Training rows that are yet to be divided are divided as `asked`."""
+def predefined_shares(sets: Sets, asked: Split) -> Split:
+    """The sets' shares in percent. Without a validation set, `asked` divides the training rows."""
     total = sum(map(len, sets.values()))
     val, test = (100 * len(sets[name]) / total for name in ("val", "test"))
     val = val or (100 - test) * asked[1] / (asked[0] + asked[1])
     return 100 - val - test, val, test
 
 
-def parted_by(sets: dict[SetName, Index], labels: Index) -> int:
-    """How many labels lie in several sets."""
-    present = np.concatenate([np.unique(labels[rows]) for rows in sets.values()])
+def count_split_groups(sets: Sets, groups: Index) -> int:
+    """How many groups have rows in more than one set."""
+    present = np.concatenate([np.unique(groups[rows]) for rows in sets.values()])
     return int(np.count_nonzero(np.unique(present, return_counts=True)[1] > 1))
 
 
-def looks_ahead(sets: dict[SetName, Index], times: Floats) -> bool:
+def trains_on_future(sets: Sets, times: Floats) -> bool:
     held_out = np.concatenate([sets["val"], sets["test"]])
     return bool((times[held_out] < times[sets["train"]].max(initial=-np.inf)).any())

@@ -13,7 +13,7 @@ from engine.study.reading import Kind, Reading
 from engine.tables import text
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
-from engine.tables.source import CELLS_PER_CHUNK, Chunk, Layout, Row, text_chunk
+from engine.tables.source import CELLS_PER_CHUNK, CellSource, Chunk, Layout, Row, text_chunk
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
@@ -24,7 +24,7 @@ looks_like_arff = re.compile(rb"(?i)(?:\xef\xbb\xbf)?(?:\s|%[^\r\n]*+)*+@relatio
 
 def open_arff(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Arff"]:
     found = yield from text.open_text(name, file, reading.encoding, notes)
-    return Arff(name, found, replace(reading, encoding=found.encoding), found.most_lines)
+    return Arff(name, replace(reading, encoding=found.encoding), found.most_lines, found)
 
 
 def _unquoted(cell: str) -> str:
@@ -34,35 +34,25 @@ def _unquoted(cell: str) -> str:
 
 
 @dataclass(eq=False)
-class Arff:
-    name: str
+class Arff(CellSource):
     file: text.TextFile
-    reading: Reading
-    most_rows: int
-    sheets: tuple[str, ...] = ()
     zeros: list[str] = field(default_factory=list)  # What a sparse row leaves unsaid.
 
     def _lines(self) -> Iterator[tuple[int, str]]:
-        blocks = self.file.blocks(text.BLOCK_BYTES // 8)
-        lines = (line for block in blocks for line in block.decode().removesuffix("\n").split("\n"))
-        for number, line in enumerate(map(str.strip, lines), 1):
-            if line and line[0] != "%":
-                yield number, line
+        for first, block in self.file.blocks(text.BLOCK_BYTES // 8):
+            for number, line in enumerate(map(str.strip, block.decode().split("\n")), first):
+                if line and line[0] != "%":
+                    yield number, line
 
     def layout(self, notes: Notes) -> Layout:
         names: list[str] = []
         declared: dict[int, Kind] = {}
-        bare: set[int] = set()
         for number, line in self._lines():
             if line.lower().startswith("@data") and names:
                 check_shape(self.name, 0, len(names))
+                bare = frozenset(at for at, kind in declared.items() if kind == "number")
                 return Layout(
-                    names,
-                    number + 1,
-                    bare=frozenset(bare),
-                    mark="point",
-                    declared=declared,
-                    exact=True,
+                    names, number + 1, bare=bare, mark="point", declared=declared, exact=True
                 )
             if attribute := _ATTRIBUTE.match(line):
                 at, kind = len(names), attribute[2].lower()
@@ -73,7 +63,6 @@ class Arff:
                     self.zeros[at] = _unquoted(next(iter(_WORD.findall(attribute[2])), ""))
                 elif kind.startswith(("numeric", "real", "integer")):
                     declared[at] = "number"
-                    bare.add(at)
                 elif kind.startswith("date"):
                     declared[at] = "date"
                 elif kind.startswith("relational"):
@@ -93,9 +82,9 @@ class Arff:
                 continue
             rows.append(Row(number, cells))
             if len(rows) * layout.width >= CELLS_PER_CHUNK:
-                yield text_chunk(rows, layout.width, number / self.most_rows, notes)
+                yield text_chunk(rows, layout.width, notes)
                 rows = []
-        yield text_chunk(rows, layout.width, 1.0, notes)
+        yield text_chunk(rows, layout.width, notes)
 
     def _sparse(self, line: str) -> list[str] | None:
         words, cells = _WORD.findall(line[: line.rfind("}")]), self.zeros.copy()

@@ -1,6 +1,6 @@
 """From an opened source to typed columns, with the notes and questions that go with them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -28,7 +28,7 @@ _COLUMNS_AT_ONCE = 3
 _NO_DATA = {"unfilled row": unfilled_rows, "total row": summed_rows}
 
 
-def assemble(name: str, source: CellSource, notes: Notes) -> Job[Table]:
+def assemble(source: CellSource, notes: Notes) -> Job[Table]:
     """The table, still without its fingerprint."""
     reading = source.reading
     layout = yield from in_thread(partial(source.layout, notes))
@@ -41,7 +41,7 @@ def assemble(name: str, source: CellSource, notes: Notes) -> Job[Table]:
         # A column that only began with bare numbers is gathered again, as text.
         layout = replace(layout, bare=layout.bare - relabelled)
         found = Notes()
-        body, positions = yield from _body(name, source, layout, found)
+        body, positions = yield from _body(source, layout, found)
         hints = _hints(layout, positions, reading, found)
         read = yield from _typed(body, hints)
         relabelled = {at for at, each in zip(positions, read, strict=True) if each is None}
@@ -64,17 +64,17 @@ def assemble(name: str, source: CellSource, notes: Notes) -> Job[Table]:
             reading, header_row=layout.header.line if layout.header else 0
         )
     columns = tuple(each.column for each in typed)
-    return Table(name, columns, "", notes.written(), tuple(notes.questions), reading, source.sheets)
+    return Table(
+        source.name, columns, "", notes.written(), tuple(_questions(typed)), reading, source.sheets
+    )
 
 
-def _body(
-    name: str, source: CellSource, layout: Layout, notes: Notes
-) -> Job[tuple[Body, list[int]]]:
+def _body(source: CellSource, layout: Layout, notes: Notes) -> Job[tuple[Body, list[int]]]:
     """The rows of data, and the positions of the columns that have a name or a cell."""
-    body = yield from gather(name, source, layout, notes)
+    body = yield from gather(source, layout, notes)
     if not len(body.lines):
         raise InputError(
-            f"{name} has a header but no rows. Check that it was saved in full, "
+            f"{source.name} has a header but no rows. Check that it was saved in full, "
             "or correct the header row and the separator."
         )
     if not layout.exact:
@@ -156,27 +156,30 @@ def _report(body: Body, typed: list[TypedColumn], notes: Notes) -> None:
             f"Counted {{}}{such_as} as missing", "unreadable cell", name, body.lines[each.unread]
         )
         notes.cells("Blanked {}", "missing-value code", name, body.lines[each.coded])
-    if numbers := [each for each in typed if each.doubtful_number]:
-        cell = numbers[0].doubtful_number or ""
-        meanings = {"point": "thousands separator", "comma": "decimal mark"}
-        if "." in cell:
-            meanings = {"point": "decimal mark", "comma": "thousands separator"}
+
+
+def _questions(typed: list[TypedColumn]) -> Iterator[Question]:
+    if numbers := {each: each.doubtful_number for each in typed if each.doubtful_number}:
+        first, cell = next(iter(numbers.items()))
         sign = "point" if "." in cell else "comma"
-        ways = {mark: f"the {sign} as a {meaning}" for mark, meaning in meanings.items()}
-        notes.questions.append(_question(numbers, cell, "decimal", numbers[0].mark, ways))
-    if dates := [each for each in typed if each.doubtful_date]:
-        ways = {"day_first": "the day first", "month_first": "the month first"}
-        cell = dates[0].doubtful_date or ""
-        notes.questions.append(_question(dates, cell, "date_order", dates[0].order, ways))
+        ways = {
+            mark: f"{sign} as a {'decimal mark' if mark == sign else 'thousands separator'}"
+            for mark in ("point", "comma")
+        }
+        yield _question(numbers, "decimal", first.mark, ways)
+    if dates := {each: each.doubtful_date for each in typed if each.doubtful_date}:
+        ways = {"day_first": "day first", "month_first": "month first"}
+        yield _question(dates, "date_order", next(iter(dates)).order, ways)
 
 
 def _question(
-    columns: list[TypedColumn], cell: str, setting: str, used: str | None, ways: dict[str, str]
+    cells: dict[TypedColumn, str], setting: str, used: str | None, ways: dict[str, str]
 ) -> Question:
+    """`cells` has an ambiguous cell of each column, and `ways` describes the setting's values."""
     answers = sorted(ways, key=lambda way: way != used)
-    names = listed(each.column.name for each in columns)
+    names = listed(each.column.name for each in cells)
     return Question(
-        f"Cells such as {cell} in {names} are ambiguous. They were read with {ways[answers[0]]}; "
-        f"the other choice is {ways[answers[1]]}.",
-        tuple((ways[way].removeprefix("the ").capitalize(), {setting: way}) for way in answers),
+        f"Cells such as {next(iter(cells.values()))} in {names} are ambiguous. They were read with "
+        f"the {ways[answers[0]]}; the other choice is the {ways[answers[1]]}.",
+        tuple((ways[way].capitalize(), {setting: way}) for way in answers),
     )

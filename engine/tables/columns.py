@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ import polars as pl
 from engine.runtime.arrays import NO_ROWS, Floats, Index
 from engine.study.reading import Kind
 from engine.tables import dates
-from engine.tables.cells import Cells
+from engine.tables.gather import Cells
 from engine.tables.labels import in_usual_case, read_labels
 from engine.tables.name_hints import says_cluster, says_subject
 from engine.tables.numbers import read_numbers
@@ -22,7 +22,7 @@ from engine.tables.spellings import (
     MISSING_VALUE,
     PLAIN_CHARACTERS,
     Mark,
-    is_number,
+    is_any_number,
     plain,
 )
 from engine.tables.table import Column, label_kind
@@ -78,7 +78,7 @@ def read_column(cells: Cells, hints: Hints) -> TypedColumn | None:
     if cells.numbers is None:
         typed: TypedColumn | None = _from_text(text, hints)
     else:
-        typed = _from_bare(Cells(text, cells.numbers, cells.odd), cells.numbers, hints)
+        typed = _from_bare(replace(cells, text=text), cells.numbers, hints)
     if typed is None:
         return None
     typed.coded = coded
@@ -191,11 +191,7 @@ def _without_missing(text: pl.Series) -> pl.Series:
 def _words(text: pl.Series) -> pl.Series:
     """The cells that count against a column of values. Errors and infinities do not."""
     text = text.drop_nulls()
-    return (
-        text.filter(~(text.str.contains(ERROR) | text.str.contains(INFINITE)))
-        if len(text)
-        else text
-    )
+    return text.filter(~text.str.contains(f"{ERROR}|{INFINITE}")) if len(text) else text
 
 
 def _examples(text: pl.Series) -> list[str]:
@@ -240,16 +236,13 @@ def _mostly_numbers(values: Floats, words: pl.Series) -> bool:
 
 
 def _blank_codes(typed: TypedColumn, hints: Hints) -> None:
+    """Blanks the numbers that equal a missing-value code, so that -200 also matches -200,0."""
     spelled = [plain(code.strip()) for code in hints.codes]
-    numeric = [code for code in spelled if is_number["point"](code) or is_number["comma"](code)]
-    if numeric:
-        codes = [read_numbers(pl.Series([code]), hints.mark, "point").values[0] for code in numeric]
-        coded = np.isin(typed.column.values, codes)
-        if coded.any():
-            typed.column = Column(
-                hints.name, "number", np.where(coded, np.nan, typed.column.values)
-            )
-            typed.coded = np.union1d(typed.coded, np.flatnonzero(coded))
+    numeric = [code for code in spelled if is_any_number(code)]
+    codes = [read_numbers(pl.Series([code]), hints.mark, "point").values[0] for code in numeric]
+    if codes and (coded := np.isin(typed.column.values, codes)).any():
+        typed.column = replace(typed.column, values=np.where(coded, np.nan, typed.column.values))
+        typed.coded = np.union1d(typed.coded, np.flatnonzero(coded))
 
 
 def _number_to_date(typed: TypedColumn, hints: Hints) -> None:
@@ -257,18 +250,13 @@ def _number_to_date(typed: TypedColumn, hints: Hints) -> None:
     if hints.kind != "date" and not (hints.kind is None and _is_named_date(hints.name)):
         return
     numbers = typed.column.values
-    values, way = dates.dates_from_numbers(numbers)
+    values, way, likely = dates.dates_from_numbers(numbers)
     lost = np.flatnonzero(np.isnan(values) & ~np.isnan(numbers))
     if hints.kind is None:
         present = values[~np.isnan(values)]
         # Between 1955 and 2065.
         plausible = len(present) and present.min() > -4.8e8 and present.max() < 3e9
-        if (
-            len(lost)
-            or not plausible
-            or way == "years"
-            or (way == "Unix times" and present.min() < 3e8)
-        ):
+        if len(lost) or not (plausible and likely):
             return
     typed.column = Column(hints.name, "date", values)
     typed.remark = f"Read the numbers in {{}} as dates ({way})."

@@ -175,8 +175,8 @@ def read_times(cells: pl.Series) -> Floats:
     return hours.to_series().to_numpy(writable=True)
 
 
-def dates_from_numbers(values: Floats) -> tuple[Floats, str]:
-    """Numbers that stand for dates, and how they do."""
+def dates_from_numbers(values: Floats) -> tuple[Floats, str, bool]:
+    """The numbers as dates, what they were taken for, and whether that needs no confirming."""
     present = values[~np.isnan(values)]
     low, high = np.percentile(present, [5, 95]) if len(present) else (0, 0)
     for first, last, form, way in (
@@ -186,9 +186,12 @@ def dates_from_numbers(values: Floats) -> tuple[Floats, str]:
     ):
         if first <= low and high <= last and (present % 1 == 0).all():
             digits = pl.Series(values).cast(pl.Int64, strict=False).cast(pl.String)
-            return _parsed(digits + "0101"[len(form) - 2 :], "%Y%m%d"), way
+            # A year alone is as useful as a number, so it becomes a date only on request.
+            return _parsed(digits + "0101"[len(form) - 2 :], "%Y%m%d"), way, form != "%Y"
     if high < 150_000:
         seconds, way = np.round((values - 25_569) * DAY), "a spreadsheet's day numbers"
     else:
         seconds, way = values / 1000 ** max(0, int(np.log10(high) - 8) // 3), "Unix times"
-    return np.where(np.abs(seconds) < 2e11, seconds, np.nan), way
+    # Unix times before 1979 are small enough to be ordinary numbers.
+    likely = high < 150_000 or not (seconds < 3e8).any()
+    return np.where(np.abs(seconds) < 2e11, seconds, np.nan), way, likely

@@ -1,7 +1,7 @@
 """Delimited text. Polars splits each regular block; the csv module takes the irregular ones."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -20,27 +20,20 @@ from engine.tables.notes import Notes
 from engine.tables.shapes import is_remark, starts_comment
 from engine.tables.source import (
     CELLS_PER_CHUNK,
+    CellSource,
     Chunk,
     Layout,
     Row,
     head_rows,
     text_chunk,
 )
-from engine.tables.splitting import (
-    SPACES,
-    delimiter,
-    find_separator,
-    prepared,
-    split,
-    unquoted,
-)
+from engine.tables.splitting import SPACES, delimiter, find_separator, prepared, split, unquoted
 
 _HEAD_BYTES = 2**18
 _NAMED_SEPARATORS = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _SEP_LINE = re.compile(rb'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
 _IS_COMMENT = re.compile(rb"(?:#+|//|%)\s")
 _BLANK = b",;\t \n"
-_SHORT = "Filled out {} with missing values"
 
 
 def open_delimited(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Delimited"]:
@@ -56,27 +49,26 @@ def open_delimited(name: str, file: BinaryIO, reading: Reading, notes: Notes) ->
         raise InputError("A quote or a line end cannot be the separator. Try , ; | or a tab.")
     separator = separator or find_separator(head[: head.find(b"\n", _HEAD_BYTES // 4) + 1 or None])
     yield BUSY
-    rows = list(split(prepared(head, separator), separator, 1))
+    rows = list(_rows(prepared(head, separator), separator, 1))
     if b'"' not in head and all(any(row.cells) for row in rows):
         check_shape(name, (found.most_lines - 1) * 99 // 100 - head_rows(reading))
-    if separator == SPACES:
-        rows = [_without_hash(row) for row in rows]
     reading = replace(reading, encoding=found.encoding, separator=separator)
-    return Delimited(name, found, separator, rows, reading, found.most_lines)
+    return Delimited(name, reading, found.most_lines, found, separator, rows)
 
 
-def _without_hash(row: Row) -> Row:
-    """Spaces part a comment mark from its first word, which is no cell boundary."""
-    if len(row.cells) > 1 and row.cells[0] in ("#", "%", "//"):
-        return Row(row.line, [f"# {row.cells[1]}", *row.cells[2:]])
-    return row
+def _rows(block: bytes, separator: str, first_line: int) -> Iterator[Row]:
+    """The block's rows. The space after a comment mark does not count as a separator."""
+    for row in split(block, separator, first_line):
+        if separator == SPACES and len(row.cells) > 1 and row.cells[0] in ("#", "%", "//"):
+            row.cells[:2] = [f"# {row.cells[1]}"]
+        yield row
 
 
 def _head(file: text.TextFile, reading: Reading) -> bytes:
     """The first lines, up to enough that are neither empty nor comments."""
     lines: list[bytes] = []
     filled = size = quotes = 0
-    for block in file.blocks(_HEAD_BYTES // 4):
+    for _, block in file.blocks(_HEAD_BYTES // 4):
         for line in block.splitlines(keepends=True):
             lines.append(line)
             filled += bool(line.strip(_BLANK)) and not _IS_COMMENT.match(line)
@@ -89,31 +81,23 @@ def _head(file: text.TextFile, reading: Reading) -> bytes:
 
 
 @dataclass(eq=False)
-class Delimited:
-    name: str
+class Delimited(CellSource):
     file: text.TextFile
     separator: str
     head: list[Row]
-    reading: Reading
-    most_rows: int
-    sheets: tuple[str, ...] = ()
 
     def layout(self, notes: Notes) -> Layout:
         return find_layout(self.name, self.head, self.reading, notes)
 
     def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]:
         splitter = _Splitter(self.separator, layout, notes, self.head)
-        line = 1
-        for block in self.file.blocks(text.BLOCK_BYTES):
-            done = self.file.file.tell() / self.file.size
-            if line < layout.first_line:
-                *skipped, rest = block.split(b"\n", layout.first_line - line)
-                line += len(skipped)
-                block = rest if line == layout.first_line else b""
-            if done >= 1 and block.endswith(b"\n\n"):
+        for line, whole in self.file.blocks(text.BLOCK_BYTES):
+            above = max(0, layout.first_line - line)
+            *skipped, block = whole.split(b"\n", above)
+            if block.endswith(b"\n\n") and self.file.file.tell() >= self.file.size:
                 block = block.rstrip(b"\n") + b"\n"
-            if block:
-                line = yield from splitter.chunks(prepared(block, self.separator), line, done)
+            if block and len(skipped) == above:
+                yield from splitter.chunks(prepared(block, self.separator), line + above)
 
 
 class _Splitter:
@@ -125,24 +109,22 @@ class _Splitter:
         self.fields = max(layout.width, lengths[len(lengths) // 2] if lengths else 0)
         self.is_ragged = False
 
-    def chunks(self, block: bytes, line: int, done: float) -> Generator[Chunk, None, int]:
-        """The block's rows; returns the number of the line after it."""
-        if block.endswith(b"\n") and (regular := self._regular(block, line)):
-            yield Chunk(regular[0], regular[1], done)
-            return regular[2]
+    def chunks(self, block: bytes, line: int) -> Iterator[Chunk]:
+        if block.endswith(b"\n") and (chunk := self._regular(block, line)):
+            yield chunk
+            return
         rows: list[Row] = []
-        for row in split(block, self.separator, line):
+        for row in _rows(block, self.separator, line):
             if len(rows) * self.fields >= CELLS_PER_CHUNK:
-                yield self._irregular(rows, done)
+                yield self._irregular(rows)
                 rows = []
-            rows.append(_without_hash(row) if self.separator == SPACES else row)
+            rows.append(row)
         if not block.endswith(b"\n") and self._is_cut_off(rows[-1], block):
             self.notes.say(
                 f"The file ends in the middle of line {rows.pop().line}, which was skipped. "
                 "If it was cut off, copy or export it again."
             )
-        yield self._irregular(rows, done)
-        return line + block.count(b"\n")
+        yield self._irregular(rows)
 
     def _is_cut_off(self, last: Row, block: bytes) -> bool:
         if last.cells and last.cells[-1].startswith('"') and block.count(b'"') % 2:
@@ -150,19 +132,18 @@ class _Splitter:
         short = len(last.cells) < self.layout.width and any(last.cells) and not self.is_ragged
         return short and not starts_comment(last.cells[0]) and not is_remark(last.cells)
 
-    def _irregular(self, rows: list[Row], done: float) -> Chunk:
+    def _irregular(self, rows: list[Row]) -> Chunk:
         width = self.layout.width
         short = [row for row in rows if 1 < len(row.cells) < width and any(row.cells)]
         self._note_short([row.line for row in short if not starts_comment(row.cells[0])])
-        return text_chunk(rows, width, done, self.notes)
+        return text_chunk(rows, width, self.notes)
 
     def _note_short(self, lines: list[int] | Index) -> None:
         self.is_ragged |= len(lines) > 0
-        self.notes.lines(_SHORT, "short row", lines)
+        self.notes.lines("Filled out {} with missing values", "short row", lines)
 
-    def _regular(self, block: bytes, line: int) -> tuple[pl.DataFrame, Index, int] | None:
-        """The block's rows, their lines and the next line, unless it has rows that are too long
-        or quotes out of place."""
+    def _regular(self, block: bytes, line: int) -> Chunk | None:
+        """The block as polars reads it, or None if it has long rows or misplaced quotes."""
         if b'"' in block and f'{self.mark} "'.encode() in block:
             return None
         width = self.layout.width
@@ -173,7 +154,7 @@ class _Splitter:
         frame = frame[:, :width] if self.fields > width else frame
         may_be_short = width > 1 and frame[:, width - 1].has_nulls()
         if b'"' not in block and not may_be_short:
-            return frame, np.arange(line, line + frame.height), line + frame.height
+            return Chunk(frame, np.arange(line, line + frame.height))
         codes = np.frombuffer(block, np.uint8)
         ends = np.flatnonzero(codes == ord("\n"))
         quotes_matter = b'"' in block and (may_be_short or len(ends) != frame.height)
@@ -186,7 +167,7 @@ class _Splitter:
             marks = np.flatnonzero(codes == ord(self.mark))
             counts = np.diff(np.searchsorted(marks[outside[marks]], ends[closing]), prepend=0) + 1
             self._note_short(lines[(counts > 1) & (counts < width)])
-        return frame, lines, line + len(ends)
+        return Chunk(frame, lines)
 
     def _numeric_frame(self, block: bytes) -> pl.DataFrame | None:
         """The quick way, with the bare columns parsed as they are split."""

@@ -1,6 +1,6 @@
 """A source's chunks into whole columns, without the rows that hold no data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -8,7 +8,6 @@ import polars as pl
 from engine.runtime.arrays import NO_ROWS, Floats, Index, Mask
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import Job, Progress
-from engine.tables.cells import Cells
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
 from engine.tables.shapes import COMMENT, SURE_COMMENT
@@ -16,7 +15,51 @@ from engine.tables.source import CellSource, Layout
 from engine.tables.spellings import ERROR, MISSING_VALUE
 
 SHARE_OF_WORK = 0.8
-_NO_TEXT = pl.Series(dtype=pl.String)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Either all `text`, or `numbers` with `text` for the few `odd` rows that hold something
+    else. Text is stripped, and null where empty."""
+
+    text: pl.Series
+    numbers: Floats | None = None
+    odd: Index = field(default_factory=lambda: NO_ROWS)
+
+    def rows_of(self, chosen: pl.Series) -> Index:
+        """The rows of the chosen entries of `text`."""
+        at = np.flatnonzero(chosen.fill_null(False).to_numpy())
+        return at if self.numbers is None else self.odd[at]
+
+    def last(self, count: int) -> list[str]:
+        """The last cells, as text."""
+        if self.numbers is None:
+            return self.text.tail(count).fill_null("").to_list()
+        cells = ["" if value != value else repr(value) for value in self.numbers[-count:].tolist()]
+        start = len(self.numbers) - len(cells)
+        for at in range(int(np.searchsorted(self.odd, start)), len(self.odd)):
+            cells[self.odd[at] - start] = self.text[at]
+        return cells
+
+    @property
+    def is_empty(self) -> bool:
+        if self.text.count():
+            return False
+        return self.numbers is None or bool(
+            np.isnan(self.numbers[0]) and np.isnan(self.numbers).all()
+        )
+
+    def keeping(self, kept: Mask) -> "Cells":
+        if self.numbers is None:
+            return Cells(self.text.filter(kept))
+        count = int(kept.sum())
+        if kept[:count].all():  # Only the end goes, which needs no copy.
+            odd = self.odd[self.odd < count]
+            return Cells(self.text.head(len(odd)), self.numbers[:count], odd)
+        staying = kept[self.odd]
+        odd = self.odd[staying]
+        odd = odd - np.searchsorted(np.flatnonzero(~kept), odd)
+        return Cells(self.text.filter(staying), self.numbers[kept], odd)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,20 +100,19 @@ class _Gathering:
             values[odd] = np.nan
 
     def cells(self, rows: int) -> Cells:
-        text = pl.concat(self.texts) if self.texts else _NO_TEXT
-        if self.numbers is None:
-            return Cells(text)
-        return Cells(text, self.numbers[:rows], np.concatenate([NO_ROWS, *self.odd]))
+        text = pl.concat(self.texts) if self.texts else pl.Series(dtype=pl.String)
+        numbers = None if self.numbers is None else self.numbers[:rows]
+        return Cells(text, numbers, np.concatenate([NO_ROWS, *self.odd]))
 
 
-def gather(name: str, source: CellSource, layout: Layout, notes: Notes) -> Job[Body]:
-    size = source.most_rows
+def gather(source: CellSource, layout: Layout, notes: Notes) -> Job[Body]:
+    name, size = source.name, source.most_rows
     columns = [
         _Gathering(np.empty(size) if at in layout.bare else None) for at in range(layout.width)
     ]
     all_lines = np.empty(size, dtype=np.intp)
     rows = 0
-    for frame, lines, done in source.chunks(layout, notes):
+    for frame, lines in source.chunks(layout, notes):
         if pl.String in frame.dtypes:
             stripped = pl.col(pl.String).str.strip_chars()
             frame = frame.with_columns(pl.when(stripped != "").then(stripped).name.keep())
@@ -83,7 +125,7 @@ def gather(name: str, source: CellSource, layout: Layout, notes: Notes) -> Job[B
             column.add(cells, rows, layout.mark == "comma")
         all_lines[rows : rows + len(lines)] = lines
         rows += len(lines)
-        yield Progress(SHARE_OF_WORK * min(done, 1.0))
+        yield Progress(SHARE_OF_WORK * min(float(all_lines[rows - 1]) / size, 1.0) if rows else 0.0)
     return Body([column.cells(rows) for column in columns], all_lines[:rows])
 
 
@@ -91,7 +133,6 @@ def _data_rows(frame: pl.DataFrame, lines: Index, layout: Layout, notes: Notes) 
     tests: dict[str, pl.Expr] = {}
     if all(frame.null_count().row(0)):
         tests["empty row"] = pl.all_horizontal(pl.all().is_null())
-
     if (
         frame.dtypes[0] == pl.String
         and not layout.hashes_are_data

@@ -8,7 +8,13 @@ from itertools import zip_longest
 from engine.runtime.errors import InputError
 from engine.tables.notes import Notes
 from engine.tables.profile import ColumnProfile
-from engine.tables.shapes import CellShape, extent, filled, shape, starts_comment
+from engine.tables.shapes import (
+    extent,
+    filled,
+    has_value,
+    is_word,
+    starts_comment,
+)
 from engine.tables.source import Row
 from engine.tables.spellings import SIGN
 
@@ -88,12 +94,12 @@ def _distinct(row: Row) -> int:
 
 def _is_serial_line(row: Row, profile: ColumnProfile) -> bool:
     """A logger's line about itself has numbers in it, and may be longer than its rows."""
-    return filled(row.cells) > profile.longest and CellShape.VALUE in map(shape, row.cells)
+    return filled(row.cells) > profile.longest and has_value(row.cells)
 
 
 def _lacks_only_a_corner(row: Row, profile: ColumnProfile) -> bool:
     """R and pandas name every column but that of the row numbers, which may be the only values."""
-    worded = all(shape(cell) is CellShape.WORD for cell in row.cells[1 : profile.fill])
+    worded = all(is_word(cell) for cell in row.cells[1 : profile.fill])
     complete = not row.cells[0] and filled(row.cells) == profile.fill - 1
     return worded and complete and not profile.recurring(row)
 
@@ -104,9 +110,9 @@ def _data_start(rows: list[Row], profile: ColumnProfile) -> int:
     for at in range(start + 1, min(start + 30, len(rows) // 2 + 1, len(rows) - 1)):
         row, above = rows[at], [each.cells for each in rows[:at]]
         apart = row.line > rows[at - 1].line + 1 and max(map(filled, above)) <= 2
-        keyed = 0 in profile.valued and all(shape(cells[0]) is CellShape.WORD for cells in above)
+        keyed = 0 in profile.valued and all(is_word(cells[0]) for cells in above)
         if (
-            (apart or (keyed and CellShape.VALUE not in map(shape, row.cells)))
+            (apart or (keyed and not has_value(row.cells)))
             and filled(row.cells) >= profile.fill
             and row.cells not in above
             and not starts_comment(row.cells[0])
@@ -143,7 +149,7 @@ def _header_of_words(rows: list[Row], profile: ColumnProfile) -> int | None:
 def _is_title(row: Row, profile: ColumnProfile) -> bool:
     if _is_comment(row):
         return not profile.has_hashes
-    labelled = shape(next(filter(None, row.cells))) is CellShape.WORD
+    labelled = is_word(next(filter(None, row.cells)))
     return labelled and not profile.is_wide(row) and filled(row.cells) <= 2
 
 
@@ -155,12 +161,10 @@ def _is_units(row: Row) -> bool:
 def _is_subheading(row: Row, profile: ColumnProfile) -> bool:
     if all(re.fullmatch(r":?[-=]{3,}:?", cell) for cell in row.cells if cell):
         return True
-    if starts_comment(row.cells[0]) or any(shape(cell) is CellShape.VALUE for cell in row.cells):
+    if starts_comment(row.cells[0]) or has_value(row.cells):
         return False
     # A label beside a single word is more likely a case with one unreadable cell.
-    words = [
-        at in profile.valued for at, cell in enumerate(row.cells) if shape(cell) is CellShape.WORD
-    ]
+    words = [at in profile.valued for at, cell in enumerate(row.cells) if is_word(cell)]
     unlike_a_case = all(words) or sum(words) > 1 or _is_units(row)
     return unlike_a_case and profile.is_heading(row) and not profile.recurring(row)
 

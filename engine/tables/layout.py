@@ -13,6 +13,7 @@ from engine.tables.profile import ColumnProfile
 from engine.tables.shapes import CellShape, extent, shape, starts_comment
 from engine.tables.source import SAMPLE_CELLS, Layout, Row
 from engine.tables.spellings import Mark, is_bare, is_code, is_missing, is_number, plain
+from engine.tables.table import default_name
 
 
 def empty_error(name: str) -> InputError:
@@ -111,7 +112,7 @@ def _is_bare(cells: list[str], mark: Mark | None, reading: Reading) -> bool:
 def distinct_names(names: Sequence[str], notes: Notes) -> list[str]:
     """Names on one line, with `column N` for those missing and a count after those repeated."""
     wanted = [
-        " ".join(map(str.strip, name.splitlines())).strip() or f"column {at + 1}"
+        " ".join(map(str.strip, name.splitlines())).strip() or default_name(at)
         for at, name in enumerate(names)
     ]
     reserved = set(map(name_key, wanted))

@@ -73,7 +73,7 @@ def _read(name: str, opened: Callable[[], BinaryIO], reading: Reading) -> Job[Ta
             fingerprint = thread.submit(_fingerprint, opened, ended)
             notes = Notes()
             source = yield from open_source(name, file, reading, notes)
-            table = yield from assemble(name, source, notes)
+            table = yield from assemble(source, notes)
             return replace(table, fingerprint=(yield from result_of(fingerprint)))
     except MemoryError as error:
         raise InputError(

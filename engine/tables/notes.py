@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from engine.runtime.arrays import Index
 from engine.runtime.formatting import counted, listed
-from engine.tables.table import Question
 
 SHOWN_LINES = 5
 MOST_NOTES = 40
@@ -28,7 +27,6 @@ class Notes:
     """Collects remarks, so that each kind is said once however often it comes up."""
 
     def __init__(self) -> None:
-        self.questions: list[Question] = []
         self._sentences: list[str] = []
         self._tallies: dict[tuple[str, str], _Tally] = {}
         self._columns: dict[str, list[str]] = {}
@@ -60,7 +58,6 @@ class Notes:
         self._columns.setdefault(sentence, []).append(name)
 
     def absorb(self, other: "Notes") -> None:
-        self.questions += other.questions
         self._sentences += other._sentences
         self._tallies |= other._tallies
         self._columns |= other._columns

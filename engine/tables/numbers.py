@@ -6,14 +6,7 @@ import numpy as np
 import polars as pl
 
 from engine.runtime.arrays import Floats
-from engine.tables.spellings import (
-    DIGITS,
-    EXPONENT,
-    SIGN,
-    UNIT,
-    Mark,
-    number_pattern,
-)
+from engine.tables.spellings import DIGITS, EXPONENT, SIGN, UNIT, Mark, number_pattern
 
 _DIGITS = rf"[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?{EXPONENT}?"
 _CAPITAL_UNITS = {*"KMCFVWJL", "KG", "KM", "KB", "MB", "GB", "TB", "MW", "HP", "CC", "RPM"}

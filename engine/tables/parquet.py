@@ -14,7 +14,7 @@ from engine.study.reading import Kind, Reading
 from engine.tables.layout import empty_error
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
-from engine.tables.source import Chunk, Layout
+from engine.tables.source import CellSource, Chunk, Layout
 
 _CELLS_PER_CHUNK = 1_000_000
 
@@ -41,15 +41,12 @@ def open_parquet(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> J
         raise InputError(
             f"{name} is a Parquet file that is cut off or damaged. Copy or export it again."
         ) from error
-    return Parquet(frame, reading, frame.height)
+    return Parquet(name, reading, frame.height, frame)
 
 
 @dataclass(eq=False)
-class Parquet:
+class Parquet(CellSource):
     frame: pl.DataFrame
-    reading: Reading
-    most_rows: int
-    sheets: tuple[str, ...] = ()
 
     def layout(self, notes: Notes) -> Layout:
         declared: dict[int, Kind] = {}
@@ -68,14 +65,13 @@ class Parquet:
         )
 
     def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]:
-        start = 0
-        for part in self.frame.iter_slices(_CELLS_PER_CHUNK // layout.width):
-            frame = pl.DataFrame(
-                [_plain(cells, at in layout.bare).alias(str(at)) for at, cells in enumerate(part)]
-            )
-            end = start + part.height
-            yield Chunk(frame, np.arange(start, end) + 1, end / self.most_rows)
-            start = end
+        step = _CELLS_PER_CHUNK // layout.width
+        for start in range(0, self.frame.height, step):
+            part = self.frame.slice(start, step)
+            columns = [
+                _plain(cells, at in layout.bare).alias(str(at)) for at, cells in enumerate(part)
+            ]
+            yield Chunk(pl.DataFrame(columns), start + 1 + np.arange(part.height))
 
 
 def _plain(cells: pl.Series, as_number: bool) -> pl.Series:

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import pairwise, zip_longest
 
-from engine.tables.shapes import CellShape, filled, shape, starts_comment
+from engine.tables.shapes import CellShape, filled, is_word, shape, starts_comment
 from engine.tables.source import SAMPLE_CELLS, Row
 from engine.tables.spellings import is_bare
 
@@ -36,7 +36,7 @@ class ColumnProfile:
         return {
             at
             for at, (cell, column) in enumerate(zip(row.cells, self._columns, strict=False))
-            if shape(cell) is CellShape.WORD and column.count(cell) > own
+            if is_word(cell) and column.count(cell) > own
         }
 
     def is_data(self, row: Row) -> bool:
@@ -74,7 +74,7 @@ def _without_preamble(rows: list[Row]) -> list[Row]:
     plain = [row for row in rows if not starts_comment(row.cells[0])]
     rows = plain if len(plain) > 1 else rows
     start = next((at for at, row in enumerate(rows) if filled(row.cells) > 1), 0)
-    is_prose = all(shape(row.cells[0]) is CellShape.WORD for row in rows[:start])
+    is_prose = all(is_word(row.cells[0]) for row in rows[:start])
     return rows[start:] if is_prose and start < len(rows) - 2 else rows
 
 

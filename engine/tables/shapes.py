@@ -1,11 +1,12 @@
 """What single cells and rows look like, for finding the table among them."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum
 from functools import lru_cache
 
 from engine.tables.dates import is_date, is_time
-from engine.tables.spellings import is_bare, is_error, is_infinite, is_missing, is_number, plain
+from engine.tables.spellings import is_any_number, is_bare, is_error, is_infinite, is_missing, plain
 
 
 class CellShape(Enum):
@@ -29,7 +30,7 @@ def _spelled(cell: str) -> CellShape:
     cell = plain(cell).strip("'")
     if is_missing(cell) or is_error(cell) or is_infinite(cell):
         return CellShape.MISSING
-    if is_number["point"](cell) or is_number["comma"](cell) or is_time(cell) or is_date(cell):
+    if is_any_number(cell) or is_time(cell) or is_date(cell):
         return CellShape.VALUE
     return CellShape.WORD
 
@@ -43,7 +44,7 @@ def shape(cell: str) -> CellShape:
 
 
 def starts_comment(cell: str) -> bool:
-    return bool(_starts_comment(cell)) and shape(cell) is CellShape.WORD
+    return bool(_starts_comment(cell)) and is_word(cell)
 
 
 def filled(cells: list[str]) -> int:
@@ -58,4 +59,12 @@ def extent(cells: list[str]) -> int:
 def is_remark(cells: list[str]) -> bool:
     """Whether a row reads like a footnote: a sentence, or a label and its value."""
     first = next(filter(None, cells), "")
-    return filled(cells) <= 2 and shape(first) is CellShape.WORD and bool(_looks_like_remark(first))
+    return filled(cells) <= 2 and is_word(first) and bool(_looks_like_remark(first))
+
+
+def has_value(cells: Iterable[str]) -> bool:
+    return CellShape.VALUE in map(shape, cells)
+
+
+def is_word(cell: str) -> bool:
+    return shape(cell) is CellShape.WORD

@@ -1,8 +1,9 @@
 """What every file format provides: rows of cells, not yet understood."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -42,20 +43,25 @@ class Layout:
 
 
 class Chunk(NamedTuple):
-    """Consecutive rows. A bare column may come as Float64; all others are String."""
+    """Consecutive rows and their line numbers. A float column may be Float64; others are String."""
 
     frame: pl.DataFrame
     lines: Index
-    done: float
 
 
-class CellSource(Protocol):
-    reading: Reading  # With what opening worked out filled in.
-    most_rows: int
-    sheets: tuple[str, ...]
+@dataclass(eq=False)
+class CellSource(ABC):
+    """An opened file. Each format has a subclass."""
 
+    name: str
+    reading: Reading  # With the settings that were detected on opening filled in.
+    most_rows: int  # An upper bound, by which the columns' arrays are allocated.
+    sheets: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @abstractmethod
     def layout(self, notes: Notes) -> Layout: ...
 
+    @abstractmethod
     def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]: ...
 
 
@@ -64,7 +70,7 @@ def head_rows(reading: Reading, very_wide: bool = False) -> int:
     return (30 if very_wide else 200) + (reading.header_row or 0)
 
 
-def text_chunk(rows: Iterable[Row], width: int, done: float, notes: Notes) -> Chunk:
+def text_chunk(rows: Iterable[Row], width: int, notes: Notes) -> Chunk:
     """Rows cut or padded to the table's width."""
     lines, cells, long = [], [], []
     for line, row in rows:
@@ -77,7 +83,7 @@ def text_chunk(rows: Iterable[Row], width: int, done: float, notes: Notes) -> Ch
     note_overflow(notes, long)
     columns = zip(*cells, strict=True) if cells else [()] * width
     frame = pl.DataFrame([pl.Series(str(at), each, pl.String) for at, each in enumerate(columns)])
-    return Chunk(frame, np.array(lines, dtype=np.intp), done)
+    return Chunk(frame, np.array(lines, dtype=np.intp))
 
 
 def note_overflow(notes: Notes, lines: Sequence[int]) -> None:

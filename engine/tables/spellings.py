@@ -71,3 +71,7 @@ is_infinite = re.compile(INFINITE).match
 
 def plain(cell: str) -> str:
     return cell if cell.isascii() else cell.translate(_TO_PLAIN)
+
+
+def is_any_number(cell: str) -> bool:
+    return bool(is_number["point"](cell) or is_number["comma"](cell))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.runtime.arrays import Mask
-from engine.tables.shapes import CellShape, shape, starts_comment
+from engine.tables.shapes import CellShape, has_value, is_word, shape, starts_comment
 from engine.tables.source import Row
 from engine.tables.spellings import is_number
 
@@ -106,7 +106,7 @@ def _tabs_only_align(head: bytes) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    return bool(is_number["comma"](cell.strip())) or shape(cell.strip()) is not CellShape.WORD
+    return bool(is_number["comma"](cell.strip())) or not is_word(cell.strip())
 
 
 def _rows(head: bytes, separator: str) -> list[list[str]]:
@@ -118,7 +118,7 @@ def _sample(head: bytes, separator: str) -> list[list[str]]:
     rows = _rows(head, separator)
     start = next((at for at, row in enumerate(rows) if len(row) > 1), 0)
     last = rows[-1][:_SAMPLE_CELLS] if rows else []
-    if separator in _MARKS and 2 < start < len(rows) - 2 and CellShape.VALUE in map(shape, last):
+    if separator in _MARKS and 2 < start < len(rows) - 2 and has_value(last):
         rows = rows[start - 1 :]  # However long a preamble is, it counts as one line.
     return rows[:: len(rows) // _SAMPLE_LINES + 1]
 
@@ -147,6 +147,6 @@ def _wholeness(rows: list[list[str]]) -> float:
 
 
 def _whole(cell: str) -> float:
-    if shape(cell) is not CellShape.WORD:
+    if not is_word(cell):
         return 1.0
     return 0.2 if _is_run_together(cell[:200]) else 0.8

@@ -13,6 +13,10 @@ from engine.study.reading import Kind, Reading, name_key
 MOST_CATEGORIES = 300
 
 
+def default_name(at: int) -> str:
+    return f"column {at + 1}"
+
+
 def label_kind(values: Floats, levels: Sequence[str]) -> Kind:
     """A category has a modest number of levels, which repeat."""
     present, count = int(np.count_nonzero(~np.isnan(values))), len(levels)
@@ -76,7 +80,8 @@ class Table:
     def row_names(self) -> Column | None:
         """A first column that the header leaves unnamed, as R and pandas write their index."""
         names = [column.name for column in self.columns[:2]]
-        return self.columns[0] if names[0] == "column 1" and names[-1] != "column 2" else None
+        is_index = names[0] == default_name(0) and names[-1] != default_name(1)
+        return self.columns[0] if is_index else None
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

@@ -23,10 +23,10 @@ class TextFile:
     file: BinaryIO
     encoding: str
     size: int
-    most_lines: int  # An upper bound, by which the columns' arrays are allocated.
+    most_lines: int  # An upper bound.
 
-    def blocks(self, size: int) -> Iterator[bytes]:
-        """Blocks of about `size` bytes, with \\n line ends. Only the last may lack its line end."""
+    def blocks(self, size: int) -> Iterator[tuple[int, bytes]]:
+        """Each block's first line number and text. Lines end in \\n, which the last may lack."""
         rest, line = b"", 1
         try:
             for decoded in self._decoded(size):
@@ -34,14 +34,11 @@ class TextFile:
                 block = (rest + decoded).replace(b"\0", b"") if b"\0" in decoded else rest + decoded
                 if b"\r" in block:
                     # A final \r is kept as it is, because it may be the first half of \r\n.
-                    block = (
-                        _line_feeds(block[:-1]) + b"\r"
-                        if block.endswith(b"\r")
-                        else _line_feeds(block)
-                    )
+                    ending = b"\r" if block.endswith(b"\r") else b""
+                    block = _line_feeds(block.removesuffix(ending)) + ending
                 if end := _row_end(block):
+                    yield line, block[:end]
                     line += int(np.count_nonzero(np.frombuffer(block, np.uint8, end) == 10))
-                    yield block[:end]
                 rest = block[end:]
                 if len(rest) > _LONGEST_ROW:
                     raise InputError(
@@ -58,7 +55,7 @@ class TextFile:
                 f"Correct the file in a text editor and save it as UTF-8, or {CHOOSE_ENCODING}."
             ) from error
         if rest := _line_feeds(rest).rstrip(b"\x1a"):  # DOS programs end a file with this byte.
-            yield rest
+            yield line, rest
 
     def _decoded(self, size: int) -> Iterator[bytes]:
         """The file as UTF-8 without a byte-order mark. Raises UnicodeError at an invalid byte."""

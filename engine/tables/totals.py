@@ -8,7 +8,7 @@ import numpy as np
 from engine.runtime.arrays import NO_ROWS, Floats, Index, Mask
 from engine.tables.gather import Body
 from engine.tables.notes import Notes
-from engine.tables.shapes import CellShape, extent, filled, is_remark, shape
+from engine.tables.shapes import extent, filled, has_value, is_remark, is_word
 from engine.tables.source import Layout
 from engine.tables.table import Column
 
@@ -61,8 +61,8 @@ def without_footer(body: Body, layout: Layout, notes: Notes) -> Body:
 def _is_other_table(block: list[list[str]], above: int, layout: Layout) -> bool:
     """Whether the rows after a gap are fewer, narrower and under a header of their own."""
     header = next((row for row in block[:3] if filled(row) > 1), [])
-    named = {at: shape(cell) is CellShape.WORD for at, cell in enumerate(header) if cell}
-    valued = any(shape(cell) is CellShape.VALUE for row in block for cell in row)
+    named = {at: is_word(cell) for at, cell in enumerate(header) if cell}
+    valued = any(map(has_value, block))
     smaller = len(block) < above and max(map(extent, block)) < layout.width
     return smaller and valued and all(named.values()) and not layout.valued.isdisjoint(named)
 
@@ -76,13 +76,13 @@ def _is_footnote(
     row: list[str], at: int, layout: Layout, apart: bool, data: list[list[str]]
 ) -> bool:
     """`at` is the row's first filled cell, and `data` some rows from further up."""
-    if shape(row[at]) is not CellShape.WORD:
+    if not is_word(row[at]):
         return False
     if layout.width == 1:
         return at in layout.valued and is_remark(row)
     if row[at].endswith(":") and filled(row) <= 2:
         return not data[0][at].endswith(":")
-    if any(shape(cell) is not CellShape.WORD for cell in row if cell):
+    if any(not is_word(cell) for cell in row if cell):
         return False
     if at in layout.valued:
         return filled(row) < layout.width or is_remark(row)

@@ -23,8 +23,16 @@ from engine.study.reading import Reading, name_key
 from engine.tables.layout import empty_error, find_layout
 from engine.tables.limits import check_unpacked_size
 from engine.tables.notes import Notes
-from engine.tables.shapes import CellShape, filled, shape
-from engine.tables.source import CELLS_PER_CHUNK, Chunk, Layout, Row, head_rows, note_overflow
+from engine.tables.shapes import filled, has_value
+from engine.tables.source import (
+    CELLS_PER_CHUNK,
+    CellSource,
+    Chunk,
+    Layout,
+    Row,
+    head_rows,
+    note_overflow,
+)
 
 _A_TABLE = 4
 _NUMBERS = {float, int, type(None)}
@@ -39,21 +47,12 @@ def open_workbook(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> 
         ]
         names = tuple(each.name for each in listing)
         listing.sort(key=lambda each: each.visible != calamine.SheetVisibleEnum.Visible)
-        wanted = (
-            [_named(name, names, reading.sheet)]
-            if reading.sheet
-            else [each.name for each in listing]
-        )
+        visible_first = [each.name for each in listing]
         best, best_rank = None, 0
-        for title in wanted:
+        for title in [_named(name, names, reading.sheet)] if reading.sheet else visible_first:
             cells = yield from in_thread(partial(_cells, book, title))
-            sheet = Sheet(
-                name,
-                cells,
-                replace(reading, sheet=title),
-                cells.total_height + 1 + (cells.start or (0, 0))[0],
-                names,
-            )
+            most_rows = cells.total_height + 1 + (cells.start or (0, 0))[0]
+            sheet = Sheet(name, replace(reading, sheet=title), most_rows, cells, sheets=names)
             if (rank := sheet.rank()) > best_rank:
                 best, best_rank = sheet, rank
             if rank == _A_TABLE:
@@ -120,12 +119,8 @@ def _spelled(cell: Any) -> str:
 
 
 @dataclass(eq=False)
-class Sheet:
-    name: str
+class Sheet(CellSource):
     cells: calamine.CalamineSheet
-    reading: Reading
-    most_rows: int
-    sheets: tuple[str, ...]
 
     def _rows(self) -> Iterator[list[Any]]:
         """Rows from the sheet's first, with a cell merged downwards repeated in each."""
@@ -158,7 +153,7 @@ class Sheet:
         """How much this looks like the table, rather than a cover or a page of notes."""
         rows = [row.cells for row in self._head() if any(row.cells)]
         wide = [row for row in rows if filled(row) > 1]
-        valued = sum(any(shape(cell) is CellShape.VALUE for cell in row[:30]) for row in wide[:40])
+        valued = sum(has_value(row[:30]) for row in wide[:40])
         width = max(map(filled, wide), default=0)
         if valued >= 8 or (len(wide) >= 30 and width > 3):
             return _A_TABLE
@@ -182,7 +177,7 @@ class Sheet:
             columns = islice(zip(*batch, strict=True), layout.width)
             frame = pl.DataFrame([_series(at, cells, layout) for at, cells in enumerate(columns)])
             line += len(batch)
-            yield Chunk(frame, lines, line / self.most_rows)
+            yield Chunk(frame, lines)
 
 
 def _series(at: int, cells: Sequence[Any], layout: Layout) -> pl.Series:

@@ -11,7 +11,7 @@ from engine.data.target import Target
 from engine.runtime.arrays import NO_ROWS, Index
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted, listed
-from engine.splits.groups import find_grouping
+from engine.splits.groups import find_units
 from engine.splits.plan import Blocks, Fit, Plan, Sets, Split
 from engine.splits.predefined import (
     count_split_groups,
@@ -42,45 +42,39 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
         )
     split = _split(sampling, len(main))
     scheme = _scheme(sampling, len(main), time)
-    predefined = _checked_predefined_sets(sample, sampling.sets, rows) if sampling.sets else None
-    non_test = (
-        rows if predefined is None else np.setdiff1d(rows, predefined["test"], assume_unique=True)
-    )
-    grouping = find_grouping(sample, sampling, non_test, times)
+    given = _checked_predefined_sets(sample, sampling.sets, rows) if sampling.sets else None
+    unsealed = rows if given is None else np.setdiff1d(rows, given["test"], assume_unique=True)
+    units, copies, unit_notes = find_units(sample, sampling, unsealed, times)
+    groups = units if sampling.group or copies else None
     strata = np.nan_to_num(target.y).astype(np.intp) if target.classes else None
-    noun = grouping.noun if time is None else "distinct time"
-    shuffler = Shuffler(np.random.default_rng(sampling.seed), grouping.groups, strata, times, noun)
+    noun = "group" if sampling.group else "distinct row" if copies else "row"
+    random = np.random.default_rng(sampling.seed)
+    shuffler = Shuffler(random, groups, strata, times, noun if time is None else "distinct time")
 
-    sets = predefined or _outer_sets(shuffler, sample, rows, main, split, sampling)
-    if predefined is not None and len(predefined["val"]):
+    sets = given or _outer_sets(shuffler, sample, rows, main, split, sampling)
+    if given is not None and len(given["val"]):
         scheme = "holdout"
         fits: Sequence[Fit] = [_fit(sets)]
         few_fits = fits
     else:
         fits, few_fits = _fits(shuffler, sets, scheme, split, sampling)
     members = {name: fits[0].rows(name) for name in fits[0].blocks} if scheme == "holdout" else sets
-    sets_are_given = predefined is not None or sample.deployed is not None
+    sets_are_given = given is not None or sample.deployed is not None
     if time is not None and sets_are_given and trains_on_future(sets, time.values):
         notes.append(f"Some training rows are later in “{time.name}” than held-out ones.")
     elif time is not None:
         notes.append(f"Split by time (“{time.name}”): models learn from the past only.")
-    if predefined is not None:
+    if given is not None:
         notes.append(f"The sets come from “{sample.table.column(sampling.sets or '').name}”.")
-        main = np.sort(np.concatenate(list(predefined.values())))
-        split = predefined_shares(predefined, split)
-        if grouping.groups is not None and (
-            count := count_split_groups(predefined, grouping.groups)
-        ):
+        main = np.sort(np.concatenate(list(given.values())))
+        split = predefined_shares(given, split)
+        if groups is not None and (count := count_split_groups(given, groups)):
             what = counted(count, "group" if sampling.group else "copied row")
-            grouping = replace(
-                grouping, notes=(f"Your split parts {what}, so errors may look too low.",)
-            )
+            unit_notes = [f"Your split parts {what}, so errors may look too low."]
     elif sample.deployed is not None:
         notes.append("Validation and test rows come from the deployment data.")
     # The final model must not see any row of a test group, even one that was dropped from the sets.
-    labels = (
-        grouping.units if sampling.group and predefined is None else np.arange(sample.table.rows)
-    )
+    labels = units if sampling.group and given is None else np.arange(sample.table.rows)
     return Plan(
         scheme=scheme,
         split=split,
@@ -88,16 +82,16 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
         few_fits=few_fits,
         members={name: part for name, part in members.items() if len(part)},
         final=main[~np.isin(labels[main], labels[sets["test"]], kind="table")],
-        units=grouping.units,
+        units=units,
         seed=sampling.seed,
         times=times,
         time_column="" if time is None else time.name,
-        deployed=sample.deployed is not None or bool(predefined and len(predefined["train_val"])),
+        deployed=sample.deployed is not None or bool(given and len(given["train_val"])),
         grouped=bool(sampling.group),
-        copies=grouping.copies,
+        copies=copies,
         notes=(
             *notes,
-            *grouping.notes,
+            *unit_notes,
             *_rare_classes(target, sets["train"], scheme, sampling.folds),
         ),
     )

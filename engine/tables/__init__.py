@@ -1,1 +1,1 @@
-"""File to Table: typed columns, plus notes on how they were read."""
+"""Reading a file into a table of typed columns, with notes on how it was read."""

@@ -1,4 +1,4 @@
-"""Weka's ARFF, dense and sparse."""
+"""Reading Weka's ARFF format, dense and sparse."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from engine.study.reading import Kind, Reading
 from engine.tables import text
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
-from engine.tables.source import CELLS_PER_CHUNK, CellSource, Chunk, Layout, Row, text_chunk
+from engine.tables.source import CHUNK_CELLS, CellSource, Chunk, Layout, Row, text_chunk
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
@@ -36,7 +36,7 @@ def _unquoted(cell: str) -> str:
 @dataclass(eq=False)
 class Arff(CellSource):
     file: text.TextFile
-    zeros: list[str] = field(default_factory=list)  # What a sparse row leaves unsaid.
+    zeros: list[str] = field(default_factory=list)  # The values that a sparse row omits.
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         for first, block in self.file.blocks(text.BLOCK_BYTES // 8):
@@ -50,9 +50,14 @@ class Arff(CellSource):
         for number, line in self._lines():
             if line.lower().startswith("@data") and names:
                 check_shape(self.name, 0, len(names))
-                bare = frozenset(at for at, kind in declared.items() if kind == "number")
+                floats = frozenset(at for at, kind in declared.items() if kind == "number")
                 return Layout(
-                    names, number + 1, bare=bare, mark="point", declared=declared, exact=True
+                    names,
+                    number + 1,
+                    floats=floats,
+                    mark="point",
+                    declared=declared,
+                    structured=True,
                 )
             if attribute := _ATTRIBUTE.match(line):
                 at, kind = len(names), attribute[2].lower()
@@ -81,7 +86,7 @@ class Arff(CellSource):
                 notes.skipped("cut-off or malformed row", [number])
                 continue
             rows.append(Row(number, cells))
-            if len(rows) * layout.width >= CELLS_PER_CHUNK:
+            if len(rows) * layout.width >= CHUNK_CELLS:
                 yield text_chunk(rows, layout.width, notes)
                 rows = []
         yield text_chunk(rows, layout.width, notes)

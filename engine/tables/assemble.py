@@ -1,4 +1,4 @@
-"""From an opened source to typed columns, with the notes and questions that go with them."""
+"""Turning an opened source into typed columns, with notes and questions for the user."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -25,48 +25,45 @@ from engine.tables.totals import summed_rows, unfilled_rows, without_footer
 T = TypeVar("T")
 
 _COLUMNS_AT_ONCE = 3
-_NO_DATA = {"unfilled row": unfilled_rows, "total row": summed_rows}
+_NON_DATA_ROWS = {"unfilled row": unfilled_rows, "total row": summed_rows}
 
 
 def assemble(source: CellSource, notes: Notes) -> Job[Table]:
     """The table, still without its fingerprint."""
     reading = source.reading
     layout = yield from in_thread(partial(source.layout, notes))
-    relabelled = {
+    text_columns = {
         at
         for at, title in enumerate(layout.names)
-        if {"category", "text"} & set(_entries(reading.kinds, title, layout.names))
+        if {"category", "text"} & set(_settings_for(reading.kinds, title, layout.names))
     }
     while True:
-        # A column that only began with bare numbers is gathered again, as text.
-        layout = replace(layout, bare=layout.bare - relabelled)
+        # A column that began with floats but turned out to need its text is read again.
+        layout = replace(layout, floats=layout.floats - text_columns)
         found = Notes()
         body, positions = yield from _body(source, layout, found)
         hints = _hints(layout, positions, reading, found)
-        read = yield from _typed(body, hints)
-        relabelled = {at for at, each in zip(positions, read, strict=True) if each is None}
-        if not relabelled:
+        read = yield from _type_columns(body, hints)
+        text_columns = {at for at, each in zip(positions, read, strict=True) if each is None}
+        if not text_columns:
             break
         del body, read
     typed = list(filter(None, read))
-    for what, finder in () if layout.exact else _NO_DATA.items():
+    for what, finder in () if layout.structured else _NON_DATA_ROWS.items():
         finding = partial(finder, body, [each.column for each in typed])
         if len(rows := (yield from in_thread(finding, len(body.lines)))):
             found.skipped(what, body.lines[rows])
             body = body.without(rows)
-            again = yield from _typed(body, hints)
-            typed = [new or _shortened(old, rows) for new, old in zip(again, typed, strict=True)]
+            again = yield from _type_columns(body, hints)
+            typed = [new or _without_rows(old, rows) for new, old in zip(again, typed, strict=True)]
     yield from _share_date_order(body, hints, typed)
-    _report(body, typed, found)
-    notes.absorb(found)
-    if not layout.exact:
-        reading = msgspec.structs.replace(
-            reading, header_row=layout.header.line if layout.header else 0
-        )
-    columns = tuple(each.column for each in typed)
-    return Table(
-        source.name, columns, "", notes.written(), tuple(_questions(typed)), reading, source.sheets
-    )
+    _add_notes(body, typed, found)
+    notes.merge(found)
+    if not layout.structured:
+        header_row = layout.header.line if layout.header else 0
+        reading = msgspec.structs.replace(reading, header_row=header_row)
+    columns, questions = tuple(each.column for each in typed), tuple(_questions(typed))
+    return Table(source.name, columns, "", notes.sentences(), questions, reading, source.sheets)
 
 
 def _body(source: CellSource, layout: Layout, notes: Notes) -> Job[tuple[Body, list[int]]]:
@@ -77,18 +74,18 @@ def _body(source: CellSource, layout: Layout, notes: Notes) -> Job[tuple[Body, l
             f"{source.name} has a header but no rows. Check that it was saved in full, "
             "or correct the header row and the separator."
         )
-    if not layout.exact:
+    if not layout.structured:
         body = without_footer(body, layout, notes)
     positions = [
         at for at, each in enumerate(body.columns) if layout.names[at] or not each.is_empty
     ]
     if empty := layout.width - len(positions):
-        notes.say(f"Skipped {counted(empty, 'empty column')}.")
+        notes.add(f"Skipped {counted(empty, 'empty column')}.")
     return Body([body.columns[at] for at in positions], body.lines), positions
 
 
-def _entries(entries: Sequence[tuple[str, T]], name: str, names: Sequence[str]) -> list[T]:
-    """What the user set for this column; a name matches loosely unless another has it exactly."""
+def _settings_for(entries: Sequence[tuple[str, T]], name: str, names: Sequence[str]) -> list[T]:
+    """The user's settings for this column. A name that fits no column exactly matches loosely."""
     return [
         value
         for given, value in entries
@@ -101,8 +98,8 @@ def _hints(layout: Layout, positions: list[int], reading: Reading, notes: Notes)
     return [
         Hints(
             name,
-            [layout.declared.get(at), *_entries(reading.kinds, name, names)][-1],
-            [*reading.missing_codes, *_entries(reading.column_codes, name, names)],
+            [layout.declared.get(at), *_settings_for(reading.kinds, name, names)][-1],
+            [*reading.missing_codes, *_settings_for(reading.column_codes, name, names)],
             layout.mark,
             reading.separator == ";",
             reading.date_order,
@@ -111,7 +108,7 @@ def _hints(layout: Layout, positions: list[int], reading: Reading, notes: Notes)
     ]
 
 
-def _typed(body: Body, hints: list[Hints]) -> Job[list[TypedColumn | None]]:
+def _type_columns(body: Body, hints: list[Hints]) -> Job[list[TypedColumn | None]]:
     with pool(_COLUMNS_AT_ONCE) as threads:
         slow = {
             at: threads.submit(read_column, cells, hint)
@@ -121,45 +118,44 @@ def _typed(body: Body, hints: list[Hints]) -> Job[list[TypedColumn | None]]:
         typed = []
         for at, (cells, hint) in enumerate(zip(body.columns, hints, strict=True)):
             yield Progress(SHARE_OF_WORK + (1 - SHARE_OF_WORK) * at / len(hints))
-            typed.append(
-                (yield from result_of(slow[at])) if at in slow else read_column(cells, hint)
-            )
+            column = (yield from result_of(slow[at])) if at in slow else read_column(cells, hint)
+            typed.append(column)
     return typed
 
 
-def _shortened(typed: TypedColumn, rows: Index) -> TypedColumn:
+def _without_rows(typed: TypedColumn, rows: Index) -> TypedColumn:
     return TypedColumn(replace(typed.column, values=np.delete(typed.column.values, rows)))
 
 
 def _share_date_order(body: Body, hints: list[Hints], typed: list[TypedColumn]) -> Job[None]:
-    """Doubtful dates follow the table's other dates, and failing that, each other."""
-    doubtful = [at for at, each in enumerate(typed) if each.doubtful_date]
-    if not doubtful:
+    """Gives ambiguous date columns the day and month order of the others, or else of the first."""
+    ambiguous = [at for at, each in enumerate(typed) if each.ambiguous_date]
+    if not ambiguous:
         return
-    settled = {each.order for each in typed if each.order and not each.doubtful_date}
-    order = next(iter(settled)) if len(settled) == 1 else typed[doubtful[0]].order
-    for at in doubtful:
-        example = None if len(settled) == 1 else typed[at].doubtful_date
+    known = {each.order for each in typed if each.order and not each.ambiguous_date}
+    order = next(iter(known)) if len(known) == 1 else typed[ambiguous[0]].order
+    for at in ambiguous:
+        example = None if len(known) == 1 else typed[at].ambiguous_date
         if typed[at].order != order:
             again = partial(read_column, body.columns[at], replace(hints[at], order=order))
             typed[at] = (yield from in_thread(again, len(body.lines))) or typed[at]
-        typed[at].doubtful_date = example
+        typed[at].ambiguous_date = example
 
 
-def _report(body: Body, typed: list[TypedColumn], notes: Notes) -> None:
+def _add_notes(body: Body, typed: list[TypedColumn], notes: Notes) -> None:
     for each in typed:
         name = each.column.name
         if each.remark:
             notes.column(each.remark, name)
         such_as = f", such as {listed(each.examples)}," if each.examples else ""
         notes.cells(
-            f"Counted {{}}{such_as} as missing", "unreadable cell", name, body.lines[each.unread]
+            f"Counted {{}}{such_as} as missing", "unreadable cell", name, body.lines[each.unparsed]
         )
         notes.cells("Blanked {}", "missing-value code", name, body.lines[each.coded])
 
 
 def _questions(typed: list[TypedColumn]) -> Iterator[Question]:
-    if numbers := {each: each.doubtful_number for each in typed if each.doubtful_number}:
+    if numbers := {each: each.ambiguous_number for each in typed if each.ambiguous_number}:
         first, cell = next(iter(numbers.items()))
         sign = "point" if "." in cell else "comma"
         ways = {
@@ -167,7 +163,7 @@ def _questions(typed: list[TypedColumn]) -> Iterator[Question]:
             for mark in ("point", "comma")
         }
         yield _question(numbers, "decimal", first.mark, ways)
-    if dates := {each: each.doubtful_date for each in typed if each.doubtful_date}:
+    if dates := {each: each.ambiguous_date for each in typed if each.ambiguous_date}:
         ways = {"day_first": "day first", "month_first": "month first"}
         yield _question(dates, "date_order", next(iter(dates)).order, ways)
 

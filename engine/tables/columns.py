@@ -10,26 +10,26 @@ import polars as pl
 from engine.runtime.arrays import NO_ROWS, Floats, Index
 from engine.study.reading import Kind
 from engine.tables import dates
+from engine.tables.cell_types import CellType, cell_type
 from engine.tables.gather import Cells
-from engine.tables.labels import in_usual_case, read_labels
+from engine.tables.labels import merge_case_variants, read_labels
 from engine.tables.name_hints import says_cluster, says_subject
 from engine.tables.numbers import read_numbers
-from engine.tables.shapes import CellShape, shape
-from engine.tables.spellings import (
+from engine.tables.patterns import (
+    ASCII_EQUIVALENTS,
     CODE,
     ERROR,
-    INFINITE,
     MISSING_VALUE,
-    PLAIN_CHARACTERS,
-    Mark,
+    NON_FINITE,
+    DecimalMark,
     is_any_number,
-    plain,
+    to_ascii,
 )
 from engine.tables.table import Column, label_kind
 
 _SAMPLE = 100
 _FEW_QUOTED = 20
-# Marks that say "this is a label": '-1', and a spreadsheet's ="007".
+# Quotes mark a cell as a label, as in '-1' and a spreadsheet's ="007".
 _QUOTED = r"""^(?:'(.*)'|="(.*)")$"""
 _LETTERED_ID = r"^[A-Za-z]+[-/ ]?[0-9]+$|^[0-9]+[A-Za-z]$"
 _starts_with_number = re.compile(r"[-+(.]?\d").match
@@ -47,28 +47,28 @@ class Hints:
     name: str
     kind: Kind | None
     codes: Sequence[str]
-    mark: Mark | None
+    mark: DecimalMark | None
     semicolons: bool
     order: dates.Order | None
 
 
 @dataclass(eq=False)
 class TypedColumn:
-    """A column, and all that there is to tell about how it was read."""
+    """A column, and what the notes and questions need to say about how it was read."""
 
     column: Column
-    remark: str = ""  # With a {} for the column's name.
-    unread: Index = field(default_factory=lambda: NO_ROWS)
+    remark: str = ""  # A note, with {} in place of the column's name.
+    unparsed: Index = field(default_factory=lambda: NO_ROWS)  # Rows that could not be parsed.
     examples: Sequence[str] = ()
-    coded: Index = field(default_factory=lambda: NO_ROWS)
-    mark: Mark | None = None
-    doubtful_number: str | None = None
+    coded: Index = field(default_factory=lambda: NO_ROWS)  # Rows with a missing-value code.
+    mark: DecimalMark | None = None
+    ambiguous_number: str | None = None
     order: dates.Order | None = None
-    doubtful_date: str | None = None
+    ambiguous_date: str | None = None
 
 
 def read_column(cells: Cells, hints: Hints) -> TypedColumn | None:
-    """None if the column was taken for bare numbers, but needs its text after all."""
+    """The typed column, or None if it was read as floats and must be read again as text."""
     if cells.numbers is not None and hints.kind in ("category", "text"):
         return None
     text, coded = cells.text, NO_ROWS
@@ -78,7 +78,7 @@ def read_column(cells: Cells, hints: Hints) -> TypedColumn | None:
     if cells.numbers is None:
         typed: TypedColumn | None = _from_text(text, hints)
     else:
-        typed = _from_bare(replace(cells, text=text), cells.numbers, hints)
+        typed = _from_floats(replace(cells, text=text), cells.numbers, hints)
     if typed is None:
         return None
     typed.coded = coded
@@ -88,17 +88,17 @@ def read_column(cells: Cells, hints: Hints) -> TypedColumn | None:
     return typed
 
 
-def _from_bare(cells: Cells, numbers: Floats, hints: Hints) -> TypedColumn | None:
+def _from_floats(cells: Cells, numbers: Floats, hints: Hints) -> TypedColumn | None:
     typed = TypedColumn(Column(hints.name, "number", numbers))
     if not len(cells.text):
         return typed
     text = _without_missing(cells.text)
     words = _words(text)
-    if any(_might_be_number(plain(cell)) for cell in dates.spread(words.unique(), 1000)):
+    if any(_might_be_number(to_ascii(cell)) for cell in dates.sample_cells(words.unique(), 1000)):
         return None
     if hints.kind is None and not _mostly_numbers(numbers, words):
         return None
-    typed.unread, typed.examples = cells.rows_of(text.is_not_null()), _examples(text)
+    typed.unparsed, typed.examples = cells.rows_of(text.is_not_null()), _examples(text)
     return typed
 
 
@@ -106,7 +106,7 @@ def _from_text(text: pl.Series, hints: Hints) -> TypedColumn:
     if not text.count():
         return TypedColumn(Column(hints.name, hints.kind or "number", np.full(len(text), np.nan)))
     # Tests on a sample spare most columns a pass over all their cells.
-    sample = pl.Series(dates.spread(text, _SAMPLE))
+    sample = pl.Series(dates.sample_cells(text, _SAMPLE))
     if quoted := 2 * sample.str.contains(_QUOTED).sum() > len(sample):
         text = text.str.replace(_QUOTED, "${1}${2}").str.strip_chars().replace("", None)
     coded = hints.kind is None and sample.str.contains(CODE).any() and _is_codes(text)
@@ -122,20 +122,20 @@ def _from_text(text: pl.Series, hints: Hints) -> TypedColumn:
     codes, levels = read_labels(text.set(errors, None) if errors.any() else text)
     kind, spellings = hints.kind or label_kind(codes, levels), len(levels)
     if hints.kind is None and kind == "category":
-        codes, levels = in_usual_case(codes, levels)
+        codes, levels = merge_case_variants(codes, levels)
     typed = TypedColumn(Column(hints.name, kind, codes, levels))
     if len(levels) < spellings:
         typed.remark = "Merged labels in {} that differ only in case."
     if errors.any():
-        typed.unread, typed.examples = np.flatnonzero(errors), _examples(text.filter(errors))
+        typed.unparsed, typed.examples = np.flatnonzero(errors), _examples(text.filter(errors))
     if coded:
         typed.remark = "Kept {} as labels, since the digits look like codes, not amounts."
     return typed
 
 
 def _has_values(sample: pl.Series) -> bool:
-    cells = {plain(cell): shape(cell) for cell in set(sample)}
-    if CellShape.VALUE in cells.values() or CellShape.WORD not in cells.values():
+    cells = {to_ascii(cell): cell_type(cell) for cell in set(sample)}
+    if CellType.VALUE in cells.values() or CellType.WORD not in cells.values():
         return True
     return any(map(_starts_with_number, cells))
 
@@ -143,14 +143,18 @@ def _has_values(sample: pl.Series) -> bool:
 def _from_values(text: pl.Series, hints: Hints) -> TypedColumn | None:
     """The column as dates, times or numbers, if enough of it reads that way."""
     if (text.str.len_bytes() != text.str.len_chars()).any():
-        text = text.str.replace_many(PLAIN_CHARACTERS)
-    sample = [cell for cell in dates.spread(text, _SAMPLE) if shape(cell) is not CellShape.MISSING]
+        text = text.str.replace_many(ASCII_EQUIVALENTS)
+    sample = [
+        cell
+        for cell in dates.sample_cells(text, _SAMPLE)
+        if cell_type(cell) is not CellType.MISSING
+    ]
     name, found = hints.name, []
     dated = 0 if hints.kind == "number" else sum(map(dates.is_date, sample))
     if 3 * dated > len(sample) or (dated and hints.kind == "date"):
         days = dates.read_dates(text, hints.order)
         column = Column(name, "date", days.values)
-        found.append(TypedColumn(column, order=days.order, doubtful_date=days.doubtful))
+        found.append(TypedColumn(column, order=days.order, ambiguous_date=days.ambiguous))
     if 2 * sum(map(bool, map(dates.is_time, sample))) > len(sample):
         column = Column(name, "number", dates.read_times(text))
         found.append(TypedColumn(column, "Read the times in {} as hours, so that 18:30 is 18.5."))
@@ -159,25 +163,25 @@ def _from_values(text: pl.Series, hints: Hints) -> TypedColumn | None:
     else:
         typed = _numbers(text, sample, hints)
     values = typed.column.values
-    unread = text.filter(np.isnan(values))
-    words = _words(unread)
-    fits = _mostly_read(values, words) if found else _mostly_numbers(values, words)
+    unparsed = text.filter(np.isnan(values))
+    words = _words(unparsed)
+    fits = _mostly_parsed(values, words) if found else _mostly_numbers(values, words)
     if hints.kind is None and (not fits or _has_lettered_ids(name, values, words)):
         return None
-    if unread.count():
-        typed.unread = np.flatnonzero(np.isnan(values) & text.is_not_null().to_numpy())
-        typed.examples = _examples(unread)
+    if unparsed.count():
+        typed.unparsed = np.flatnonzero(np.isnan(values) & text.is_not_null().to_numpy())
+        typed.examples = _examples(unparsed)
     return typed
 
 
 def _numbers(text: pl.Series, sample: list[str], hints: Hints) -> TypedColumn:
     commas = any("," in cell for cell in sample)
-    # Whole numbers beside 1,234 suggest thousands, as three decimals would be kept for all.
+    # If 1,234 had three decimals, every cell would have a comma. Otherwise it means thousands.
     decimals = commas and hints.semicolons and all("," in cell for cell in sample)
     read = read_numbers(text, hints.mark, "comma" if decimals else "point")
     typed = TypedColumn(Column(hints.name, "number", read.values), mark=read.mark)
-    if read.doubtful and ("," in read.doubtful or hints.semicolons):
-        typed.doubtful_number = read.doubtful
+    if read.ambiguous and ("," in read.ambiguous or hints.semicolons):
+        typed.ambiguous_number = read.ambiguous
     if read.unit:
         typed.remark = f"Read {{}} as numbers, leaving off the “{read.unit}”."
     return typed
@@ -189,9 +193,9 @@ def _without_missing(text: pl.Series) -> pl.Series:
 
 
 def _words(text: pl.Series) -> pl.Series:
-    """The cells that count against a column of values. Errors and infinities do not."""
+    """The unparsed cells that suggest labels: all but spreadsheet errors and infinities."""
     text = text.drop_nulls()
-    return text.filter(~text.str.contains(f"{ERROR}|{INFINITE}")) if len(text) else text
+    return text.filter(~text.str.contains(NON_FINITE)) if len(text) else text
 
 
 def _examples(text: pl.Series) -> list[str]:
@@ -199,19 +203,19 @@ def _examples(text: pl.Series) -> list[str]:
 
 
 def _is_codes(text: pl.Series) -> bool:
-    """Zero-padded digits of one length, such as postcodes, or more digits than a float holds."""
+    """Whether the cells are digits of one length, such as postcodes, or too long for floats."""
     text = _without_missing(text).drop_nulls()
     lengths = text.str.len_bytes()
     return text.str.contains("^[0-9]+$").all() and (lengths.n_unique() == 1 or (lengths > 16).any())
 
 
 def _has_lettered_ids(name: str, values: Floats, words: pl.Series) -> bool:
-    """Subject 207a is a subject, and no unreadable number."""
+    """Whether the column holds ids such as 207a, which must not count as unreadable numbers."""
     named = says_subject(name) or says_cluster(name)
     return named and words.str.contains(_LETTERED_ID).any() and not (values % 1 > 0).any()
 
 
-def _mostly_read(values: Floats, words: pl.Series) -> bool:
+def _mostly_parsed(values: Floats, words: pl.Series) -> bool:
     read = int(np.count_nonzero(~np.isnan(values)))
     return len(words) * 9 <= read or (len(words) == 1 and read >= 3)
 
@@ -229,15 +233,15 @@ def _mostly_numbers(values: Floats, words: pl.Series) -> bool:
             len(words) * 19 <= len(numbers) or len(words) == 1 <= len(numbers) // 3
         )
     if kinds > 20 and words.str.contains(_LETTERED_ID).mean() > 0.5:  # type: ignore[operator]
-        return False  # Ids, only some of which have letters.
+        return False  # These are ids, only some of which have letters.
     # A few spellings, such as "<0.01" or "ND", may stand for many measurements.
     markers = kinds <= 3 and len(words) <= 9 * len(numbers) and len(numbers) > kinds
-    return markers or _mostly_read(values, words)
+    return markers or _mostly_parsed(values, words)
 
 
 def _blank_codes(typed: TypedColumn, hints: Hints) -> None:
     """Blanks the numbers that equal a missing-value code, so that -200 also matches -200,0."""
-    spelled = [plain(code.strip()) for code in hints.codes]
+    spelled = [to_ascii(code.strip()) for code in hints.codes]
     numeric = [code for code in spelled if is_any_number(code)]
     codes = [read_numbers(pl.Series([code]), hints.mark, "point").values[0] for code in numeric]
     if codes and (coded := np.isin(typed.column.values, codes)).any():
@@ -246,7 +250,7 @@ def _blank_codes(typed: TypedColumn, hints: Hints) -> None:
 
 
 def _number_to_date(typed: TypedColumn, hints: Hints) -> None:
-    """When the user asks for it, or the name says date and the numbers fit one."""
+    """Converts numbers to dates if the user asks, or if the name and the values suggest dates."""
     if hints.kind != "date" and not (hints.kind is None and _is_named_date(hints.name)):
         return
     numbers = typed.column.values
@@ -254,10 +258,10 @@ def _number_to_date(typed: TypedColumn, hints: Hints) -> None:
     lost = np.flatnonzero(np.isnan(values) & ~np.isnan(numbers))
     if hints.kind is None:
         present = values[~np.isnan(values)]
-        # Between 1955 and 2065.
+        # Plausible dates lie between 1955 and 2065.
         plausible = len(present) and present.min() > -4.8e8 and present.max() < 3e9
         if len(lost) or not (plausible and likely):
             return
     typed.column = Column(hints.name, "date", values)
     typed.remark = f"Read the numbers in {{}} as dates ({way})."
-    typed.unread = np.union1d(typed.unread, lost)
+    typed.unparsed = np.union1d(typed.unparsed, lost)

@@ -1,4 +1,4 @@
-"""A column of text as dates or as times of day."""
+"""Parsing a column of text as dates or as times of day."""
 
 import re
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ _CLOCK = re.compile(
     r"(?P<half> ?[ap]m)?(?:(?P<space> ?)(?P<zone>Z|[-+]\d\d(?::?\d\d)?))?$",
     re.IGNORECASE,
 )
-# Rewritings into what strptime knows: weekdays, ordinals, zone names and quarters.
+# These rewrite weekdays, ordinals, zone names and quarters into forms that strptime knows.
 _REWRITES = [
     (r"(?i)^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?[.,]? +", ""),
     (r"([0-9])(?:st|nd|rd|th)\b", "${1}"),
@@ -69,8 +69,8 @@ _has_digits = re.compile(r"\d\d").search
 @dataclass(frozen=True, eq=False)
 class Dates:
     values: Floats
-    order: Order | None = None  # Where day and month could have changed places.
-    doubtful: str | None = None  # A cell that reads either way, when no other cell settles it.
+    order: Order | None = None  # Set only if the format lets day and month change places.
+    ambiguous: str | None = None  # A cell that reads either way, when no other cell settles it.
 
 
 def is_date(cell: str) -> bool:
@@ -82,6 +82,7 @@ def is_date(cell: str) -> bool:
 
 
 def _format(cell: str) -> str | None:
+    """The cell's strptime format, or None if it is not a date."""
     day, clock = cell, ""
     if time := _CLOCK.search(cell):
         day = cell[: time.start()]
@@ -98,21 +99,21 @@ def _format(cell: str) -> str | None:
     return None
 
 
-def spread(cells: pl.Series, count: int) -> list[str]:
-    """About `count` of the filled cells, from all along the column."""
+def sample_cells(cells: pl.Series, count: int) -> list[str]:
+    """About `count` of the filled cells, evenly spaced along the column."""
     filled = cells.drop_nulls()
     return filled.gather_every(max(1, len(filled) // count)).to_list()
 
 
 def read_dates(cells: pl.Series, order: Order | None) -> Dates:
-    """Seconds since 1970, in UTC where a zone is given. `order` is for what stays ambiguous."""
+    """Seconds since 1970, in UTC where a zone is given. `order` settles ambiguous dates."""
     day_first, month_first = np.full((2, len(cells)), np.nan)
     rows = np.flatnonzero(cells.is_not_null().to_numpy())
     tried: set[str | None] = {None}
     example, rewritten = None, False
     while len(rows) and len(tried) <= _MOST_FORMATS:
         left = cells.gather(rows)
-        formats = ((cell, _format(cell)) for cell in spread(left, 200))
+        formats = ((cell, _format(cell)) for cell in sample_cells(left, 200))
         cell, form = next((pair for pair in formats if pair[1] not in tried), ("", None))
         if form is None:
             if rewritten:
@@ -129,7 +130,7 @@ def read_dates(cells: pl.Series, order: Order | None) -> Dates:
         else:
             month_first[rows] = day_first[rows]
         rows = rows[np.isnan(day_first[rows]) & np.isnan(month_first[rows])]
-    return _settled(day_first, month_first, cells, order) if example else Dates(day_first)
+    return _choose_order(day_first, month_first, cells, order) if example else Dates(day_first)
 
 
 def _parsed(cells: pl.Series, form: str) -> Floats:
@@ -142,23 +143,24 @@ def _parsed(cells: pl.Series, form: str) -> Floats:
     return values
 
 
-def _settled(by_day: Floats, by_month: Floats, cells: pl.Series, order: Order | None) -> Dates:
-    doubtful = None
-    if lead := int(np.isnan(by_month).sum() - np.isnan(by_day).sum()):
-        order = "day_first" if lead > 0 else "month_first"
+def _choose_order(by_day: Floats, by_month: Floats, cells: pl.Series, order: Order | None) -> Dates:
+    """The order that parses more cells, or else `order`, or else the more evenly spaced one."""
+    ambiguous = None
+    if margin := int(np.isnan(by_month).sum() - np.isnan(by_day).sum()):
+        order = "day_first" if margin > 0 else "month_first"
     elif not len(differing := np.flatnonzero(np.abs(by_day - by_month) > 0)):
         return Dates(by_day)
     elif order is None:
         cell = cells[int(differing[0])]
         if re.match(r"\d+\.", cell):  # Nobody writes the month first with dots.
             return Dates(by_day)
-        doubtful = cell
-        order = "month_first" if _longest_step(by_month) < _longest_step(by_day) else "day_first"
-    return Dates(by_day if order == "day_first" else by_month, order, doubtful)
+        ambiguous = cell
+        order = "month_first" if _unevenness(by_month) < _unevenness(by_day) else "day_first"
+    return Dates(by_day if order == "day_first" else by_month, order, ambiguous)
 
 
-def _longest_step(values: Floats) -> float:
-    """Days or months in a row are evenly spaced only when read the right way round."""
+def _unevenness(values: Floats) -> float:
+    """The longest step over the shortest. It is small if day and month are in the right order."""
     steps = np.diff(np.unique(values[~np.isnan(values)] // DAY))
     return float(steps.max() / steps.min()) if len(steps) else 1.0
 

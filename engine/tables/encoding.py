@@ -23,7 +23,7 @@ def choose_encoding(name: str, sample: bytes, given: str | None, notes: Notes) -
         remedy = f" If it is text but not {encoding}, {CHOOSE_ENCODING}." if given else ""
         raise InputError(f"{name} holds binary data, not a table. {_EXPORT}{remedy}")
     if not given and not encoding.startswith("utf"):
-        notes.say(f"Read as {encoding} text. If letters look wrong, choose another encoding.")
+        notes.add(f"Read as {encoding} text. If letters look wrong, choose another encoding.")
     return encoding
 
 

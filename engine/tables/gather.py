@@ -1,4 +1,4 @@
-"""A source's chunks into whole columns, without the rows that hold no data."""
+"""Joining a source's chunks into whole columns, without the rows that hold no data."""
 
 from dataclasses import dataclass, field
 
@@ -8,28 +8,28 @@ import polars as pl
 from engine.runtime.arrays import NO_ROWS, Floats, Index, Mask
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import Job, Progress
+from engine.tables.cell_types import COMMENT, SPACED_COMMENT
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
-from engine.tables.shapes import COMMENT, SURE_COMMENT
+from engine.tables.patterns import ERROR, MISSING_VALUE
 from engine.tables.source import CellSource, Layout
-from engine.tables.spellings import ERROR, MISSING_VALUE
 
-SHARE_OF_WORK = 0.8
+SHARE_OF_WORK = 0.8  # Of the progress bar. Typing the columns takes the rest.
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Either all `text`, or `numbers` with `text` for the few `odd` rows that hold something
-    else. Text is stripped, and null where empty."""
+    """A column before it is typed: either all `text`, or `numbers` with `text` for just the
+    `text_rows`, which hold something else. Text is stripped, and null where empty."""
 
     text: pl.Series
     numbers: Floats | None = None
-    odd: Index = field(default_factory=lambda: NO_ROWS)
+    text_rows: Index = field(default_factory=lambda: NO_ROWS)
 
     def rows_of(self, chosen: pl.Series) -> Index:
         """The rows of the chosen entries of `text`."""
         at = np.flatnonzero(chosen.fill_null(False).to_numpy())
-        return at if self.numbers is None else self.odd[at]
+        return at if self.numbers is None else self.text_rows[at]
 
     def last(self, count: int) -> list[str]:
         """The last cells, as text."""
@@ -37,49 +37,49 @@ class Cells:
             return self.text.tail(count).fill_null("").to_list()
         cells = ["" if value != value else repr(value) for value in self.numbers[-count:].tolist()]
         start = len(self.numbers) - len(cells)
-        for at in range(int(np.searchsorted(self.odd, start)), len(self.odd)):
-            cells[self.odd[at] - start] = self.text[at]
+        for at in range(int(np.searchsorted(self.text_rows, start)), len(self.text_rows)):
+            cells[self.text_rows[at] - start] = self.text[at]
         return cells
 
     @property
     def is_empty(self) -> bool:
-        if self.text.count():
-            return False
-        return self.numbers is None or bool(
-            np.isnan(self.numbers[0]) and np.isnan(self.numbers).all()
-        )
+        if self.text.count() or self.numbers is None:
+            return not self.text.count()
+        return bool(np.isnan(self.numbers[0]) and np.isnan(self.numbers).all())
 
-    def keeping(self, kept: Mask) -> "Cells":
+    def filter(self, kept: Mask) -> "Cells":
         if self.numbers is None:
             return Cells(self.text.filter(kept))
         count = int(kept.sum())
-        if kept[:count].all():  # Only the end goes, which needs no copy.
-            odd = self.odd[self.odd < count]
-            return Cells(self.text.head(len(odd)), self.numbers[:count], odd)
-        staying = kept[self.odd]
-        odd = self.odd[staying]
-        odd = odd - np.searchsorted(np.flatnonzero(~kept), odd)
-        return Cells(self.text.filter(staying), self.numbers[kept], odd)
+        if kept[:count].all():  # Dropping only the last rows needs no copy.
+            text_rows = self.text_rows[self.text_rows < count]
+            return Cells(self.text.head(len(text_rows)), self.numbers[:count], text_rows)
+        staying = kept[self.text_rows]
+        text_rows = self.text_rows[staying]
+        text_rows = text_rows - np.searchsorted(np.flatnonzero(~kept), text_rows)
+        return Cells(self.text.filter(staying), self.numbers[kept], text_rows)
 
 
 @dataclass(frozen=True, eq=False)
 class Body:
+    """The rows of data, by column, and their line numbers."""
+
     columns: list[Cells]
     lines: Index
 
     def without(self, rows: Index) -> "Body":
         kept = np.ones(len(self.lines), dtype=bool)
         kept[rows] = False
-        return Body([cells.keeping(kept) for cells in self.columns], self.lines[kept])
+        return Body([cells.filter(kept) for cells in self.columns], self.lines[kept])
 
 
-class _Gathering:
-    """One column. Bare numbers go straight into their final array, so their text never piles up."""
+class _ColumnBuilder:
+    """Collects one column. Floats go straight into their final array, to save memory."""
 
     def __init__(self, numbers: Floats | None) -> None:
         self.numbers = numbers
         self.texts: list[pl.Series] = []
-        self.odd: list[Index] = []
+        self.text_rows: list[Index] = []
 
     def add(self, cells: pl.Series, start: int, comma: bool) -> None:
         if self.numbers is None:
@@ -87,28 +87,29 @@ class _Gathering:
             return
         numbers = cells
         if cells.dtype == pl.String:
-            # Swapped, so that a point among decimal commas is not read as one.
+            # The marks are swapped, so that a point among decimal commas fails to parse.
             swapped = cells.str.replace_many([",", "."], [".", ","]) if comma else cells
             numbers = swapped.cast(pl.Float64, strict=False)
         values = self.numbers[start : start + len(cells)]
         values[:] = numbers.to_numpy()
-        odd = np.flatnonzero(~np.isfinite(values))
-        if len(odd) > cells.null_count():
-            odd = odd[cells.gather(odd).is_not_null().to_numpy()]
-            self.texts.append(cells.gather(odd).cast(pl.String))
-            self.odd.append(odd + start)
-            values[odd] = np.nan
+        text_rows = np.flatnonzero(~np.isfinite(values))
+        if len(text_rows) > cells.null_count():
+            text_rows = text_rows[cells.gather(text_rows).is_not_null().to_numpy()]
+            self.texts.append(cells.gather(text_rows).cast(pl.String))
+            self.text_rows.append(text_rows + start)
+            values[text_rows] = np.nan
 
     def cells(self, rows: int) -> Cells:
         text = pl.concat(self.texts) if self.texts else pl.Series(dtype=pl.String)
         numbers = None if self.numbers is None else self.numbers[:rows]
-        return Cells(text, numbers, np.concatenate([NO_ROWS, *self.odd]))
+        return Cells(text, numbers, np.concatenate([NO_ROWS, *self.text_rows]))
 
 
 def gather(source: CellSource, layout: Layout, notes: Notes) -> Job[Body]:
     name, size = source.name, source.most_rows
     columns = [
-        _Gathering(np.empty(size) if at in layout.bare else None) for at in range(layout.width)
+        _ColumnBuilder(np.empty(size) if at in layout.floats else None)
+        for at in range(layout.width)
     ]
     all_lines = np.empty(size, dtype=np.intp)
     rows = 0
@@ -116,7 +117,7 @@ def gather(source: CellSource, layout: Layout, notes: Notes) -> Job[Body]:
         if pl.String in frame.dtypes:
             stripped = pl.col(pl.String).str.strip_chars()
             frame = frame.with_columns(pl.when(stripped != "").then(stripped).name.keep())
-        if not layout.exact and not (kept := _data_rows(frame, lines, layout, notes)).all():
+        if not layout.structured and not (kept := _data_rows(frame, lines, layout, notes)).all():
             frame, lines = frame.filter(kept), lines[kept]
         check_shape(name, rows + len(lines), layout.width)
         if rows + len(lines) > size:
@@ -133,13 +134,10 @@ def _data_rows(frame: pl.DataFrame, lines: Index, layout: Layout, notes: Notes) 
     tests: dict[str, pl.Expr] = {}
     if all(frame.null_count().row(0)):
         tests["empty row"] = pl.all_horizontal(pl.all().is_null())
-    if (
-        frame.dtypes[0] == pl.String
-        and not layout.hashes_are_data
-        and frame[:, 0].str.contains(COMMENT).any()
-    ):
+    may_have_comments = frame.dtypes[0] == pl.String and not layout.hashes_are_data
+    if may_have_comments and frame[:, 0].str.contains(COMMENT).any():
         tests["comment line"] = _is_comment(layout)
-    if layout.header and layout.valued and set(frame.dtypes) == {pl.String}:
+    if layout.header and layout.value_columns and set(frame.dtypes) == {pl.String}:
         names = [(at, name) for at, name in enumerate(layout.header.cells[: layout.width]) if name]
         if (frame[:, names[0][0]] == names[0][1]).any():
             tests["repeated header"] = pl.all_horizontal(pl.nth(at) == name for at, name in names)
@@ -152,13 +150,13 @@ def _data_rows(frame: pl.DataFrame, lines: Index, layout: Layout, notes: Notes) 
 
 
 def _is_comment(layout: Layout) -> pl.Expr:
-    """A label may start with # too, as in "#3, 1.5, 2", but then its row has values."""
+    """Marks comment rows. A label may start with # too, but then its row has values."""
     first = pl.nth(0)
     marked = first.str.contains(COMMENT) & ~first.str.contains(f"{ERROR}|{MISSING_VALUE}")
-    if 0 in layout.valued:
+    if 0 in layout.value_columns:
         return marked
-    spaced = first.str.contains(SURE_COMMENT)
-    columns = [pl.nth(at).cast(pl.String) for at in layout.valued if at < layout.width]
+    spaced = first.str.contains(SPACED_COMMENT)
+    columns = [pl.nth(at).cast(pl.String) for at in layout.value_columns if at < layout.width]
     values = [column.str.contains("^[-+.]?[0-9]").fill_null(False) for column in columns]
     if not values:
         return marked & (spaced | (pl.sum_horizontal(pl.all().is_not_null()) == 1))

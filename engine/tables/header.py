@@ -6,17 +6,11 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from engine.runtime.errors import InputError
+from engine.tables.cell_types import extent, filled, has_value, is_word, starts_comment
 from engine.tables.notes import Notes
+from engine.tables.patterns import SIGN
 from engine.tables.profile import ColumnProfile
-from engine.tables.shapes import (
-    extent,
-    filled,
-    has_value,
-    is_word,
-    starts_comment,
-)
 from engine.tables.source import Row
-from engine.tables.spellings import SIGN
 
 _ROLES = {"class", "meta", "ignore", "weight", "c", "m", "i", "w"}
 _is_year = re.compile(r"(?:19|20)\d\d").fullmatch
@@ -29,15 +23,13 @@ _is_unit = re.compile(
 class Header:
     names: list[str]
     row: Row | None
-    last_line: int  # Of all that stands above the data.
+    last_line: int  # The last line above the data.
 
 
-def find_heading(
-    rows: list[Row], profile: ColumnProfile, given: int | None, notes: Notes
-) -> Header:
-    """`rows` are the head's filled rows; `given` is the user's header line."""
+def find_header(rows: list[Row], profile: ColumnProfile, given: int | None, notes: Notes) -> Header:
+    """The header among the first non-empty rows. `given` is the line that the user chose."""
     if given is None:
-        at = _header_at(rows, profile) if profile.valued else _header_of_words(rows, profile)
+        at = _header_at(rows, profile) if profile.value_columns else _header_of_words(rows, profile)
     elif given == 0:
         at = None
     elif (at := next((i for i, row in enumerate(rows) if row.line == given), None)) is None:
@@ -46,21 +38,20 @@ def find_heading(
         start = next((row for row in rows if not _is_title(row, profile)), rows[0])
         notes.skipped("title or comment line", [row.line for row in rows if row.line < start.line])
         if given is None:
-            notes.say("No header row was found, so the columns are named by number.")
+            notes.add("No header row was found, so the columns are named by number.")
         return Header([], None, start.line - 1)
     first = at
-    if given is None and at + 1 < len(rows) and _completes(rows[at], rows[at + 1], profile):
+    if given is None and at + 1 < len(rows) and _is_lower_header(rows[at], rows[at + 1], profile):
         at += 1
     names = _unquoted(_uncommented(rows[at].cells))
-    if at and _groups(rows[at - 1], rows[at], profile):
+    if at and _is_upper_header(rows[at - 1], rows[at], profile):
         first, names = at - 1, _joined(rows[at - 1].cells, names)
-        notes.say(f"Lines {rows[first].line} and {rows[at].line} together name the columns.")
+        notes.add(f"Lines {rows[first].line} and {rows[at].line} together name the columns.")
     notes.skipped("title or comment line", [row.line for row in rows[:first]])
     last = at
     for row in rows[at + 1 : min(at + 4, len(rows) - 1)]:
-        if not (
-            _is_subheading(row, profile) or row in _declarations(rows[at + 1 : at + 3], profile)
-        ):
+        in_orange_rows = row in _orange_rows(rows[at + 1 : at + 3], profile)
+        if not (_is_subheading(row, profile) or in_orange_rows):
             break
         notes.lines("Skipped {} of units or remarks under the header", "row", [row.line])
         last += 1
@@ -69,21 +60,21 @@ def find_heading(
 
 def _header_at(rows: list[Row], profile: ColumnProfile) -> int | None:
     start = _data_start(rows, profile)
-    headings = _headings(rows[:start], profile)
+    candidates = _header_candidates(rows[:start], profile)
     complete = any(
         filled(rows[at].cells) >= (min(3, profile.fill) if at == start - 1 else profile.fill)
-        for at in headings
+        for at in candidates
     )
     if not complete and start < len(rows) and profile.numbers_are_names(rows[start]):
         return start
-    if not headings:
-        return start - 1 if start and _lacks_only_a_corner(rows[start - 1], profile) else None
-    block = [headings.pop()]
-    while headings and rows[headings[-1]].line + 1 == rows[block[0]].line:
-        block.insert(0, headings.pop())
+    if not candidates:
+        return start - 1 if start and _lacks_only_index_name(rows[start - 1], profile) else None
+    block = [candidates.pop()]
+    while candidates and rows[candidates[-1]].line + 1 == rows[block[0]].line:
+        block.insert(0, candidates.pop())
     named = [at for at in block if not _is_units(rows[at]) and not rows[at].cells[0].endswith(":")]
-    named = [at for at in named if not _is_serial_line(rows[at], profile)] or named
-    if profile.fill == 1 or (profile.fill == 2 and len(named) > 2):  # As wide as their titles.
+    named = [at for at in named if not _is_logger_line(rows[at], profile)] or named
+    if profile.fill == 1 or (profile.fill == 2 and len(named) > 2):  # Titles look like names here.
         return (named or block)[-1]
     return max(named or block, key=lambda at: _distinct(rows[at]))
 
@@ -92,13 +83,13 @@ def _distinct(row: Row) -> int:
     return len(set(row.cells) - {""})
 
 
-def _is_serial_line(row: Row, profile: ColumnProfile) -> bool:
-    """A logger's line about itself has numbers in it, and may be longer than its rows."""
+def _is_logger_line(row: Row, profile: ColumnProfile) -> bool:
+    """Whether the row describes a data logger: it has numbers, and is longer than the data."""
     return filled(row.cells) > profile.longest and has_value(row.cells)
 
 
-def _lacks_only_a_corner(row: Row, profile: ColumnProfile) -> bool:
-    """R and pandas name every column but that of the row numbers, which may be the only values."""
+def _lacks_only_index_name(row: Row, profile: ColumnProfile) -> bool:
+    """Whether the row names every column but the first, as R and pandas do for their index."""
     worded = all(is_word(cell) for cell in row.cells[1 : profile.fill])
     complete = not row.cells[0] and filled(row.cells) == profile.fill - 1
     return worded and complete and not profile.recurring(row)
@@ -110,29 +101,29 @@ def _data_start(rows: list[Row], profile: ColumnProfile) -> int:
     for at in range(start + 1, min(start + 30, len(rows) // 2 + 1, len(rows) - 1)):
         row, above = rows[at], [each.cells for each in rows[:at]]
         apart = row.line > rows[at - 1].line + 1 and max(map(filled, above)) <= 2
-        keyed = 0 in profile.valued and all(is_word(cells[0]) for cells in above)
+        keyed = 0 in profile.value_columns and all(is_word(cells[0]) for cells in above)
         if (
             (apart or (keyed and not has_value(row.cells)))
             and filled(row.cells) >= profile.fill
             and row.cells not in above
             and not starts_comment(row.cells[0])
-            and profile.is_heading(row)
+            and profile.is_header(row)
         ):
             return at + 1
     return start
 
 
-def _headings(above: list[Row], profile: ColumnProfile) -> list[int]:
+def _header_candidates(above: list[Row], profile: ColumnProfile) -> list[int]:
     """Which of the rows above the data could be its header."""
-    worded = [at for at, row in enumerate(above) if profile.is_heading(row)]
-    plain = [at for at in worded if not _is_comment(above[at])]
-    if wide := [at for at in plain if profile.is_wide(above[at])]:
+    worded = [at for at, row in enumerate(above) if profile.is_header(row)]
+    uncommented = [at for at in worded if not _is_comment(above[at])]
+    if wide := [at for at in uncommented if profile.is_wide(above[at])]:
         return wide
-    # Failing those, a comment that names every column, or a few names right above the data.
+    # Otherwise take a comment that names every column, or a few names right above the data.
     comments = [at for at in worded if filled(above[at].cells) == profile.fill]
-    if comments:  # Of names and then units, the units repeat.
+    if comments:  # Names are more distinct than the units that may follow them.
         return [max(reversed(comments[-2:]), key=lambda at: _distinct(above[at]))]
-    return [at for at in plain if at == len(above) - 1 and filled(above[at].cells) > 1]
+    return [at for at in uncommented if at == len(above) - 1 and filled(above[at].cells) > 1]
 
 
 def _is_comment(row: Row) -> bool:
@@ -141,7 +132,7 @@ def _is_comment(row: Row) -> bool:
 
 
 def _header_of_words(rows: list[Row], profile: ColumnProfile) -> int | None:
-    """With no values to go by, a header is a row whose cells do not come again."""
+    """In a table without numbers or dates, the header is a row whose cells do not recur."""
     at = next((at for at, row in enumerate(rows) if not _is_title(row, profile)), 0)
     return None if 2 * len(profile.recurring(rows[at])) > filled(rows[at].cells) else at
 
@@ -159,35 +150,36 @@ def _is_units(row: Row) -> bool:
 
 
 def _is_subheading(row: Row, profile: ColumnProfile) -> bool:
+    """Whether the row is a rule, units or remarks between the header and the data."""
     if all(re.fullmatch(r":?[-=]{3,}:?", cell) for cell in row.cells if cell):
         return True
     if starts_comment(row.cells[0]) or has_value(row.cells):
         return False
-    # A label beside a single word is more likely a case with one unreadable cell.
-    words = [at in profile.valued for at, cell in enumerate(row.cells) if is_word(cell)]
-    unlike_a_case = all(words) or sum(words) > 1 or _is_units(row)
-    return unlike_a_case and profile.is_heading(row) and not profile.recurring(row)
+    # A label beside a single word is more likely a row of data with one unreadable cell.
+    words = [at in profile.value_columns for at, cell in enumerate(row.cells) if is_word(cell)]
+    unlike_data = all(words) or sum(words) > 1 or _is_units(row)
+    return unlike_data and profile.is_header(row) and not profile.recurring(row)
 
 
-def _declarations(rows: list[Row], profile: ColumnProfile) -> list[Row]:
+def _orange_rows(rows: list[Row], profile: ColumnProfile) -> list[Row]:
     """These two rows, if they are the types and roles that Orange writes under its header."""
     roles = set(rows[-1].cells) - {""}
     declared = roles & {"class", "meta"} and roles <= _ROLES and not profile.recurring(rows[-1])
     return rows if declared else []
 
 
-def _completes(upper: Row, lower: Row, profile: ColumnProfile) -> bool:
+def _is_lower_header(upper: Row, lower: Row, profile: ColumnProfile) -> bool:
     """Whether the lower row names columns that the upper row only groups."""
     gaps = any(low and not up for up, low in zip_longest(upper.cells, lower.cells))
     years = not lower.cells[0] and all(map(_is_year, filter(None, lower.cells)))
     return gaps and (years or (_is_subheading(lower, profile) and not _is_units(lower)))
 
 
-def _groups(upper: Row, lower: Row, profile: ColumnProfile) -> bool:
-    """Whether the lower row needs the upper one to name every column, and each differently."""
+def _is_upper_header(upper: Row, lower: Row, profile: ColumnProfile) -> bool:
+    """Whether the lower row needs the upper one to give every column a distinct name."""
     if upper.line + 1 != lower.line or starts_comment(upper.cells[0]) or profile.is_data(upper):
         return False
-    if filled(upper.cells) < 2 or _is_serial_line(upper, profile):
+    if filled(upper.cells) < 2 or _is_logger_line(upper, profile):
         return False
     names = list(filter(None, lower.cells))
     gaps = any(up and not low for up, low in zip_longest(upper.cells, lower.cells))

@@ -1,4 +1,4 @@
-"""A column of text as categories or free text."""
+"""Encoding a column of text as categories or free text."""
 
 from collections.abc import Iterator, Sequence
 from typing import overload
@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from engine.runtime.arrays import Floats
-from engine.tables.spellings import MISSING_LABELS
+from engine.tables.patterns import MISSING_LABELS
 
 _MANY_LEVELS = 10_000
-_STRAY = 3  # Times rarer than the usual spelling.
+_RARITY = 3  # A spelling this many times rarer than the usual one is merged into it.
 
 
 class Levels(Sequence[str]):
@@ -37,15 +37,15 @@ def read_labels(cells: pl.Series) -> tuple[Floats, Sequence[str]]:
     """Each cell's position in the sorted levels, and those levels."""
     if cells.approx_n_unique() <= _MANY_LEVELS:  # type: ignore[operator]
         distinct = cells.drop_nulls().unique()
-        codes, levels = _ranked(_tidied(distinct))
+        codes, levels = _factorise(_normalised(distinct))
         positions = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
         return np.append(codes, np.nan)[positions.to_numpy()], tuple(levels)
-    codes, levels = _ranked(_tidied(cells))
+    codes, levels = _factorise(_normalised(cells))
     return codes, Levels(levels)
 
 
-def in_usual_case(codes: Floats, levels: Sequence[str]) -> tuple[Floats, Sequence[str]]:
-    """With a stray “male” read as “Male”. Short labels, such as Aa and AA, mean their case."""
+def merge_case_variants(codes: Floats, levels: Sequence[str]) -> tuple[Floats, Sequence[str]]:
+    """Merges a rare “male” into “Male”. Short labels, such as Aa and AA, keep their case."""
     keys = [label.casefold() for label in levels]
     if len(set(keys)) == len(keys):
         return codes, levels
@@ -54,15 +54,15 @@ def in_usual_case(codes: Floats, levels: Sequence[str]) -> tuple[Floats, Sequenc
     counts = np.bincount(cells)
     commonest = {keys[at]: at for at in np.argsort(counts, kind="stable")}
     usual = np.array([commonest[key] for key in keys])
-    stray = (_STRAY * counts <= counts[usual]) & [len(key) > 2 or key == "no" for key in keys]
+    stray = (_RARITY * counts <= counts[usual]) & [len(key) > 2 or key == "no" for key in keys]
     kept, places = np.unique(np.where(stray, usual, np.arange(len(keys))), return_inverse=True)
     merged = codes.copy()
     merged[known] = places[cells]
     return merged, tuple(levels[at] for at in kept)
 
 
-def _tidied(cells: pl.Series) -> pl.Series:
-    """One spelling for what looks the same, and null for what means missing."""
+def _normalised(cells: pl.Series) -> pl.Series:
+    """The cells with one spelling for labels that look the same, and null where missing."""
     if (cells.str.len_bytes() != cells.str.len_chars()).any():
         cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
     missing = cells.is_in(MISSING_LABELS)
@@ -75,7 +75,7 @@ def _tidied(cells: pl.Series) -> pl.Series:
     return cells.str.to_titlecase() if others.str.contains("(?i)^(true|false)$").all() else cells
 
 
-def _ranked(cells: pl.Series) -> tuple[Floats, pl.Series]:
+def _factorise(cells: pl.Series) -> tuple[Floats, pl.Series]:
     order = cells.arg_sort(nulls_last=True).head(cells.count())
     ordered = cells.gather(order)
     starts = ordered.ne_missing(ordered.shift())

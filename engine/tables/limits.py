@@ -1,4 +1,4 @@
-"""The largest tables that are read."""
+"""Limits on the size of a table."""
 
 from engine.runtime.errors import InputError
 

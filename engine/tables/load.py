@@ -1,4 +1,4 @@
-"""Where a file or pasted cells become a Table."""
+"""Reading a Table from a file or from pasted cells."""
 
 import hashlib
 import stat
@@ -63,7 +63,7 @@ def read_pasted(text: str, reading: Reading) -> Job[Table]:
 
 def _read(name: str, opened: Callable[[], BinaryIO], reading: Reading) -> Job[Table]:
     yield Progress(0.0, f"Reading {name}")
-    # Imported here to keep polars off the way to the first window.
+    # Imported here to open the first window without waiting for polars.
     from engine.tables.assemble import assemble
     from engine.tables.formats import open_source
 

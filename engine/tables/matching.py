@@ -21,7 +21,7 @@ def label_key(label: str) -> str:
 
 
 def labels_of(column: Column) -> list[str]:
-    """Those that occur, in order."""
+    """The labels that occur in the column, in order."""
     return [column.spell(each) for each in np.unique(column.values[~np.isnan(column.values)])]
 
 

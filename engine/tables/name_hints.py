@@ -37,10 +37,10 @@ def _has(name: str, choices: str) -> bool:
 
 
 def says_id(name: str) -> bool:
-    """Such as “id”, “Row no.” or “customer”, but not “number of rooms”."""
+    """True for “id”, “Row no.” or “customer”, but not for “number of rooms”."""
     if name.strip().endswith("#") or re.search("编号|編號|序号|序號|学号|學號|工号", name):
         return True
-    if re.fullmatch(r"NO\d?", name):  # A gas. If it does number the rows, its values will show it.
+    if re.fullmatch(r"NO\d?", name):  # NO and NO2 are gases. Row numbers show in their values.
         return False
     ends = words(name)[:1] + words(name)[-1:]
     return any(re.fullmatch(_IDS, word) for word in ends) or _made_of(name, _COUNTERS, _SUBJECTS)
@@ -53,7 +53,7 @@ def says_subject(name: str) -> bool:
 
 
 def says_cluster(name: str) -> bool:
-    """A name that subjects may have, and so may plain categories."""
+    """Whether the name, such as “site”, may mean either a group of rows or a plain category."""
     return says_id(name) or _made_of(name, _CLUSTERS, _COUNTERS, "name")
 
 

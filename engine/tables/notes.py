@@ -1,4 +1,4 @@
-"""What reading tells the user."""
+"""The notes that tell the user how a table was read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ class _Tally:
     first_lines: list[int] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
 
-    def spelled(self, sentence: str, noun: str) -> str:
+    def sentence(self, sentence: str, noun: str) -> str:
         what = counted(self.count, noun) + (f" in {listed(self.columns)}" if self.columns else "")
         lines = self.first_lines
         shown = ", ".join([*map(str, lines[:SHOWN_LINES]), *["…"] * (len(lines) > SHOWN_LINES)])
@@ -31,7 +31,7 @@ class Notes:
         self._tallies: dict[tuple[str, str], _Tally] = {}
         self._columns: dict[str, list[str]] = {}
 
-    def say(self, sentence: str) -> None:
+    def add(self, sentence: str) -> None:
         self._sentences.append(sentence)
 
     def lines(self, sentence: str, noun: str, lines: Sequence[int] | Index) -> None:
@@ -57,14 +57,14 @@ class Notes:
         """`sentence` has a {} for the names of the columns that it is said of."""
         self._columns.setdefault(sentence, []).append(name)
 
-    def absorb(self, other: "Notes") -> None:
+    def merge(self, other: "Notes") -> None:
         self._sentences += other._sentences
         self._tallies |= other._tallies
         self._columns |= other._columns
 
-    def written(self) -> tuple[str, ...]:
+    def sentences(self) -> tuple[str, ...]:
         return (
             *self._sentences,
-            *(tally.spelled(*key) for key, tally in self._tallies.items()),
+            *(tally.sentence(*key) for key, tally in self._tallies.items()),
             *(text.replace("{}", listed(names), 1) for text, names in self._columns.items()),
         )

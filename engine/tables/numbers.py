@@ -1,4 +1,4 @@
-"""A column of text as numbers."""
+"""Parsing a column of text as numbers."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from engine.runtime.arrays import Floats
-from engine.tables.spellings import DIGITS, EXPONENT, SIGN, UNIT, Mark, number_pattern
+from engine.tables.patterns import DIGITS, EXPONENT, SIGN, UNIT, DecimalMark, number_pattern
 
 _DIGITS = rf"[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?{EXPONENT}?"
 _CAPITAL_UNITS = {*"KMCFVWJL", "KG", "KM", "KB", "MB", "GB", "TB", "MW", "HP", "CC", "RPM"}
@@ -17,13 +17,13 @@ _MULTIPLIERS = {"k", "K", "M", "bn", "万", "亿", "萬", "億"}
 class Numbers:
     values: Floats
     unit: str  # What was taken off the cells, such as % or kg.
-    doubtful: str | None  # A cell that reads either way, when no other cell settles it.
-    mark: Mark
+    ambiguous: str | None  # A cell that reads either way, when no other cell settles it.
+    mark: DecimalMark
 
 
-def read_numbers(cells: pl.Series, mark: Mark | None, likely: Mark) -> Numbers:
-    """Each cell is read the one way that it can be. Those like 1,234 follow the rest of the
-    column, or else the table's `mark`, or else what is `likely`."""
+def read_numbers(cells: pl.Series, mark: DecimalMark | None, likely: DecimalMark) -> Numbers:
+    """The cells as numbers. Ambiguous ones, such as 1,234, take the decimal mark of the rest of
+    the column, or else the table's `mark`, or else the `likely` one."""
     point, comma = (
         cells.str.contains(number_pattern(DIGITS[each], f"(?:{SIGN}|{UNIT})")).fill_null(False)
         for each in ("point", "comma")
@@ -31,36 +31,38 @@ def read_numbers(cells: pl.Series, mark: Mark | None, likely: Mark) -> Numbers:
     cells = cells.set(~(point | comma), None)
     digits = cells.str.extract(_DIGITS, 0)
     either = point & comma & digits.str.contains("[.,]").fill_null(False)
-    lead = int((point & ~comma).sum()) - int((comma & ~point).sum())
-    doubtful = None
-    if lead:
-        mark = "point" if lead > 0 else "comma"
+    margin = int((point & ~comma).sum()) - int((comma & ~point).sum())
+    ambiguous = None
+    if margin:
+        mark = "point" if margin > 0 else "comma"
     elif mark is None and either.any():
-        doubtful = cells.filter(either)[0]
+        ambiguous = cells.filter(either)[0]
     mark = mark or likely
     by_comma = comma if mark == "comma" else comma & ~point
-    bare = digits.str.replace_many([",", " ", "'", "D", "d"], ["", "", "", "e", "e"])
+    normalised = digits.str.replace_many([",", " ", "'", "D", "d"], ["", "", "", "e", "e"])
     if by_comma.any():
         swapped = digits.str.replace_many([".", " ", "'", ","], ["", "", "", "."])
-        bare = swapped.zip_with(by_comma, bare)
-    values = bare.cast(pl.Float64, strict=False).to_numpy(writable=True)
+        normalised = swapped.zip_with(by_comma, normalised)
+    values = normalised.cast(pl.Float64, strict=False).to_numpy(writable=True)
     values[cells.str.contains(r"^[^0-9]*[-(]|-$").fill_null(False).to_numpy()] *= -1
     units = cells.str.replace(_DIGITS, "").str.strip_chars("+-() ")
     unit, fitting = _shared_unit(units)
     values[~fitting.fill_null(False).to_numpy() | np.isinf(values)] = np.nan
-    return Numbers(values, unit, doubtful, mark)
+    return Numbers(values, unit, ambiguous, mark)
 
 
 def _shared_unit(units: pl.Series) -> tuple[str, pl.Series]:
     """The column's unit, and the cells that agree with it: 5 kg and 300 g are not one scale."""
-    bare = units == ""
-    named = units.filter(~bare)
+    unitless = units == ""
+    named = units.filter(~unitless)
     if named.is_empty():
-        return "", bare
+        return "", unitless
     commonest = named.mode().sort().head(1)
     unit: str = commonest[0]
     matching = units == unit
     is_suffix = unit.isascii() and unit.isupper() and unit not in _CAPITAL_UNITS  # 12A, 5XL
-    if not commonest.str.contains(f"^{SIGN}$")[0] and (is_suffix or matching.sum() <= bare.sum()):
-        return "", bare
-    return unit, matching if unit in _MULTIPLIERS else matching | bare
+    if not commonest.str.contains(f"^{SIGN}$")[0] and (
+        is_suffix or matching.sum() <= unitless.sum()
+    ):
+        return "", unitless
+    return unit, matching if unit in _MULTIPLIERS else matching | unitless

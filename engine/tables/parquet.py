@@ -16,7 +16,7 @@ from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
 from engine.tables.source import CellSource, Chunk, Layout
 
-_CELLS_PER_CHUNK = 1_000_000
+_CHUNK_CELLS = 1_000_000
 
 
 def open_parquet(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Parquet"]:
@@ -50,31 +50,36 @@ class Parquet(CellSource):
 
     def layout(self, notes: Notes) -> Layout:
         declared: dict[int, Kind] = {}
-        bare = set()
+        floats = set()
         for at, cells in enumerate(self.frame):
             if cells.dtype in (pl.Categorical, pl.Enum):
                 declared[at] = "category"
             elif cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() >= 1e16).any():
-                continue  # Ids that a float would merge.
+                continue  # These are ids, which rounding to floats would merge.
             elif cells.dtype.is_numeric() or cells.dtype == pl.Duration:
-                bare.add(at)
+                floats.add(at)
                 if cells.dtype == pl.Duration:
                     notes.column("Read the durations in {} as hours.", cells.name)
         return Layout(
-            self.frame.columns, bare=frozenset(bare), mark="point", declared=declared, exact=True
+            self.frame.columns,
+            floats=frozenset(floats),
+            mark="point",
+            declared=declared,
+            structured=True,
         )
 
     def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]:
-        step = _CELLS_PER_CHUNK // layout.width
+        step = _CHUNK_CELLS // layout.width
         for start in range(0, self.frame.height, step):
             part = self.frame.slice(start, step)
             columns = [
-                _plain(cells, at in layout.bare).alias(str(at)) for at, cells in enumerate(part)
+                _as_float_or_text(cells, at in layout.floats).alias(str(at))
+                for at, cells in enumerate(part)
             ]
-            yield Chunk(pl.DataFrame(columns), start + 1 + np.arange(part.height))
+            yield pl.DataFrame(columns), start + 1 + np.arange(part.height)
 
 
-def _plain(cells: pl.Series, as_number: bool) -> pl.Series:
+def _as_float_or_text(cells: pl.Series, as_number: bool) -> pl.Series:
     if cells.dtype == pl.Duration:
         cells = cells.dt.total_microseconds() / 3.6e9
     if as_number:

@@ -3,15 +3,15 @@
 from collections import Counter
 from itertools import pairwise, zip_longest
 
-from engine.tables.shapes import CellShape, filled, is_word, shape, starts_comment
+from engine.tables.cell_types import CellType, cell_type, filled, is_word, starts_comment
+from engine.tables.patterns import is_float
 from engine.tables.source import SAMPLE_CELLS, Row
-from engine.tables.spellings import is_bare
 
 _RISING_BY_CHANCE = 7  # More values in order than this are no accident.
 
 
 class ColumnProfile:
-    """Judged from the later rows of the head, which are the likeliest to be data."""
+    """The columns' contents, judged from the last sampled rows, which are most likely data."""
 
     def __init__(self, rows: list[Row]) -> None:
         rows = _without_preamble(rows)
@@ -19,9 +19,9 @@ class ColumnProfile:
         wide = [row for row in rows if self.is_wide(row)]
         self._rows = wide[1:][-max(10, SAMPLE_CELLS // self.fill) :] or wide
         self._columns = list(zip_longest(*(row.cells for row in self._rows), fillvalue=""))
-        shapes = [Counter(map(shape, column[len(column) // 4 :])) for column in self._columns]
-        self.valued = frozenset(
-            at for at, seen in enumerate(shapes) if seen[CellShape.VALUE] > seen[CellShape.WORD]
+        shapes = [Counter(map(cell_type, column[len(column) // 4 :])) for column in self._columns]
+        self.value_columns = frozenset(
+            at for at, seen in enumerate(shapes) if seen[CellType.VALUE] > seen[CellType.WORD]
         )
         self.longest = max(len(row.cells) for row in self._rows[len(self._rows) // 4 :])
         hashes = sum(cell.startswith("#") for cell in self._columns[0])
@@ -31,12 +31,12 @@ class ColumnProfile:
         return 2 * filled(row.cells) > self.fill
 
     def recurring(self, row: Row) -> set[int]:
-        """The columns in which the row's word also stands in other rows."""
-        own = sum(other.cells == row.cells for other in self._rows)
+        """The columns in which the row's word also occurs in other rows."""
+        identical = sum(other.cells == row.cells for other in self._rows)
         return {
             at
             for at, (cell, column) in enumerate(zip(row.cells, self._columns, strict=False))
-            if is_word(cell) and column.count(cell) > own
+            if is_word(cell) and column.count(cell) > identical
         }
 
     def is_data(self, row: Row) -> bool:
@@ -46,17 +46,17 @@ class ColumnProfile:
         words, values = self._words_and_values(row)
         return self.is_wide(row) and values > words
 
-    def is_heading(self, row: Row) -> bool:
-        """Words of its own where the data has values."""
+    def is_header(self, row: Row) -> bool:
+        """Whether the row has words, not found in other rows, where the data has values."""
         words, values = self._words_and_values(row)
-        return words >= max(values, 1) and len(self.recurring(row) & self.valued) < words
+        return words >= max(values, 1) and len(self.recurring(row) & self.value_columns) < words
 
     def numbers_are_names(self, row: Row) -> bool:
         """Whether a row of numbers is a header, as with years, hours or wavelengths."""
         if len(rising := _rising(row)) < 2:
             return False
         below = [_rising(other) for other in self._rows if other.line > row.line]
-        named = CellShape.WORD in map(shape, row.cells) and not self.recurring(row)
+        named = CellType.WORD in map(cell_type, row.cells) and not self.recurring(row)
         if _counts_up(rising, named):
             return not any(_counts_up(other, named) for other in below[:9])
         if 2 * sum(len(other) == len(rising) for other in below) >= len(below):
@@ -64,15 +64,15 @@ class ColumnProfile:
         return len(rising) > _RISING_BY_CHANCE or (named and self._words_and_values(row)[0] > 0)
 
     def _words_and_values(self, row: Row) -> tuple[int, int]:
-        """What the row has in the columns of values."""
-        seen = [shape(cell) for at, cell in enumerate(row.cells) if at in self.valued]
-        return seen.count(CellShape.WORD), seen.count(CellShape.VALUE)
+        """How many words and how many values the row has in the columns of values."""
+        seen = [cell_type(cell) for at, cell in enumerate(row.cells) if at in self.value_columns]
+        return seen.count(CellType.WORD), seen.count(CellType.VALUE)
 
 
 def _without_preamble(rows: list[Row]) -> list[Row]:
-    """Without comments, and the lines of plain words before the first with several cells."""
-    plain = [row for row in rows if not starts_comment(row.cells[0])]
-    rows = plain if len(plain) > 1 else rows
+    """The rows without comments, and without the lines of prose above the table."""
+    uncommented = [row for row in rows if not starts_comment(row.cells[0])]
+    rows = uncommented if len(uncommented) > 1 else rows
     start = next((at for at, row in enumerate(rows) if filled(row.cells) > 1), 0)
     is_prose = all(is_word(row.cells[0]) for row in rows[:start])
     return rows[start:] if is_prose and start < len(rows) - 2 else rows
@@ -83,14 +83,14 @@ def _usual_fill(rows: list[Row]) -> int:
     fills = sorted(filled(row.cells) for row in rows)
     counts = Counter(fills)
     usual = max(counts, key=lambda fill: counts[fill] * fill**2)
-    is_lone_header = counts[usual] == 1 and len(rows) > 10  # Over a sparse table.
+    is_lone_header = counts[usual] == 1 and len(rows) > 10  # The table under it is sparse.
     return fills[len(fills) * 3 // 4] if is_lone_header else usual
 
 
 def _rising(row: Row) -> list[str]:
-    """The row's values, if they rise from left to right. Many may fall, as wavenumbers do."""
-    values = [cell for cell in row.cells if shape(cell) is CellShape.VALUE]
-    if not all(map(is_bare["point"], values)):
+    """The row's values, if they rise from left to right. A long series may fall instead."""
+    values = [cell for cell in row.cells if cell_type(cell) is CellType.VALUE]
+    if not all(map(is_float["point"], values)):
         return values if len(values) > 3 and all(a < b for a, b in pairwise(values)) else []
     steps = [b - a for a, b in pairwise(map(float, values))]
     falling = len(steps) > _RISING_BY_CHANCE and max(steps) < 0
@@ -98,7 +98,8 @@ def _rising(row: Row) -> list[str]:
 
 
 def _counts_up(cells: list[str], named: bool) -> bool:
-    """Years, or 0, 1, 2. A count from elsewhere needs more cells, or a name beside it."""
+    """Whether the cells are years or count up. Five are needed, or three that start at 0 (or
+    at 1 in a row that also has a name)."""
     if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
         return False
     numbers = list(map(int, cells))

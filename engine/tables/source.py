@@ -1,4 +1,4 @@
-"""What every file format provides: rows of cells, not yet understood."""
+"""What every file format provides: a layout, and rows of untyped cells."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,10 +11,10 @@ import polars as pl
 from engine.runtime.arrays import Index
 from engine.study.reading import Kind, Reading
 from engine.tables.notes import Notes
-from engine.tables.spellings import Mark
+from engine.tables.patterns import DecimalMark
 
-SAMPLE_CELLS = 10_000  # Enough of the head to judge its columns by.
-CELLS_PER_CHUNK = 50_000  # Where Python handles each cell.
+SAMPLE_CELLS = 10_000  # This many cells from the first rows decide the layout.
+CHUNK_CELLS = 50_000  # Small, because Python handles each cell and must stay cancellable.
 
 
 class Row(NamedTuple):
@@ -29,24 +29,21 @@ class Layout:
     names: Sequence[str]  # Empty where the header gives none.
     first_line: int = 1
     header: Row | None = None
-    valued: frozenset[int] = frozenset()  # Columns of numbers, dates or times.
-    bare: frozenset[int] = frozenset()  # Columns that a float parser reads as they stand.
-    mark: Mark | None = None
+    value_columns: frozenset[int] = frozenset()  # Columns of numbers, dates or times.
+    floats: frozenset[int] = frozenset()  # Columns that a float parser reads as they stand.
+    mark: DecimalMark | None = None
     missing: str = "NA"  # The commonest spelling of a missing number.
     hashes_are_data: bool = False  # The first column's cells start with #.
     declared: dict[int, Kind] = field(default_factory=dict)
-    exact: bool = False  # The format marks its header and rows, so none is a title or a total.
+    structured: bool = False  # The format marks its header and rows, so none is a title or a total.
 
     @property
     def width(self) -> int:
         return len(self.names)
 
 
-class Chunk(NamedTuple):
-    """Consecutive rows and their line numbers. A float column may be Float64; others are String."""
-
-    frame: pl.DataFrame
-    lines: Index
+# Consecutive rows and their line numbers. A float column may be Float64; the others are String.
+Chunk = tuple[pl.DataFrame, Index]
 
 
 @dataclass(eq=False)
@@ -80,11 +77,11 @@ def text_chunk(rows: Iterable[Row], width: int, notes: Notes) -> Chunk:
             row = row[:width] + [""] * (width - len(row))
         lines.append(line)
         cells.append(row)
-    note_overflow(notes, long)
+    note_extra_cells(notes, long)
     columns = zip(*cells, strict=True) if cells else [()] * width
     frame = pl.DataFrame([pl.Series(str(at), each, pl.String) for at, each in enumerate(columns)])
-    return Chunk(frame, np.array(lines, dtype=np.intp))
+    return frame, np.array(lines, dtype=np.intp)
 
 
-def note_overflow(notes: Notes, lines: Sequence[int]) -> None:
+def note_extra_cells(notes: Notes, lines: Sequence[int]) -> None:
     notes.lines("Left out the cells beyond the last column in {}", "row", lines)

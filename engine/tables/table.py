@@ -55,7 +55,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Question:
-    """Something that the file left open. Each answer pairs a label with `Reading` changes;
+    """An ambiguity in the file. Each answer pairs a label with changes to the `Reading`;
     the first is the one in use."""
 
     text: str
@@ -66,10 +66,10 @@ class Question:
 class Table:
     name: str
     columns: tuple[Column, ...]
-    fingerprint: str  # Of the source's content, whatever the reading.
+    fingerprint: str  # A hash of the source's content, however it was read.
     notes: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
-    reading: Reading = field(default_factory=Reading)  # With what was worked out filled in.
+    reading: Reading = field(default_factory=Reading)  # With the detected settings filled in.
     sheets: tuple[str, ...] = ()
 
     @property

@@ -30,8 +30,9 @@ class TextFile:
         rest, line = b"", 1
         try:
             for decoded in self._decoded(size):
-                # Fixed-width exports pad their cells with zero bytes.
-                block = (rest + decoded).replace(b"\0", b"") if b"\0" in decoded else rest + decoded
+                block = rest + decoded
+                if b"\0" in block:  # Fixed-width exports pad their cells with zero bytes.
+                    block = block.replace(b"\0", b"")
                 if b"\r" in block:
                     # A final \r is kept as it is, because it may be the first half of \r\n.
                     ending = b"\r" if block.endswith(b"\r") else b""

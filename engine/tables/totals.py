@@ -1,4 +1,4 @@
-"""Rows that speak of the data without being data: footnotes, totals and subtotals."""
+"""Finding rows that are not data: footnotes, totals and subtotals."""
 
 import re
 from collections.abc import Sequence
@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.runtime.arrays import NO_ROWS, Floats, Index, Mask
+from engine.tables.cell_types import extent, filled, has_value, is_remark, is_word
 from engine.tables.gather import Body
 from engine.tables.notes import Notes
-from engine.tables.shapes import extent, filled, has_value, is_remark, is_word
 from engine.tables.source import Layout
 from engine.tables.table import Column
 
@@ -31,24 +31,20 @@ def without_footer(body: Body, layout: Layout, notes: Notes) -> Body:
     count = min(_TAIL_ROWS, len(body.lines))
     tail = [list(row) for row in zip(*(cells.last(count) for cells in body.columns), strict=True)]
     start = len(body.lines) - count
-    gaps = np.flatnonzero(np.diff(body.lines[start:]) > 1) + 1
+    gaps = (np.flatnonzero(np.diff(body.lines[start:]) > 1) + 1).tolist()
     labels = [next(((at, cell) for at, cell in enumerate(row) if cell), (0, "")) for row in tail]
-    end = next(
-        (int(gap) for gap in gaps if _is_other_table(tail[gap:], start + int(gap), layout)), count
-    )
+    below = (gap for gap in gaps if _is_other_table(tail[gap:], start + gap, layout))
+    end = next(below, count)
     notes.lines("Skipped {} of a smaller table below", "row", body.lines[start + end :].tolist())
     while end > 1:
         last, line = end - 1, body.lines[start + end - 1]
         at, label = labels[last]
         apart = any(0 <= last - gap < 10 and 2 * gap > last for gap in gaps)
         # Max may be a person, unless the row stands apart or with other summaries.
-        in_summary = (
-            apart
-            or at in layout.valued
-            or any(_is_total(text) for _, text in labels[max(last - 4, 0) : last + 4])
-        )
+        near_total = any(_is_total(text) for _, text in labels[max(last - 4, 0) : last + 4])
+        in_summary = apart or at in layout.value_columns or near_total
         summary = _is_total(label) or (_is_statistic(label) and in_summary)
-        if summary and layout.valued and _stands_once(body, at, label, layout):
+        if summary and layout.value_columns and _occurs_once(body, at, label, layout):
             notes.skipped("total row", [line])
         elif _is_footnote(tail[last], at, layout, apart, tail[: (last + 1) // 2]):
             notes.skipped("footnote", [line])
@@ -62,14 +58,19 @@ def _is_other_table(block: list[list[str]], above: int, layout: Layout) -> bool:
     """Whether the rows after a gap are fewer, narrower and under a header of their own."""
     header = next((row for row in block[:3] if filled(row) > 1), [])
     named = {at: is_word(cell) for at, cell in enumerate(header) if cell}
-    valued = any(map(has_value, block))
+    value_columns = any(map(has_value, block))
     smaller = len(block) < above and max(map(extent, block)) < layout.width
-    return smaller and valued and all(named.values()) and not layout.valued.isdisjoint(named)
+    return (
+        smaller
+        and value_columns
+        and all(named.values())
+        and not layout.value_columns.isdisjoint(named)
+    )
 
 
-def _stands_once(body: Body, at: int, label: str, layout: Layout) -> bool:
-    """A label that the data also uses, such as the rating "Average", marks no summary."""
-    return at in layout.valued or (body.columns[at].text == label).sum() == 1
+def _occurs_once(body: Body, at: int, label: str, layout: Layout) -> bool:
+    """False for a label that the data also uses, such as the rating "Average"."""
+    return at in layout.value_columns or (body.columns[at].text == label).sum() == 1
 
 
 def _is_footnote(
@@ -79,18 +80,18 @@ def _is_footnote(
     if not is_word(row[at]):
         return False
     if layout.width == 1:
-        return at in layout.valued and is_remark(row)
+        return at in layout.value_columns and is_remark(row)
     if row[at].endswith(":") and filled(row) <= 2:
         return not data[0][at].endswith(":")
     if any(not is_word(cell) for cell in row if cell):
         return False
-    if at in layout.valued:
+    if at in layout.value_columns:
         return filled(row) < layout.width or is_remark(row)
     alone = filled(row) == 1 and 2 * sum(filled(other) == 1 for other in data) < len(data)
     if alone and apart:
         return True
     unlike_data = is_remark([row[at]]) and not any(is_remark([other[at]]) for other in data)
-    return unlike_data and (alone or apart or bool(layout.valued))
+    return unlike_data and (alone or apart or bool(layout.value_columns))
 
 
 def summed_rows(body: Body, columns: Sequence[Column]) -> Index:
@@ -99,16 +100,9 @@ def summed_rows(body: Body, columns: Sequence[Column]) -> Index:
     count = len(body.lines)
     if not numbers or count < 3:
         return NO_ROWS
-    labelled = np.unique(
-        np.concatenate(
-            [NO_ROWS]
-            + [
-                cells.rows_of(cells.text.str.contains(_SUM_LABEL))
-                for cells in body.columns[:_LABEL_COLUMNS]
-                if len(cells.text)
-            ]
-        )
-    )
+    texts = [cells for cells in body.columns[:_LABEL_COLUMNS] if len(cells.text)]
+    matches = [cells.rows_of(cells.text.str.contains(_SUM_LABEL)) for cells in texts]
+    labelled = np.unique(np.concatenate([NO_ROWS, *matches]))
     totals: list[int] = []
     if 0 < len(labelled) <= min(_MOST_SUBTOTALS, count // 2):
         data = np.ones(count, dtype=bool)
@@ -117,10 +111,10 @@ def summed_rows(body: Body, columns: Sequence[Column]) -> Index:
         agreeing = np.zeros(len(labelled), dtype=int)
         for values in numbers:
             sums = np.append(0, np.cumsum(np.where(data, np.nan_to_num(values), 0)))
-            own = values[labelled]
-            agreeing += _agree(own, sums[labelled] - sums[starts]) | _agree(own, sums[-1:])
+            stated = values[labelled]
+            agreeing += _agree(stated, sums[labelled] - sums[starts]) | _agree(stated, sums[-1:])
         present = sum(~np.isnan(values[labelled]) for values in numbers)
-        # Only some agreeing would be chance, or totals that the user keeps as a category.
+        # Most must agree: a few could do so by chance, or "total" could be a category.
         found = (agreeing > 0) & (2 * agreeing >= present)
         totals = labelled[found].tolist() if 2 * found.sum() > len(found) else []
     if not totals and count > 4:
@@ -160,6 +154,6 @@ def _ends_in_sum(values: Floats) -> bool:
 
 
 def _ends_in_largest(values: Floats) -> bool:
-    """With few terms, or ones that cancel, a value is their sum by chance."""
+    """Rules out chance sums, which arise from few terms or from terms that cancel."""
     sizes = np.abs(np.nan_to_num(values[:-1]))
     return bool(np.count_nonzero(sizes) > 2 and abs(values[-1]) > sizes.max())

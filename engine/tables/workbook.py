@@ -20,21 +20,21 @@ from engine.runtime.formatting import listed
 from engine.runtime.jobs import Job
 from engine.runtime.threads import in_thread
 from engine.study.reading import Reading, name_key
+from engine.tables.cell_types import filled, has_value
 from engine.tables.layout import empty_error, find_layout
 from engine.tables.limits import check_unpacked_size
 from engine.tables.notes import Notes
-from engine.tables.shapes import filled, has_value
 from engine.tables.source import (
-    CELLS_PER_CHUNK,
+    CHUNK_CELLS,
     CellSource,
     Chunk,
     Layout,
     Row,
     head_rows,
-    note_overflow,
+    note_extra_cells,
 )
 
-_A_TABLE = 4
+_BEST_RANK = 4
 _NUMBERS = {float, int, type(None)}
 _reads_as_thousands = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
 
@@ -55,7 +55,7 @@ def open_workbook(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> 
             sheet = Sheet(name, replace(reading, sheet=title), most_rows, cells, sheets=names)
             if (rank := sheet.rank()) > best_rank:
                 best, best_rank = sheet, rank
-            if rank == _A_TABLE:
+            if rank == _BEST_RANK:
                 break
     except calamine.PasswordError as error:
         raise InputError(
@@ -74,7 +74,7 @@ def open_workbook(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> 
     if best is None:
         raise empty_error(f"The sheet “{reading.sheet}” of {name}" if reading.sheet else name)
     if not reading.sheet and best.reading.sheet != names[0]:
-        notes.say(f"Read the sheet “{best.reading.sheet}”, the first that holds a table.")
+        notes.add(f"Read the sheet “{best.reading.sheet}”, the first that holds a table.")
     return best
 
 
@@ -103,7 +103,7 @@ def _named(name: str, sheets: Sequence[str], wanted: str) -> str:
     return wanted if wanted in sheets else loose[0]
 
 
-def _spelled(cell: Any) -> str:
+def _as_text(cell: Any) -> str:
     """A cell as text that reads back as exactly that cell."""
     if isinstance(cell, str):
         return cell
@@ -147,17 +147,17 @@ class Sheet(CellSource):
         top = (self.cells.start or (0, 0))[0]
         count = head_rows(self.reading, very_wide=self.cells.width > 300)
         rows = islice(enumerate(self._rows(), 1), top, top + count)
-        return [Row(line, list(map(_spelled, row))) for line, row in rows]
+        return [Row(line, list(map(_as_text, row))) for line, row in rows]
 
     def rank(self) -> int:
-        """How much this looks like the table, rather than a cover or a page of notes."""
+        """A score from 0 to 4 for looking like a table, rather than a cover or a page of notes."""
         rows = [row.cells for row in self._head() if any(row.cells)]
         wide = [row for row in rows if filled(row) > 1]
-        valued = sum(has_value(row[:30]) for row in wide[:40])
+        value_columns = sum(has_value(row[:30]) for row in wide[:40])
         width = max(map(filled, wide), default=0)
-        if valued >= 8 or (len(wide) >= 30 and width > 3):
-            return _A_TABLE
-        if valued >= 3 and width > 2:  # Perhaps a summary of a later sheet.
+        if value_columns >= 8 or (len(wide) >= 30 and width > 3):
+            return _BEST_RANK
+        if value_columns >= 3 and width > 2:  # Perhaps a summary of a later sheet.
             return 3
         return 2 if len(wide) > 1 or len(rows) >= 30 else min(len(rows), 1)
 
@@ -167,20 +167,20 @@ class Sheet(CellSource):
     def chunks(self, layout: Layout, notes: Notes) -> Iterator[Chunk]:
         line = layout.first_line
         rows = islice(self._rows(), line - 1, None)
-        while batch := list(islice(rows, CELLS_PER_CHUNK // self.cells.width + 1)):
+        while batch := list(islice(rows, CHUNK_CELLS // self.cells.width + 1)):
             lines = np.arange(line, line + len(batch))
             if self.cells.width > layout.width:
                 beyond = [
-                    any(_spelled(cell).strip() for cell in row[layout.width :]) for row in batch
+                    any(_as_text(cell).strip() for cell in row[layout.width :]) for row in batch
                 ]
-                note_overflow(notes, lines[beyond].tolist())
+                note_extra_cells(notes, lines[beyond].tolist())
             columns = islice(zip(*batch, strict=True), layout.width)
             frame = pl.DataFrame([_series(at, cells, layout) for at, cells in enumerate(columns)])
             line += len(batch)
-            yield Chunk(frame, lines)
+            yield frame, lines
 
 
 def _series(at: int, cells: Sequence[Any], layout: Layout) -> pl.Series:
-    if at in layout.bare and set(map(type, cells)) <= _NUMBERS:
+    if at in layout.floats and set(map(type, cells)) <= _NUMBERS:
         return pl.Series(str(at), cells, pl.Float64, strict=False)
-    return pl.Series(str(at), list(map(_spelled, cells)), pl.String)
+    return pl.Series(str(at), list(map(_as_text, cells)), pl.String)

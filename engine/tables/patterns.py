@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-Mark = Literal["point", "comma"]
+DecimalMark = Literal["point", "comma"]
 
 # Missing in any column.
 MISSING_LABELS = (
@@ -20,21 +20,21 @@ ERROR = (
     r"|BLOCKED!|CONNECT!|BUSY!|UNKNOWN!|PYTHON!|WERT!|BEZUG!|ZAHL!|NV|VALEUR!|¡[A-Z/0]+!|##+)"
     r"|Err:[0-9]{3})$"
 )
-INFINITE = r"(?i)^[-+−]?(?:inf|infinity|∞)$"
+NON_FINITE = rf"{ERROR}|(?i:^[-+−]?(?:inf|infinity|∞)$)"
 
 # Typographic and full-width characters, and what they stand for in a number or a date.
-PLAIN_CHARACTERS = {
+ASCII_EQUIVALENTS = {
     **dict.fromkeys("−–‐‑", "-"),
     **dict.fromkeys("\u00a0\u2007\u2009\u202f\u3000", " "),
     "’": "'",
     "￥": "¥",
     **{chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%()/:$"},
 }
-_TO_PLAIN = str.maketrans(PLAIN_CHARACTERS)
+_TO_ASCII = str.maketrans(ASCII_EQUIVALENTS)
 
 EXPONENT = r"(?:[eE][-+]?[0-9]+|[dD][-+][0-9]+)"
 _SPACED = r"[1-9][0-9]{0,2}(?:[ '][0-9]{3})+"
-DIGITS: dict[Mark, str] = {
+DIGITS: dict[DecimalMark, str] = {
     "point": (
         rf"(?:(?:[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}}|{_SPACED}|[0-9]+)"
         r"(?:\.[0-9]*)?|\.[0-9]+)"
@@ -54,23 +54,23 @@ def number_pattern(digits: str, after: str = SIGN) -> str:
 
 
 # What a library's float parser reads as it stands.
-BARE: dict[Mark, str] = {
+FLOAT: dict[DecimalMark, str] = {
     "point": r"^[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$",
     "comma": r"^[-+]?(?:[0-9]+,?[0-9]*|,[0-9]+)(?:[eE][-+]?[0-9]+)?$",
 }
 # Zero-padded, or too long for a float to tell apart.
 CODE = r"^(?:0[0-9]{2,}|[0-9]{17,})$"
 
-is_bare = {mark: re.compile(pattern).match for mark, pattern in BARE.items()}
+is_float = {mark: re.compile(pattern).match for mark, pattern in FLOAT.items()}
 is_number = {mark: re.compile(number_pattern(digits)).match for mark, digits in DIGITS.items()}
 is_code = re.compile(CODE).match
 is_missing = re.compile(MISSING_VALUE).match
-is_error = re.compile(ERROR).match
-is_infinite = re.compile(INFINITE).match
+is_non_finite = re.compile(NON_FINITE).match
 
 
-def plain(cell: str) -> str:
-    return cell if cell.isascii() else cell.translate(_TO_PLAIN)
+def to_ascii(cell: str) -> str:
+    """The cell with typographic and full-width signs and digits replaced by ASCII ones."""
+    return cell if cell.isascii() else cell.translate(_TO_ASCII)
 
 
 def is_any_number(cell: str) -> bool:

@@ -6,10 +6,10 @@ from enum import Enum
 from functools import lru_cache
 
 from engine.tables.dates import is_date, is_time
-from engine.tables.spellings import is_any_number, is_bare, is_error, is_infinite, is_missing, plain
+from engine.tables.patterns import is_any_number, is_float, is_missing, is_non_finite, to_ascii
 
 
-class CellShape(Enum):
+class CellType(Enum):
     EMPTY = 0
     MISSING = 1
     VALUE = 2  # A number, a date or a time.
@@ -17,7 +17,7 @@ class CellShape(Enum):
 
 
 COMMENT = r"^(?:#|//|% )"
-SURE_COMMENT = r"^(?:#+|//|%) "
+SPACED_COMMENT = r"^(?:#+|//|%) "
 _starts_comment = re.compile(COMMENT).match
 _looks_like_remark = re.compile(
     r"(?i)^(?:[*†©(\[]|(?:sources?|notes?|end of|generated|exported)\b|注|资料来源|数据来源)"
@@ -26,21 +26,21 @@ _looks_like_remark = re.compile(
 
 
 @lru_cache(maxsize=8192)
-def _spelled(cell: str) -> CellShape:
-    cell = plain(cell).strip("'")
-    if is_missing(cell) or is_error(cell) or is_infinite(cell):
-        return CellShape.MISSING
+def _parsed_type(cell: str) -> CellType:
+    cell = to_ascii(cell).strip("'")
+    if is_missing(cell) or is_non_finite(cell):
+        return CellType.MISSING
     if is_any_number(cell) or is_time(cell) or is_date(cell):
-        return CellShape.VALUE
-    return CellShape.WORD
+        return CellType.VALUE
+    return CellType.WORD
 
 
-def shape(cell: str) -> CellShape:
+def cell_type(cell: str) -> CellType:
     if not cell:
-        return CellShape.EMPTY
-    if is_bare["point"](cell):
-        return CellShape.VALUE
-    return CellShape.WORD if len(cell) > 60 else _spelled(cell)
+        return CellType.EMPTY
+    if is_float["point"](cell):
+        return CellType.VALUE
+    return CellType.WORD if len(cell) > 60 else _parsed_type(cell)
 
 
 def starts_comment(cell: str) -> bool:
@@ -63,8 +63,8 @@ def is_remark(cells: list[str]) -> bool:
 
 
 def has_value(cells: Iterable[str]) -> bool:
-    return CellShape.VALUE in map(shape, cells)
+    return CellType.VALUE in map(cell_type, cells)
 
 
 def is_word(cell: str) -> bool:
-    return shape(cell) is CellShape.WORD
+    return cell_type(cell) is CellType.WORD

@@ -222,4 +222,4 @@ def _rare_classes(target: Target, pool: Index, scheme: Scheme, folds: int) -> tu
     rare = [name for name, count in zip(target.classes, counts, strict=True) if count < folds]
     if not rare:
         return ()
-    return (f"Fewer rows than folds in class {listed(rare)}: some folds are val_rows without it.",)
+    return (f"Fewer rows than folds in class {listed(rare)}: some folds are scored without it.",)

@@ -189,3 +189,8 @@ def test_an_own_split_without_validation_rows_is_folded():
 def test_an_impossible_split_names_its_cause(columns, settings, words):
     with pytest.raises(InputError, match=words):
         plan_of(columns, **settings)
+
+
+def test_a_class_with_fewer_rows_than_folds_is_noted():
+    plan = plan_of({**noise(42), "y": ["a", "b"] * 20 + ["c"] * 2})
+    assert "Fewer rows than folds in class “c”: some folds are scored without it." in plan.notes

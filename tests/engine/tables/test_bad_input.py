@@ -113,3 +113,7 @@ def test_mangled_text_gives_a_table_or_a_message_and_never_a_crash(read):
         assert {len(column.values) for column in table.columns} == {table.rows} != {0}
         tables += 1
     assert tables > 200
+
+
+def test_empty_lines_count_towards_the_line_of_a_cut_off_row(read):
+    assert "middle of line 6" in read("a,b,c\n1,2,x\n4,5,y\n\n\n7,8").notes[0]

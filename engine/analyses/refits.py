@@ -22,8 +22,8 @@ from engine.models.family import Learner, Point
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job, Progress
 from engine.runtime.reasons import Reason
-from engine.splits.dealing import Shuffler
 from engine.splits.plan import Fit, Plan
+from engine.splits.shuffler import Shuffler
 
 MOST_FOLDS = 5
 # For a family whose fits cost little, and for any other.
@@ -96,18 +96,18 @@ def _bootstrapped(
 ) -> list[tuple[Index, ...]]:
     """The training set itself, then resamples of it in whole units, drawn with replacement."""
     if sum(map(len, blocks)) < ROW_BY_ROW:
-        lined_up, bounds = shuffle.line_up(np.concatenate(blocks))
+        shuffled, bounds = shuffle.order(np.concatenate(blocks))
         sizes = np.diff(bounds)
         counts = shuffle.random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), count)
-        return [blocks, *((np.repeat(lined_up, np.repeat(each, sizes)),) for each in counts)]
+        return [blocks, *((np.repeat(shuffled, np.repeat(each, sizes)),) for each in counts)]
     # Classes are not kept in proportion here: their shares vary from sample to sample too.
     unstratified = replace(shuffle, strata=None)
     for block in blocks:
         if id(block) not in pieces:
-            lined_up, bounds = unstratified.line_up(block)
+            shuffled, bounds = unstratified.order(block)
             parts = min(len(bounds) - 1, -(-BLOCKS // len(blocks)))
             cuts = bounds[np.arange(1, parts) * (len(bounds) - 1) // parts]
-            pieces[id(block)] = [np.sort(piece) for piece in np.split(lined_up, cuts)]
+            pieces[id(block)] = [np.sort(piece) for piece in np.split(shuffled, cuts)]
     own = tuple(piece for block in blocks for piece in pieces[id(block)])
     drawn = np.sort(shuffle.random.integers(len(own), size=(count, len(own))))
     return [own, *(tuple(own[at] for at in each) for each in drawn)]

@@ -46,7 +46,7 @@ def edited(study: Study, changes: Changes, in_effect: Changes | None = None) -> 
         if differs("sheet", "header_row", "separator"):
             implied |= _forgetting(study, lambda name: True, target) | NEW_TARGET
             implied |= {"kinds": (), "column_codes": ()}
-        elif differs("encoding"):
+        elif differs("encoding") and "encoding" in in_effect:  # An unread table garbles no name.
             implied |= _forgetting(study, lambda name: not name.isascii(), target)
             for setting in ("kinds", "column_codes"):
                 pairs = getattr(study.data.reading, setting)

@@ -1,4 +1,4 @@
-"""Weka's ARFF, dense and sparse."""
+"""Reading Weka's ARFF format, dense and sparse."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from engine.study.reading import Kind, Reading
 from engine.tables import text
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes
-from engine.tables.source import CELLS_PER_CHUNK, Chunk, Layout, Row, text_chunk
+from engine.tables.source import CHUNK_CELLS, CellSource, Chunk, Layout, Row, text_chunk
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
@@ -23,8 +23,8 @@ looks_like_arff = re.compile(rb"(?i)(?:\xef\xbb\xbf)?(?:\s|%[^\r\n]*+)*+@relatio
 
 
 def open_arff(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Arff"]:
-    found = yield from text.survey(name, file, reading.encoding, notes)
-    return Arff(name, file, found, replace(reading, encoding=found.encoding), found.line_ends + 1)
+    found = yield from text.open_text(name, file, reading.encoding, notes)
+    return Arff(name, replace(reading, encoding=found.encoding), found.most_lines, found)
 
 
 def _unquoted(cell: str) -> str:
@@ -34,36 +34,30 @@ def _unquoted(cell: str) -> str:
 
 
 @dataclass(eq=False)
-class Arff:
-    name: str
-    file: BinaryIO
-    survey: text.TextSurvey
-    reading: Reading
-    most_rows: int
-    sheets: tuple[str, ...] = ()
-    zeros: list[str] = field(default_factory=list)  # What a sparse row leaves unsaid.
+class Arff(CellSource):
+    file: text.TextFile
+    zeros: list[str] = field(default_factory=list)  # The values that a sparse row omits.
 
     def _lines(self) -> Iterator[tuple[int, str]]:
-        blocks = text.blocks(self.name, self.file, self.survey.encoding, text.BLOCK_BYTES // 8)
-        lines = (line for block in blocks for line in block.decode().removesuffix("\n").split("\n"))
-        for number, line in enumerate(map(str.strip, lines), 1):
-            if line and line[0] != "%":
-                yield number, line
+        for first, block in self.file.blocks(text.BLOCK_BYTES // 8):
+            for number, line in enumerate(map(str.strip, block.decode().split("\n")), first):
+                if line and line[0] != "%":
+                    yield number, line
 
     def layout(self, notes: Notes) -> Layout:
         names: list[str] = []
         declared: dict[int, Kind] = {}
-        bare: set[int] = set()
         for number, line in self._lines():
             if line.lower().startswith("@data") and names:
                 check_shape(self.name, 0, len(names))
+                floats = frozenset(at for at, kind in declared.items() if kind == "number")
                 return Layout(
                     names,
                     number + 1,
-                    bare=frozenset(bare),
+                    floats=floats,
                     mark="point",
                     declared=declared,
-                    exact=True,
+                    structured=True,
                 )
             if attribute := _ATTRIBUTE.match(line):
                 at, kind = len(names), attribute[2].lower()
@@ -74,7 +68,6 @@ class Arff:
                     self.zeros[at] = _unquoted(next(iter(_WORD.findall(attribute[2])), ""))
                 elif kind.startswith(("numeric", "real", "integer")):
                     declared[at] = "number"
-                    bare.add(at)
                 elif kind.startswith("date"):
                     declared[at] = "date"
                 elif kind.startswith("relational"):
@@ -93,10 +86,10 @@ class Arff:
                 notes.skipped("cut-off or malformed row", [number])
                 continue
             rows.append(Row(number, cells))
-            if len(rows) * layout.width >= CELLS_PER_CHUNK:
-                yield text_chunk(rows, layout.width, number / self.most_rows, notes)
+            if len(rows) * layout.width >= CHUNK_CELLS:
+                yield text_chunk(rows, layout.width, notes)
                 rows = []
-        yield text_chunk(rows, layout.width, 1.0, notes)
+        yield text_chunk(rows, layout.width, notes)
 
     def _sparse(self, line: str) -> list[str] | None:
         words, cells = _WORD.findall(line[: line.rfind("}")]), self.zeros.copy()

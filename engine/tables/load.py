@@ -1,4 +1,4 @@
-"""Where a file or pasted cells become a Table."""
+"""Reading a Table from a file or from pasted cells."""
 
 import hashlib
 import stat
@@ -63,7 +63,7 @@ def read_pasted(text: str, reading: Reading) -> Job[Table]:
 
 def _read(name: str, opened: Callable[[], BinaryIO], reading: Reading) -> Job[Table]:
     yield Progress(0.0, f"Reading {name}")
-    # Imported here to keep polars off the way to the first window.
+    # Imported here to open the first window without waiting for polars.
     from engine.tables.assemble import assemble
     from engine.tables.formats import open_source
 
@@ -73,7 +73,7 @@ def _read(name: str, opened: Callable[[], BinaryIO], reading: Reading) -> Job[Ta
             fingerprint = thread.submit(_fingerprint, opened, ended)
             notes = Notes()
             source = yield from open_source(name, file, reading, notes)
-            table = yield from assemble(name, source, notes)
+            table = yield from assemble(source, notes)
             return replace(table, fingerprint=(yield from result_of(fingerprint)))
     except MemoryError as error:
         raise InputError(

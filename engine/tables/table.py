@@ -13,6 +13,10 @@ from engine.study.reading import Kind, Reading, name_key
 MOST_CATEGORIES = 300
 
 
+def default_name(at: int) -> str:
+    return f"column {at + 1}"
+
+
 def label_kind(values: Floats, levels: Sequence[str]) -> Kind:
     """A category has a modest number of levels, which repeat."""
     present, count = int(np.count_nonzero(~np.isnan(values))), len(levels)
@@ -51,7 +55,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Question:
-    """Something that the file left open. Each answer pairs a label with `Reading` changes;
+    """An ambiguity in the file. Each answer pairs a label with changes to the `Reading`;
     the first is the one in use."""
 
     text: str
@@ -62,10 +66,10 @@ class Question:
 class Table:
     name: str
     columns: tuple[Column, ...]
-    fingerprint: str  # Of the source's content, whatever the reading.
+    fingerprint: str  # A hash of the source's content, however it was read.
     notes: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
-    reading: Reading = field(default_factory=Reading)  # With what was worked out filled in.
+    reading: Reading = field(default_factory=Reading)  # With the detected settings filled in.
     sheets: tuple[str, ...] = ()
 
     @property
@@ -76,7 +80,8 @@ class Table:
     def row_names(self) -> Column | None:
         """A first column that the header leaves unnamed, as R and pandas write their index."""
         names = [column.name for column in self.columns[:2]]
-        return self.columns[0] if names[0] == "column 1" and names[-1] != "column 2" else None
+        is_index = names[0] == default_name(0) and names[-1] != default_name(1)
+        return self.columns[0] if is_index else None
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

@@ -23,9 +23,9 @@ MILLION = 1_000_000
 # Run in a fresh process, after a small file has brought in the libraries and their threads.
 PEAK = """
 import sys, threading, time, psutil
-from engine.jobs import finish
+from engine.runtime.jobs import finish
 from engine.tables.load import read_file
-from engine.tables.reading import Reading
+from engine.study.reading import Reading
 
 finish(read_file(sys.argv[1], Reading()))
 process = psutil.Process()

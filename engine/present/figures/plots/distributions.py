@@ -5,6 +5,7 @@ import numpy as np
 from engine.analyses.shift import MOST_ROWS, ColumnShift, Shift
 from engine.present.figures.figure import Bars, Figure, Scale
 from engine.present.figures.plot import Plot
+from engine.present.sentences import say
 from engine.present.sentences.shift import column_sentence
 from engine.splits.plan import Plan
 

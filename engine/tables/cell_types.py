@@ -1,14 +1,15 @@
 """What single cells and rows look like, for finding the table among them."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum
 from functools import lru_cache
 
 from engine.tables.dates import is_date, is_time
-from engine.tables.spellings import is_bare, is_error, is_infinite, is_missing, is_number, plain
+from engine.tables.patterns import is_any_number, is_float, is_missing, is_non_finite, to_ascii
 
 
-class CellShape(Enum):
+class CellType(Enum):
     EMPTY = 0
     MISSING = 1
     VALUE = 2  # A number, a date or a time.
@@ -16,7 +17,7 @@ class CellShape(Enum):
 
 
 COMMENT = r"^(?:#|//|% )"
-SURE_COMMENT = r"^(?:#+|//|%) "
+SPACED_COMMENT = r"^(?:#+|//|%) "
 _starts_comment = re.compile(COMMENT).match
 _looks_like_remark = re.compile(
     r"(?i)^(?:[*†©(\[]|(?:sources?|notes?|end of|generated|exported)\b|注|资料来源|数据来源)"
@@ -25,25 +26,25 @@ _looks_like_remark = re.compile(
 
 
 @lru_cache(maxsize=8192)
-def _spelled(cell: str) -> CellShape:
-    cell = plain(cell).strip("'")
-    if is_missing(cell) or is_error(cell) or is_infinite(cell):
-        return CellShape.MISSING
-    if is_number["point"](cell) or is_number["comma"](cell) or is_time(cell) or is_date(cell):
-        return CellShape.VALUE
-    return CellShape.WORD
+def _parsed_type(cell: str) -> CellType:
+    cell = to_ascii(cell).strip("'")
+    if is_missing(cell) or is_non_finite(cell):
+        return CellType.MISSING
+    if is_any_number(cell) or is_time(cell) or is_date(cell):
+        return CellType.VALUE
+    return CellType.WORD
 
 
-def shape(cell: str) -> CellShape:
+def cell_type(cell: str) -> CellType:
     if not cell:
-        return CellShape.EMPTY
-    if is_bare["point"](cell):
-        return CellShape.VALUE
-    return CellShape.WORD if len(cell) > 60 else _spelled(cell)
+        return CellType.EMPTY
+    if is_float["point"](cell):
+        return CellType.VALUE
+    return CellType.WORD if len(cell) > 60 else _parsed_type(cell)
 
 
 def starts_comment(cell: str) -> bool:
-    return bool(_starts_comment(cell)) and shape(cell) is CellShape.WORD
+    return bool(_starts_comment(cell)) and is_word(cell)
 
 
 def filled(cells: list[str]) -> int:
@@ -58,4 +59,12 @@ def extent(cells: list[str]) -> int:
 def is_remark(cells: list[str]) -> bool:
     """Whether a row reads like a footnote: a sentence, or a label and its value."""
     first = next(filter(None, cells), "")
-    return filled(cells) <= 2 and shape(first) is CellShape.WORD and bool(_looks_like_remark(first))
+    return filled(cells) <= 2 and is_word(first) and bool(_looks_like_remark(first))
+
+
+def has_value(cells: Iterable[str]) -> bool:
+    return CellType.VALUE in map(cell_type, cells)
+
+
+def is_word(cell: str) -> bool:
+    return cell_type(cell) is CellType.WORD

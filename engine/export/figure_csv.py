@@ -15,7 +15,6 @@ from engine.present.figures.figure import (
     Patches,
     Rule,
     Scale,
-    quantity,
     spell,
 )
 from engine.runtime.arrays import Floats
@@ -36,7 +35,7 @@ def as_csv(figure: Figure) -> bytes:
     if figure.band:
         extra = [f"{figure.band}: low", f"{figure.band}: high"]
     unnamed = "name" if figure.y.names else "y"
-    header = ["series", quantity(figure.x, "x"), quantity(figure.y, unnamed), *extra]
+    header = ["series", figure.x.label or "x", figure.y.label or unnamed, *extra]
     scales = [figure.x, figure.y, *(Scale() for _ in extra)]
     return csv_bytes(header, [names, *map(_exact, scales, columns)])
 

@@ -98,7 +98,7 @@ def _pieces(block: Block) -> Iterator[_Piece]:
     elif isinstance(block, Heading):
         yield _Piece(_typeset("Heading", block), 22, with_next=True)
     else:
-        leads = isinstance(block, Text) and block.text.endswith(":")
+        leads = isinstance(block, Text) and block.leads
         yield _Piece(_typeset(type(block).__name__, block), 9, leads)
 
 

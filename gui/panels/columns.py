@@ -56,6 +56,7 @@ class ColumnPicker(Choice):
         super().__init__()
         self._workspace = workspace
         self._table: Table | None = None
+        self._items: dict[str, QTreeWidgetItem] = {}  # By column name.
         self.list = FlatList("Columns", 2)
         self.list.setMinimumSize(400, 280)
         header = self.list.header()
@@ -95,35 +96,35 @@ class ColumnPicker(Choice):
         with QSignalBlocker(self.list):
             if results.table is not self._table:
                 self._table = results.table
+                self._items.clear()
                 self.list.clear()
                 for each in self._table.columns if self._table else ():
-                    item = QTreeWidgetItem(self.list, [each.name])
+                    item = self._items[each.name] = QTreeWidgetItem(self.list, [each.name])
                     item.setToolTip(0, tooltip(each.name))
                     item.setForeground(1, self.palette().placeholderText())
                 self._narrow()
-            for item in self._items():
-                why = unused.get(item.text(0), "")
+            for name, item in self._items.items():
+                why = unused.get(name, "")
                 item.setCheckState(0, Qt.CheckState.Unchecked if why else Qt.CheckState.Checked)
                 item.setText(1, REASONS.get(why, why))
                 item.setDisabled(why in NEVER_USED)
 
-    def _items(self) -> list[QTreeWidgetItem]:
-        root = self.list.invisibleRootItem()
-        return [item for at in range(root.childCount()) if (item := root.child(at)) is not None]
-
     def _narrow(self) -> None:
         wanted = name_key(self._filter.text())
-        for item in self._items():
-            item.setHidden(wanted not in name_key(item.text(0)))
+        for name, item in self._items.items():
+            item.setHidden(wanted not in name_key(name))
 
     def _ticked(self, item: QTreeWidgetItem) -> None:
-        self._use([item.text(0)], item.checkState(0) == Qt.CheckState.Checked)
+        self._use([name for name, each in self._items.items() if each is item], _is_ticked(item))
 
     def _clear(self) -> None:
-        shown = (item for item in self._items() if not item.isHidden())
-        self._use([item.text(0) for item in shown if not item.text(1)], False)
+        listed = (name for name, item in self._items.items() if not item.isHidden())
+        self._use([name for name in listed if _is_ticked(self._items[name])], False)
 
     def _use(self, names: list[str], use: bool) -> None:
-        ticked = (item for item in self._items() if item.checkState(0) == Qt.CheckState.Checked)
-        used = tuple(item.text(0) for item in ticked)
+        used = tuple(name for name, item in self._items.items() if _is_ticked(item))
         self._workspace.change(column_changes(self._workspace.study, used, names, use))
+
+
+def _is_ticked(item: QTreeWidgetItem) -> bool:
+    return item.checkState(0) == Qt.CheckState.Checked

@@ -35,7 +35,7 @@ def whole_room(style: Style, figure: Figure, width: int, height: int, captioned:
     title = style.title.wrap(figure.title, across, MOST_LINES)
     sentence = style.plain.wrap(figure.sentence, across, MOST_LINES * captioned)
     legend = legend_rows(style.plain, entries(figure, True), across, whole=True)
-    label = style.plain.name(figure.x.label, 0.7 * across, LABEL_LINES)
+    label = style.plain.name(figure.x.label + figure.x.suffix, 0.7 * across, LABEL_LINES)
     if figure.y.kind == "names":
         # Bars that lie down need only so much; a heat map or a matrix may need more.
         needed = round(pitch(style.plain, figure, across) * len(figure.y.names))

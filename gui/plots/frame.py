@@ -121,7 +121,9 @@ def draw_axes(
     """Fit the frame and its axes into the room. Returns the frame with its pixels."""
     letters, most = style.plain, LABEL_LINES if whole else 1
     line = letters.height
-    x_label = letters.name(figure.x.label, room.width() * (0.7 if whole else 0.8), most)
+    x_label = letters.name(
+        figure.x.label + figure.x.suffix, room.width() * (0.7 if whole else 0.8), most
+    )
     x_lines = name_lines(letters, figure, room.width()) if whole else 1
     if upright := _upright_lines(letters, figure, room.width()):
         x_lines = upright if whole else max(1, min(upright, int(room.height() / line / 3)))
@@ -131,7 +133,7 @@ def draw_axes(
         height = min(height, room.width())
     elif figure.y.kind == "names" and figure.x.kind != "names" and not whole:
         height = min(height, WIDEST_PITCH * line * len(figure.y.names))
-    y_label = letters.name(figure.y.label, height + below * (not whole), most)
+    y_label = letters.name(figure.y.label + figure.y.suffix, height + below * (not whole), most)
     # Smaller letters are better than leaving names out.
     side = style.tiny if len(figure.y.names) * TIGHTEST * line > height else letters
     y_ticks = _y_ticks(frame.y, side, height, NAMES_SHARE * room.width())

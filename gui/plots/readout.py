@@ -15,7 +15,6 @@ from engine.present.figures.figure import (
     Marker,
     Scale,
     SettingSpot,
-    quantity,
     spell,
 )
 from engine.runtime.formatting import number
@@ -75,7 +74,7 @@ def neighbour(figure: Figure, right: int, down: int) -> SettingSpot | None:
 
 def _place(figure: Figure, x: float, y: float) -> tuple[str, ...]:
     return tuple(
-        f"{quantity(scale, name)}: {spell(scale, value)}"
+        f"{scale.label or name}: {spell(scale, value)}"
         for scale, name, value in ((figure.x, "x", x), (figure.y, "y", y))
         if scale.kind != "hidden"
     )
@@ -120,7 +119,7 @@ def _bars(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
             ):
                 heading = spell(names, bars.at[index])
                 value = bars.texts[index] if bars.texts else number(bars.value[index])
-                lines.append(f"{bars.label or quantity(values, 'Value')}: {value}")
+                lines.append(f"{bars.label or values.label or 'Value'}: {value}")
     return Readout((heading, *lines)) if lines else None
 
 
@@ -131,11 +130,11 @@ def _lines(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
     every = np.concatenate([each.x for each in curves])
     distance = np.nan_to_num(np.abs(frame.x.pixels(every) - at.x()), nan=np.inf)
     x = float(every[distance.argmin()])
-    lines = [f"{quantity(figure.x, 'x')}: {spell(figure.x, x)}"]
+    lines = [f"{figure.x.label or 'x'}: {spell(figure.x, x)}"]
     for curve in curves:
         for index in np.flatnonzero((curve.x == x) & ~np.isnan(curve.y))[-1:]:
             value = _with_band(curve.y[index], curve, int(index))
-            lines.append(f"{curve.label or quantity(figure.y, 'y')}: {value}")
+            lines.append(f"{curve.label or figure.y.label or 'y'}: {value}")
     for failures in (each for each in figure.layers if isinstance(each, Failures)):
         lines += [f"Failed: {reason}" for place, reason in failures.reasons if place == x]
     return Readout(tuple(lines), frame.x.pixel(x))

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.analyses.series import Series
 from engine.data.dataset import Dataset
-from engine.data.metrics import Metric
+from engine.data.metrics import METRICS, Metric
 from engine.data.sets import SET_LABELS, SetName
 from engine.models.family import Axis, Point
 from engine.present.figures.figure import Line, Marker, Scale, SettingSpot
@@ -59,7 +59,7 @@ def error_scale(label: str, lines: Iterable[Line], wide: float = WIDE) -> Scale:
         high, least = every[every <= 5 * high].max(), values[values > 0].min()
         floor = max(least, best / DEEPEST, high / WIDEST)
         limits = float(floor), float(high)
-        return Scale(f"{label}, log scale", "log", limits, zero=low == 0 and floor == least)
+        return Scale(label, "log", limits, zero=low == 0 and floor == least, suffix=", log scale")
     bands = [edge for line in drawn for edge in (line.low, line.high) if edge is not None]
     edges = finite(np.concatenate([every, *bands]))
     reach = max(0.35 * (high - low), 0.3 * high * (len(values) < len(every))) or 0.1 * abs(high)
@@ -74,9 +74,9 @@ def axis_scale(axis: Axis) -> Scale:
 
 
 def in_sentence(label: str) -> str:
-    return (
-        label if label[1:2].isupper() or label.startswith("Brier") else label[0].lower() + label[1:]
-    )
+    """The label as written mid-sentence. Acronyms and Brier's name keep their capitals."""
+    keeps_capital = label[1:2].isupper() or label == METRICS["brier"].short
+    return label if keeps_capital else label[0].lower() + label[1:]
 
 
 def setting(axis: Axis, value: float) -> str:

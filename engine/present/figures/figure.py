@@ -26,6 +26,7 @@ class Scale:
     zero: bool = False  # For a log scale with limits: whether 0 has a place below them.
     whole: bool = False
     names: tuple[str, ...] = ()
+    suffix: str = ""  # Follows the label on the axis, but not in tooltips or exported numbers.
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,7 +171,3 @@ def spell(scale: Scale, value: float) -> str:
     if scale.kind == "date":
         return str(np.datetime64(round(value), "s")).removesuffix("T00:00:00").replace("T", " ")
     return f"{value:,.0f}" if scale.whole else number(value)
-
-
-def quantity(scale: Scale, otherwise: str) -> str:
-    return scale.label.removesuffix(", log scale") or otherwise

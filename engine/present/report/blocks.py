@@ -14,6 +14,7 @@ class Heading:
 class Text:
     text: str
     tone: str = ""  # Or "muted" or "warning".
+    leads: bool = False  # It introduces the next block, so a page must not end between them.
 
 
 @dataclass(frozen=True)

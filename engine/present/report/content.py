@@ -149,7 +149,7 @@ def _plots(results: Results) -> Iterator[Block]:
         if SECTIONS[page.key]:
             yield Heading(SECTIONS[page.key])
         if page.key == "fit" and (equation := equation_text(results, TERMS_SHOWN)):
-            yield Text("The final model, refitted on every row outside the test set:")
+            yield Text("The final model, refitted on every row outside the test set:", leads=True)
             yield Code(equation)
         for plot in plots:
             yield from _figures(plot, results)

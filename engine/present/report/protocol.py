@@ -38,7 +38,7 @@ def protocol(results: Results) -> Iterator[Block]:
     facts = (*_data(results), *_method(results), *_record(results))
     yield Listing((), tuple(fact for fact in facts if fact[1]), (22, 78))
     if words := command_for(results.study, results.revealed):
-        yield Text("In the data's folder, this command repeats the study:")
+        yield Text("In the data's folder, this command repeats the study:", leads=True)
         yield Code(shlex.join(["fitlens", "run", *words]))
     else:
         yield Text("To repeat the study, save it in Fitlens and give that file to “fitlens run”.")

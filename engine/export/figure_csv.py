@@ -6,29 +6,29 @@ import numpy as np
 
 from engine.present.figures.figure import (
     Bars,
+    ClassRegions,
     Dots,
     Fan,
     Figure,
-    HeatCells,
+    HeatMap,
+    HorizontalLine,
     Layer,
     Line,
-    Patches,
-    Rule,
     Scale,
-    spell,
+    format_value,
 )
 from engine.runtime.arrays import Floats
 
-# The series, x, y, and the two edges of a band or a cell's value.
+# A row holds the series' name, x and y, and then either a band's two edges or a cell's value.
 Row = tuple[str, float | None, float, float | None, float | None]
 
 
 def as_csv(figure: Figure) -> bytes:
-    """One line for each point."""
-    # Imported late, since it brings polars with it.
+    """The CSV file's content, with one line for each point."""
+    # This is imported late, since it loads polars, which is slow.
     from engine.export.spreadsheet_csv import csv_bytes
 
-    cells = next((layer for layer in figure.layers if isinstance(layer, HeatCells)), None)
+    cells = next(iter(figure.layers_of(HeatMap)), None)
     layers = figure.layers if cells is None else (cells,)
     names, *columns = zip(*(row for layer in layers for row in _rows(layer)), strict=True)
     extra = [cells.label] if cells else []
@@ -54,14 +54,14 @@ def _rows(layer: Layer) -> Iterator[Row]:
         case Fan():
             for (line, at), value in np.ndenumerate(layer.y):
                 yield f"{layer.label} {line + 1}", float(layer.x[at]), value, None, None
-        case HeatCells():
+        case HeatMap():
             for (row, column), value in np.ndenumerate(layer.values):
                 yield "cell", column, row, value, None
-        case Patches():
+        case ClassRegions():
             xs, ys = layer.x.tolist(), layer.y.tolist()
             for (row, column), chosen in np.ndenumerate(layer.chosen):
                 yield f"Predicted {layer.names[chosen]}", xs[column], ys[row], None, None
-        case Rule() if layer.label:
+        case HorizontalLine() if layer.label:
             yield layer.label, None, layer.y, None, None
 
 
@@ -69,4 +69,4 @@ def _exact(scale: Scale, values: Sequence[float | None]) -> Floats | list[str | 
     numbers = np.array(values, dtype=float)
     if scale.kind not in ("names", "date"):
         return numbers
-    return [spell(scale, value) if np.isfinite(value) else None for value in numbers]
+    return [format_value(scale, value) if np.isfinite(value) else None for value in numbers]

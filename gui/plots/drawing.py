@@ -123,7 +123,9 @@ def _draw_flags(
     top = frame.rect.top() - letters.height - 4
     for marker, left in zip(markers, lefts, strict=True):
         words = letters.elide(marker.label, room.width())
-        canvas.text(words, max(left + 4, room.left()), top, letters.font, style.colour(marker.ink))
+        canvas.text(
+            words, max(left + 4, room.left()), top, letters.font, style.colour(marker.colour)
+        )
 
 
 def _draw_span_names(canvas: Canvas, style: Style, figure: Figure, frame: Frame) -> None:

@@ -10,14 +10,14 @@ from PySide6.QtGui import QColor
 
 from engine.present.figures.figure import (
     Bars,
+    ClassRegions,
     Dots,
     Fan,
     Figure,
-    HeatCells,
+    HeatMap,
+    HorizontalLine,
     Line,
     Marker,
-    Patches,
-    Rule,
     Span,
 )
 from engine.runtime.arrays import Floats, Mask
@@ -64,7 +64,9 @@ def measure(figure: Figure) -> Frame:
     xs: list[Floats] = [np.empty(0)]
     ys: list[Floats] = [np.empty(0)]
     for layer in figure.layers:
-        if isinstance(layer, Fan | Dots | Patches) or (isinstance(layer, Line) and not layer.guide):
+        if isinstance(layer, Fan | Dots | ClassRegions) or (
+            isinstance(layer, Line) and not layer.guide
+        ):
             xs.append(layer.x)
             ys.append(layer.y.ravel())
         elif isinstance(layer, Bars):
@@ -73,11 +75,11 @@ def measure(figure: Figure) -> Frame:
             value += [layer.start + layer.value, np.atleast_1d(layer.start)]
         elif isinstance(layer, Marker):
             xs.append(np.array([layer.x]))
-        elif isinstance(layer, Rule):
+        elif isinstance(layer, HorizontalLine):
             ys.append(np.array([layer.y]))
     kinds = {type(layer) for layer in figure.layers}
     sides, ends = (0.03, 0.03), (0.05, 0.14 if Span in kinds else 0.06)
-    if Patches in kinds:
+    if ClassRegions in kinds:
         sides = ends = (0, 0)
     elif figure.square:
         ends = sides
@@ -166,10 +168,10 @@ def draw_axes(
         for ruler, ticks in ((frame.x, x_ticks), (frame.y, y_ticks))
     )
 
-    def centred(lines: list[str], x: float, y: float, ink: QColor) -> None:
+    def centred(lines: list[str], x: float, y: float, colour: QColor) -> None:
         for at, words in enumerate(lines):
             start = min(x - letters.width(words) / 2, right + 8 - letters.width(words))
-            canvas.text(words, start, y + at * line, letters.font, ink)
+            canvas.text(words, start, y + at * line, letters.font, colour)
 
     for x, (_, lines) in zip(xs, x_ticks, strict=True):
         if upright:
@@ -193,7 +195,7 @@ def draw_axes(
 def _draw_grid(
     canvas: Canvas, style: Style, figure: Figure, rect: QRectF, xs: Floats, ys: Floats
 ) -> None:
-    if figure.x.kind == "hidden" or any(isinstance(layer, HeatCells) for layer in figure.layers):
+    if figure.x.kind == "hidden" or any(isinstance(layer, HeatMap) for layer in figure.layers):
         return
     canvas.clipped = True
     grid = style.colour("grid")

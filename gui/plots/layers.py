@@ -6,20 +6,20 @@ from PySide6.QtGui import QPainterPath
 
 from engine.present.figures.figure import (
     Bars,
+    ClassRegions,
+    ColourKey,
     Dots,
     Failures,
     Fan,
-    HeatCells,
-    Ink,
+    HeatMap,
+    HorizontalLine,
     Layer,
     Line,
     Marker,
-    Patches,
-    Rule,
     Scale,
     Span,
     Symbol,
-    spell,
+    format_value,
 )
 from engine.runtime.arrays import Floats, Mask
 from engine.runtime.formatting import number
@@ -90,16 +90,16 @@ class Layers:
                     self._dots(layer)
                 case Bars():
                     self._bars(layer)
-                case HeatCells():
+                case HeatMap():
                     self._cells(layer)
-                case Patches():
+                case ClassRegions():
                     self._patches(layer)
-                case Rule():
+                case HorizontalLine():
                     self._rule(layer)
                 case Marker():
                     self._marker(layer)
                 case Span():
-                    tint = self.style.colour(layer.ink, 0.09)
+                    tint = self.style.colour(layer.colour, 0.09)
                     self.canvas.box(span_rect(layer, self.frame), tint)
                 case Failures():
                     self._failures(layer)
@@ -114,19 +114,19 @@ class Layers:
             self.canvas.area(
                 np.concatenate([x[run], x[run][::-1]]),
                 np.concatenate([low[run], high[run][::-1]]),
-                self.style.colour(line.ink, BAND_OPACITY),
+                self.style.colour(line.colour, BAND_OPACITY),
             )
 
     def _line(self, line: Line) -> None:
         x, y = self.frame.x.pixels(line.x), self.frame.y.pixels(line.y)
-        self.canvas.curve(x, y, self.style.pen(line.ink, line.width, line.style))
+        self.canvas.curve(x, y, self.style.pen(line.colour, line.width, line.style))
         if line.dots:
             crowded = self.frame.x.length < 7 * len(x)
-            self._points(Dots("", line.ink, line.x, line.y, size=0 if crowded else 5), 1)
+            self._points(Dots("", line.colour, line.x, line.y, size=0 if crowded else 5), 1)
 
     def _fan(self, fan: Fan) -> None:
         x, y = self.frame.x.pixels(fan.x), self.frame.y.pixels(fan.y)
-        pen = self.style.pen(fan.ink, 1, opacity=0.35 if len(y) > 25 else 0.55)
+        pen = self.style.pen(fan.colour, 1, opacity=0.35 if len(y) > 25 else 0.55)
         for each in y:
             self.canvas.curve(x, each, pen)
 
@@ -145,13 +145,13 @@ class Layers:
         # A cloud lies under the lines. Single marks lie on top, and may overhang the frame.
         self.canvas.clipped = dots.size is None
         if size:
-            fill = self.style.colour(dots.ink, opacity)
+            fill = self.style.colour(dots.colour, opacity)
             self.canvas.dots(x[~off], y[~off], dots.symbol, size, fill)
         self.canvas.clipped = False
         if off.any():
-            self._arrows(x[off], y[off], dots.ink)
+            self._arrows(x[off], y[off], dots.colour)
 
-    def _arrows(self, x: Floats, y: Floats, ink: Ink) -> None:
+    def _arrows(self, x: Floats, y: Floats, colour: ColourKey) -> None:
         """One for each stretch of the edge, however many points lie beyond it."""
         kept = np.unique(x // 9 * 1e4 + y // 9, return_index=True)[1]
         x, y, rect = x[kept], y[kept], self.frame.rect
@@ -163,21 +163,21 @@ class Layers:
             "right": ~upright & (x >= rect.right()),
         }
         for symbol, there in sides.items():
-            self.canvas.dots(x[there], y[there], symbol, 9, self.style.colour(ink))
+            self.canvas.dots(x[there], y[there], symbol, 9, self.style.colour(colour))
 
     def _bars(self, bars: Bars) -> None:
         rects = bar_rects(bars, self.frame)
         path = QPainterPath()
         for rect in rects:
             path.addRect(rect)
-        self.canvas.shape(path, self.style.colour(bars.ink, bars.opacity))
+        self.canvas.shape(path, self.style.colour(bars.colour, bars.opacity))
         if bars.low is not None and bars.high is not None:
             ends = self.frame.x.pixels(bars.start + np.array([bars.low, bars.high])).T
             for rect, (low, high) in zip(rects, ends, strict=True):
                 if np.isfinite(low + high):
                     self._whisker(round(low), round(high), round(rect.center().y()))
         if bars.across:
-            self._points(Dots("", bars.ink, bars.start + bars.value, bars.at, size=0), 1)
+            self._points(Dots("", bars.colour, bars.start + bars.value, bars.at, size=0), 1)
         self.canvas.clipped = False
         letters, right = self.style.plain, self.frame.rect.right()
         for rect, text in zip(rects, bars.texts, strict=False):
@@ -188,7 +188,7 @@ class Layers:
         for part in ((low, y, high - low, 1), (low, y - 3, 1, 7), (high, y - 3, 1, 7)):
             self.canvas.box(QRectF(*part), self.style.colour("text"))
 
-    def _cells(self, cells: HeatCells) -> None:
+    def _cells(self, cells: HeatMap) -> None:
         rows, columns = cells.values.shape
         xs = np.round(self.frame.x.pixels(np.arange(columns + 1) - 0.5)).tolist()
         ys = np.round(self.frame.y.pixels(np.arange(rows + 1) - 0.5)).tolist()
@@ -197,22 +197,24 @@ class Layers:
         known = np.argwhere(np.isfinite(cells.values)).tolist()
         paths: dict[int, QPainterPath] = {}
         for row, column in known:
-            path = paths.setdefault(round(cells.depth[row, column] * CELL_SHADES), QPainterPath())
+            path = paths.setdefault(
+                round(cells.intensity[row, column] * CELL_SHADES), QPainterPath()
+            )
             x, y = xs[column], ys[row]
             path.addRect(x, y, xs[column + 1] - x - gap, ys[row + 1] - y - gap)
         for shade, path in paths.items():
             opacity = 0.04 + (DEEPEST_CELL - 0.04) * shade / CELL_SHADES
-            self.canvas.shape(path, self.style.colour(cells.ink, opacity))
+            self.canvas.shape(path, self.style.colour(cells.colour, opacity))
         letters = self.style.small if len(known) > 30 else self.style.plain
         if height < letters.height or width < letters.width("000"):
             return
         for row, column in known:
-            text = spell(Scale(whole=cells.whole), cells.values[row, column])
+            text = format_value(Scale(whole=cells.whole), cells.values[row, column])
             if (length := letters.width(text)) > width - 4 and not cells.whole:
                 text = number(float(f"{cells.values[row, column]:.2g}"))
                 length = letters.width(text)
             if length <= width - 2:
-                deep = cells.depth[row, column] > 0.88 and self.style.theme.dark
+                deep = cells.intensity[row, column] > 0.88 and self.style.theme.dark
                 self.canvas.text(
                     text,
                     xs[column] + (width - length) / 2,
@@ -221,7 +223,7 @@ class Layers:
                     self.style.colour("background" if deep else "text"),
                 )
 
-    def _patches(self, patches: Patches) -> None:
+    def _patches(self, patches: ClassRegions) -> None:
         rows, columns = patches.chosen.shape
         xs, ys = (
             np.round(np.linspace(ruler.start, ruler.stop, count + 1)).tolist()
@@ -237,10 +239,10 @@ class Layers:
         for chosen, path in paths.items():
             self.canvas.shape(path, self.style.colour(chosen, opacity))
 
-    def _rule(self, rule: Rule) -> None:
+    def _rule(self, rule: HorizontalLine) -> None:
         y = self.frame.y.pixel(rule.y)
         self.canvas.line(
-            self.frame.x.start, y, self.frame.x.stop, y, self.style.pen(rule.ink, 1.5, "dotted")
+            self.frame.x.start, y, self.frame.x.stop, y, self.style.pen(rule.colour, 1.5, "dotted")
         )
 
     def _marker(self, marker: Marker) -> None:
@@ -250,14 +252,14 @@ class Layers:
             rect = cell_rect(marker.x, marker.y, self.frame).adjusted(0, 0, -1, -1)
             if not marker.strong:
                 rect.adjust(2, 2, -2, -2)
-            self.canvas.box(rect, None, self.style.pen(marker.ink, 2 + marker.strong / 2, style))
+            self.canvas.box(rect, None, self.style.pen(marker.colour, 2 + marker.strong / 2, style))
             return
         x, rect = round(self.frame.x.pixel(marker.x)), self.frame.rect
-        pen = self.style.pen(marker.ink, 1.5, style)
+        pen = self.style.pen(marker.colour, 1.5, style)
         self.canvas.line(x, rect.top() - 2, x, rect.bottom(), pen)
         if marker.strong:
             grip = np.array([float(x)]), np.array([rect.bottom()])
-            self.canvas.dots(*grip, "diamond", 11, self.style.colour(marker.ink))
+            self.canvas.dots(*grip, "diamond", 11, self.style.colour(marker.colour))
 
     def _failures(self, failures: Failures) -> None:
         self.canvas.clipped = False

@@ -11,11 +11,11 @@ from engine.present.figures.figure import (
     Failures,
     Fan,
     Figure,
-    HeatCells,
+    HeatMap,
+    HorizontalLine,
     Layer,
     Line,
     Marker,
-    Rule,
 )
 from gui.plots.canvas import Canvas
 from gui.plots.style import MOST_LINES, Lettering, Style
@@ -27,7 +27,7 @@ SHADES = 12
 BAND_OPACITY = 0.16
 DEEPEST_CELL = 0.8
 
-Keyed = Line | Fan | Dots | Bars | HeatCells | Rule | Marker | Failures | str | None
+Keyed = Line | Fan | Dots | Bars | HeatMap | HorizontalLine | Marker | Failures | str | None
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ Row = list[tuple[float, LegendItem]]  # Each with its distance from the left.
 
 def _class_order(layer: Layer) -> float:
     """Classes are listed in their own order, whichever is drawn on top."""
-    ink = getattr(layer, "ink", "")
-    return ink if isinstance(ink, int) else np.inf
+    colour = getattr(layer, "ink", "")
+    return colour if isinstance(colour, int) else np.inf
 
 
 def entries(figure: Figure, off_scale: bool) -> list[LegendItem]:
@@ -50,11 +50,11 @@ def entries(figure: Figure, off_scale: bool) -> list[LegendItem]:
     for layer in sorted(figure.layers, key=_class_order):
         if isinstance(layer, Line) and not layer.listed:
             continue
-        if isinstance(layer, Line | Fan | Dots | Bars | Rule):
+        if isinstance(layer, Line | Fan | Dots | Bars | HorizontalLine):
             found.setdefault(layer.label, layer)
         elif isinstance(layer, Marker) and layer.y is not None:
             found[layer.label] = layer
-        elif isinstance(layer, HeatCells):
+        elif isinstance(layer, HeatMap):
             found[f"{layer.label}: {layer.ends[0]}"] = None
             found[layer.ends[1]] = layer
         elif isinstance(layer, Failures) and layer.reasons:
@@ -70,9 +70,15 @@ def entries(figure: Figure, off_scale: bool) -> list[LegendItem]:
 
 
 def _sample_width(keyed: Keyed) -> float:
-    if isinstance(keyed, HeatCells):
+    if isinstance(keyed, HeatMap):
         return 5 * SHADES + 5
-    return 0 if keyed in (None, "note") else 22 if isinstance(keyed, Line | Fan | Rule) else 14
+    return (
+        0
+        if keyed in (None, "note")
+        else 22
+        if isinstance(keyed, Line | Fan | HorizontalLine)
+        else 14
+    )
 
 
 def legend_rows(
@@ -111,8 +117,8 @@ def draw_legend(canvas: Canvas, style: Style, rows: list[Row], room: QRectF) -> 
         for x, entry in row:
             left = room.left() + x
             _draw_sample(canvas, style, entry.keyed, left, round(top + letters.height / 2))
-            ink = style.colour("muted" if isinstance(entry.keyed, str) else "text")
-            canvas.text(entry.text, left + _sample_width(entry.keyed), top, letters.font, ink)
+            colour = style.colour("muted" if isinstance(entry.keyed, str) else "text")
+            canvas.text(entry.text, left + _sample_width(entry.keyed), top, letters.font, colour)
 
 
 def _draw_sample(canvas: Canvas, style: Style, keyed: Keyed, left: float, y: float) -> None:
@@ -121,20 +127,22 @@ def _draw_sample(canvas: Canvas, style: Style, keyed: Keyed, left: float, y: flo
     stroke = left, y, left + 18, y
     match keyed:
         case Line():
-            canvas.line(*stroke, style.pen(keyed.ink, keyed.width, keyed.style))
+            canvas.line(*stroke, style.pen(keyed.colour, keyed.width, keyed.style))
         case Fan():
-            canvas.line(*stroke, style.pen(keyed.ink, 1, opacity=0.6))
-        case Rule():
-            canvas.line(*stroke, style.pen(keyed.ink, 1.5, "dotted"))
+            canvas.line(*stroke, style.pen(keyed.colour, 1, opacity=0.6))
+        case HorizontalLine():
+            canvas.line(*stroke, style.pen(keyed.colour, 1.5, "dotted"))
         case Dots():
-            canvas.dots(*centre, keyed.symbol, min(keyed.size or 8, 11), style.colour(keyed.ink))
+            canvas.dots(*centre, keyed.symbol, min(keyed.size or 8, 11), style.colour(keyed.colour))
         case Bars():
-            canvas.box(patch, style.colour(keyed.ink, keyed.opacity))
+            canvas.box(patch, style.colour(keyed.colour, keyed.opacity))
         case Marker():
-            canvas.box(patch, None, style.pen(keyed.ink, 2, "solid" if keyed.strong else "dotted"))
-        case HeatCells():
+            canvas.box(
+                patch, None, style.pen(keyed.colour, 2, "solid" if keyed.strong else "dotted")
+            )
+        case HeatMap():
             for at in range(SHADES):
-                shade = style.colour(keyed.ink, DEEPEST_CELL * (at + 0.5) / SHADES)
+                shade = style.colour(keyed.colour, DEEPEST_CELL * (at + 0.5) / SHADES)
                 canvas.box(QRectF(round(left) - 3 + 5 * at, y - 5, 5, 10), shade)
         case Failures():
             canvas.dots(*centre, "cross", 10, style.colour("bad"))

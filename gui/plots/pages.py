@@ -127,7 +127,7 @@ class PlotPage(QWidget):
         rows = []
         for _, together in groupby(plots, lambda plot: plot.place[0]):
             abreast = list(together)
-            row = [(view, plot.width) for plot in abreast for view in self._views[plot]]
+            row = [(view, 1) for plot in abreast for view in self._views[plot]]
             step = ABREAST if len(row) > len(abreast) else len(row)
             rows += [row[at : at + step] for at in range(0, len(row), step)]
         return rows
@@ -177,5 +177,5 @@ class _Board(QWidget):
         self._place()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        ink = "grid" if self._rows else "background"
-        QPainter(self).fillRect(self.rect(), self.theme.colour(ink))
+        colour = "grid" if self._rows else "background"
+        QPainter(self).fillRect(self.rect(), self.theme.colour(colour))

@@ -10,12 +10,12 @@ from engine.present.figures.figure import (
     Dots,
     Failures,
     Figure,
-    HeatCells,
+    HeatMap,
     Line,
     Marker,
     Scale,
-    SettingSpot,
-    spell,
+    SelectablePoint,
+    format_value,
 )
 from engine.runtime.formatting import number
 from gui.plots.frame import Frame
@@ -37,7 +37,7 @@ def read(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
     return next(filter(None, found), None)
 
 
-def nearest_choice(figure: Figure, frame: Frame, at: QPointF) -> SettingSpot:
+def nearest_choice(figure: Figure, frame: Frame, at: QPointF) -> SelectablePoint:
     distance = np.abs(frame.x.pixels([each.x for each in figure.choices]) - at.x())
     if figure.choices[0].y is not None:
         distance += np.abs(frame.y.pixels([each.y or 0 for each in figure.choices]) - at.y())
@@ -59,13 +59,13 @@ def grabs(figure: Figure, frame: Frame, at: QPointF) -> bool:
     return near and frame.rect.adjusted(-REACH, -20, REACH, REACH).contains(at)
 
 
-def neighbour(figure: Figure, right: int, down: int) -> SettingSpot | None:
+def neighbour(figure: Figure, right: int, down: int) -> SelectablePoint | None:
     """The choice next to the selected one."""
     marker = selected(figure)
     if marker is None:
         return None
 
-    def ahead(choice: SettingSpot) -> float:
+    def ahead(choice: SelectablePoint) -> float:
         across, along = choice.x - marker.x, (choice.y or 0) - (marker.y or 0)
         return 0 if (along if right else across) else right * across + down * along
 
@@ -74,7 +74,7 @@ def neighbour(figure: Figure, right: int, down: int) -> SettingSpot | None:
 
 def _place(figure: Figure, x: float, y: float) -> tuple[str, ...]:
     return tuple(
-        f"{scale.label or name}: {spell(scale, value)}"
+        f"{scale.label or name}: {format_value(scale, value)}"
         for scale, name, value in ((figure.x, "x", x), (figure.y, "y", y))
         if scale.kind != "hidden"
     )
@@ -87,11 +87,13 @@ def _with_band(value: float, layer: Line | Bars, at: int) -> str:
 
 
 def _cell(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
-    for cells in (each for each in figure.layers if isinstance(each, HeatCells)):
+    for cells in (each for each in figure.layers if isinstance(each, HeatMap)):
         rows, columns = cells.values.shape
         column = int(np.abs(frame.x.pixels(np.arange(columns)) - at.x()).argmin())
         row = int(np.abs(frame.y.pixels(np.arange(rows)) - at.y()).argmin())
-        value = f"{cells.label}: {spell(Scale(whole=cells.whole), cells.values[row, column])}"
+        value = (
+            f"{cells.label}: {format_value(Scale(whole=cells.whole), cells.values[row, column])}"
+        )
         return Readout((*_place(figure, column, row), value))
     return None
 
@@ -117,7 +119,7 @@ def _bars(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
                 if bars.across
                 else rect.left() <= at.x() < rect.right()
             ):
-                heading = spell(names, bars.at[index])
+                heading = format_value(names, bars.at[index])
                 value = bars.texts[index] if bars.texts else number(bars.value[index])
                 lines.append(f"{bars.label or values.label or 'Value'}: {value}")
     return Readout((heading, *lines)) if lines else None
@@ -130,7 +132,7 @@ def _lines(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
     every = np.concatenate([each.x for each in curves])
     distance = np.nan_to_num(np.abs(frame.x.pixels(every) - at.x()), nan=np.inf)
     x = float(every[distance.argmin()])
-    lines = [f"{figure.x.label or 'x'}: {spell(figure.x, x)}"]
+    lines = [f"{figure.x.label or 'x'}: {format_value(figure.x, x)}"]
     for curve in curves:
         for index in np.flatnonzero((curve.x == x) & ~np.isnan(curve.y))[-1:]:
             value = _with_band(curve.y[index], curve, int(index))

@@ -13,7 +13,7 @@ from PySide6.QtGui import (
     QTextOption,
 )
 
-from engine.present.figures.figure import Ink
+from engine.present.figures.figure import ColourKey
 from gui.theme.colours import Theme
 
 MOST_LINES = 12  # For any one text, even in an export.
@@ -98,9 +98,11 @@ class Style:
         self.small = Lettering(pixels - 1, False, hinted)
         self.tiny = Lettering(min(pixels - 1, TINY_PIXELS), False, hinted)
 
-    def pen(self, ink: Ink, width: float = 1.0, style: str = "solid", opacity: float = 1) -> QPen:
-        pattern = _STYLES.get(style) or self.theme.line_style(ink)
-        pen = QPen(self.colour(ink, opacity), width)
+    def pen(
+        self, colour: ColourKey, width: float = 1.0, style: str = "solid", opacity: float = 1
+    ) -> QPen:
+        pattern = _STYLES.get(style) or self.theme.line_style(colour)
+        pen = QPen(self.colour(colour, opacity), width)
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
         if pattern in _DASHES:

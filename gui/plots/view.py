@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMenu, QToolTip, QWidget
 
-from engine.present.figures.figure import Figure, SettingSpot
+from engine.present.figures.figure import Figure, SelectablePoint
 from gui.plots.canvas import Canvas
 from gui.plots.corner import Corner
 from gui.plots.drawing import Room, draw, draw_message
@@ -56,7 +56,7 @@ class PlotView(QWidget):
         self.enlarged = False
         self._title, self._theme = title, theme
         self._drawn: tuple[object, ...] = ()
-        self._dragged: SettingSpot | None = None
+        self._dragged: SelectablePoint | None = None
         self._canvas = Canvas(self)
         self._hairline = QWidget(self)
         self._hairline.setAutoFillBackground(True)
@@ -121,8 +121,8 @@ class PlotView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         by_keyboard = self.window().testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
-        ink = "accent" if self.hasFocus() and by_keyboard else "background"
-        QPainter(self).fillRect(self.rect(), self._theme.colour(ink))
+        colour = "accent" if self.hasFocus() and by_keyboard else "background"
+        QPainter(self).fillRect(self.rect(), self._theme.colour(colour))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         figure, frame, at = self.shown.figure, self.frame, event.position()
@@ -178,7 +178,7 @@ class PlotView(QWidget):
             self._hairline.setPalette(self._theme.colour("muted"))
             self._hairline.setGeometry(round(x), rect.top() + 1, 1, rect.height())
 
-    def _choose(self, choice: SettingSpot | None) -> None:
+    def _choose(self, choice: SelectablePoint | None) -> None:
         if choice is not None:
             self.changes_asked.emit(dict(choice.changes))
 

@@ -24,20 +24,12 @@ class Page:
         return plots_on(self.key, results) if self.applies(results) else []
 
 
-def _has_curves(results: Results) -> bool:
-    return True
-
-
-def _has_shift(results: Results) -> bool:
-    return results.shift is not None
-
-
 PAGES = (
-    Page("curves", "Curves", _has_curves),
+    Page("curves", "Curves", lambda results: True),
     Page("grid", "Heat map", partial(has_axis, 1)),
     Page("fit", "Fit", trained_here, follows_columns=True),
     Page("decomposition", "Bias & variance", trained_here, follows_columns=True),
-    Page("shift", "Shift", _has_shift),
+    Page("shift", "Shift", lambda results: results.shift is not None),
     Page("compare", "Compare", trained_here),
 )
 
@@ -53,19 +45,15 @@ def plots_on(page: str, results: Results) -> list[Plot]:
     return [plot for plot in all_plots() if plot.page == page and plot.applies(results)]
 
 
-def finished_figures(chosen: list[Plot], results: Results) -> list[Figure]:
-    outcomes = (plot.outcome(results) for plot in chosen)
-    return [figure for each in outcomes if not each.pending for figure in each.figures]
-
-
 def plots_of(results: Results) -> list[Plot]:
-    """In reading order."""
+    """The plots that apply to these results, in reading order."""
     return plots_on(DIAGNOSIS, results) + [plot for page in PAGES for plot in page.plots(results)]
 
 
 def figures_of(results: Results) -> list[Figure]:
-    """All that are finished."""
-    return finished_figures(plots_of(results), results)
+    """The finished figures, in reading order."""
+    outcomes = (plot.outcome(results) for plot in plots_of(results))
+    return [figure for each in outcomes if not each.pending for figure in each.figures]
 
 
 def figure_named(results: Results, key: str) -> Figure:

@@ -1,7 +1,7 @@
-"""A plot as plain data: scales, layers and words. All text is plain, never markup."""
+"""A plot as plain data: two scales, some layers and text. No text is read as markup."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from engine.runtime.arrays import Floats, Index
 from engine.runtime.formatting import number
 from engine.study.settings import Changes
 
-# What the theme turns into a colour and a line style: a set's name, a part of the error such as
-# "bias", a role such as "muted", or the position of a class.
-Ink = str | int
+# The theme turns this into a colour and a line style. It is a set's name, a part of the error such
+# as "bias", a role such as "muted", or the index of a class.
+ColourKey = str | int
 Symbol = Literal[
     "circle", "square", "diamond", "cross", "plus", "star", "up", "down", "left", "right"
 ]
@@ -20,11 +20,11 @@ Symbol = Literal[
 @dataclass(frozen=True)
 class Scale:
     label: str = ""
-    # A log scale may hold 0. On a scale of names, 0 is the first name: leftmost, or topmost.
+    # A "names" scale is categorical. Its first name, at position 0, is leftmost or topmost.
     kind: Literal["linear", "log", "date", "names", "hidden"] = "linear"
-    limits: tuple[float, float] | None = None  # Default: all that is drawn.
-    zero: bool = False  # For a log scale with limits: whether 0 has a place below them.
-    whole: bool = False
+    limits: tuple[float, float] | None = None  # By default, the scale covers all that is drawn.
+    zero: bool = False  # A log scale with limits also gets a position for 0, below them.
+    whole: bool = False  # The values are integers.
     names: tuple[str, ...] = ()
     suffix: str = ""  # Follows the label on the axis, but not in tooltips or exported numbers.
 
@@ -34,22 +34,24 @@ class Line:
     """NaN leaves a gap. Like every layer, it is in the legend if it has a label."""
 
     label: str
-    ink: Ink
+    colour: ColourKey
     x: Floats
     y: Floats
-    low: Floats | None = None
+    low: Floats | None = None  # `low` and `high` are the edges of a shaded band.
     high: Floats | None = None
-    dots: bool = False  # Its points are measurements: mark each, even off the scale.
-    style: Literal["own", "solid", "dashed", "dotted"] = "own"
+    dots: bool = False  # Each point gets a marker, or an arrow if it is off the scale.
+    style: Literal["own", "solid", "dashed", "dotted"] = "own"  # "own" follows the colour key.
     width: float = 2.0
-    guide: bool = False  # Only helps the eye, so it has no numbers and sets no limits.
-    listed: bool = True  # Otherwise only hovering names it.
+    guide: bool = False  # A reference line is left out of limits, tooltips and exported numbers.
+    listed: bool = True  # If False, the label shows in tooltips but not in the legend.
 
 
 @dataclass(frozen=True, eq=False)
 class Fan:
+    """Many faint lines over the same x values, one for each refitted model."""
+
     label: str
-    ink: Ink
+    colour: ColourKey
     x: Floats
     y: Floats  # (lines, len(x))
 
@@ -57,43 +59,43 @@ class Fan:
 @dataclass(frozen=True, eq=False)
 class Dots:
     label: str
-    ink: Ink
+    colour: ColourKey
     x: Floats
     y: Floats
     symbol: Symbol = "circle"
-    size: float | None = None  # Default: a cloud, smaller and fainter the more there are.
+    size: float | None = None  # By default, dots get smaller and fainter as their number grows.
 
 
 @dataclass(frozen=True, eq=False)
 class Bars:
     label: str
-    ink: Ink
+    colour: ColourKey
     at: Floats
     value: Floats
     thickness: Floats | float = 0.6
     start: float = 0.0  # The value and the whiskers are measured from here.
-    across: bool = False  # Lying down, with `at` on the y scale.
+    across: bool = False  # The bars are horizontal, with `at` on the y scale.
     low: Floats | None = None
     high: Floats | None = None
-    texts: tuple[str, ...] = ()  # Beside the frame, for bars that lie down.
+    texts: tuple[str, ...] = ()  # These are written to the right of the frame, for horizontal bars.
     opacity: float = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class HeatCells:
+class HeatMap:
     """A heat map on two scales of names. Arrays are (y, x), with NaN for an empty cell."""
 
     label: str
-    ink: Ink
+    colour: ColourKey
     values: Floats
-    depth: Floats  # From 0, blank, to 1, full ink.
-    ends: tuple[str, str]  # What depths 0 and 1 stand for.
+    intensity: Floats  # Each cell's colour runs from blank at 0 to full at 1.
+    ends: tuple[str, str]  # The legend labels intensities 0 and 1 with these.
     whole: bool = False  # The values are counts, so no digit is rounded away.
 
 
 @dataclass(frozen=True, eq=False)
-class Patches:
-    """The class chosen at each place of a fine, even grid."""
+class ClassRegions:
+    """A classifier's decision regions: the predicted class at each point of an even grid."""
 
     x: Floats
     y: Floats
@@ -102,48 +104,49 @@ class Patches:
 
 
 @dataclass(frozen=True)
-class Rule:
-    """A level across the whole plot."""
-
+class HorizontalLine:
     label: str
-    ink: Ink
+    colour: ColourKey
     y: float
 
 
 @dataclass(frozen=True)
 class Marker:
-    """An upright line with its label above the frame or, given `y`, a box round that cell."""
+    """A vertical line labelled above the frame or, given `y`, a box round a heat map's cell."""
 
     label: str
-    ink: Ink
+    colour: ColourKey
     x: float
     y: float | None = None
-    strong: bool = False  # The selected point, which can be moved to any of the `choices`.
+    strong: bool = False  # It marks the selected point, and can be moved to `Figure.choices`.
 
 
 @dataclass(frozen=True)
 class Span:
-    """A named stretch of the x scale. None is the frame's edge."""
+    """A shaded, labelled range of the x scale. None stands for the frame's edge."""
 
     label: str
-    ink: Ink
+    colour: ColourKey
     start: float | None
     stop: float | None
 
 
 @dataclass(frozen=True)
 class Failures:
-    """Places on the x scale where nothing could be fitted, with the reasons."""
+    """The x values at which fitting failed, each with the reason."""
 
     reasons: tuple[tuple[float, str], ...]
 
 
-Layer = Line | Fan | Dots | Bars | HeatCells | Patches | Rule | Marker | Span | Failures
+Layer = (
+    Line | Fan | Dots | Bars | HeatMap | ClassRegions | HorizontalLine | Marker | Span | Failures
+)
+LayerType = TypeVar("LayerType", bound=Layer)
 
 
 @dataclass(frozen=True)
-class SettingSpot:
-    """A place in a plot that stands for some settings."""
+class SelectablePoint:
+    """A position that the user can select in a plot, and the settings that it applies."""
 
     changes: Changes
     x: float
@@ -154,18 +157,21 @@ class SettingSpot:
 class Figure:
     key: str
     title: str
-    sentence: str  # What it shows for this data.
+    sentence: str  # The caption says what the plot shows for this data.
     x: Scale
     y: Scale
     layers: tuple[Layer, ...]
-    band: str = ""  # What the bands or whiskers are.
-    sampled: str = ""  # Said wherever only some of the rows are drawn.
+    band: str = ""  # The legend describes the bands or error bars with this.
+    sampled: str = ""  # The legend adds this note if only some of the rows are drawn.
     square: bool = False
-    choices: tuple[SettingSpot, ...] = ()
-    action: tuple[str, Changes] | None = None  # A button's words, and what it asks for.
+    choices: tuple[SelectablePoint, ...] = ()
+    action: tuple[str, Changes] | None = None  # A button's text, and the settings that it applies.
+
+    def layers_of(self, kind: type[LayerType]) -> list[LayerType]:
+        return [layer for layer in self.layers if isinstance(layer, kind)]
 
 
-def spell(scale: Scale, value: float) -> str:
+def format_value(scale: Scale, value: float) -> str:
     if scale.kind == "names":
         return scale.names[min(max(round(value), 0), len(scale.names) - 1)]
     if scale.kind == "date":

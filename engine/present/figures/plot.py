@@ -9,7 +9,7 @@ from engine.pipeline.results import Results
 from engine.present.figures.figure import Figure
 from engine.runtime.errors import InputError
 
-DIAGNOSIS = "diagnosis"  # The page of plots that the window shows in its own way.
+DIAGNOSIS = "diagnosis"  # This page is in reports only; the window has a panel for it.
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class PlotOutcome:
     """A plot's figures, or why there are none."""
 
     figures: tuple[Figure, ...] = ()
-    pending: bool = False  # With figures, they show the work so far.
+    pending: bool = False  # Work goes on, so any figures show partial results.
     message: str = ""
 
 
@@ -27,21 +27,21 @@ class Plot:
     be missing. It returns a figure or several, or raises InputError to say why there is none."""
 
     key: str
-    title: str  # Until there is a figure.
+    title: str  # This is shown until there is a figure with its own title.
     page: str
     place: tuple[int, int]  # Its row on the page, and its order within the row.
     make: Callable[..., Figure | tuple[Figure, ...]]
-    applies: Callable[[Results], bool] = lambda results: True  # Whether it has a place at all.
-    absent: str = ""  # Why there is none, if a part that it needs does not apply.
-    width: int = 1
+    applies: Callable[[Results], bool] = lambda results: True  # If not, it is left off its page.
+    absent: str = ""  # This is shown if a part that the plot needs does not apply to the study.
 
     @cached_property
     def _needs(self) -> dict[str, bool]:
+        """Maps each part that the plot reads to whether it is required."""
         parameters = signature(self.make).parameters
         return {name: each.default is each.empty for name, each in parameters.items()}
 
     def inputs(self, results: Results) -> tuple[object, ...]:
-        """While these stay equal, so does the outcome."""
+        """The values that the outcome depends on, so that callers can tell when it may change."""
         return tuple(
             (getattr(results, name), name in results.pending, results.failures.get(name))
             for name in self._needs

@@ -1,4 +1,4 @@
-"""What the plots of single rows share: columns as scales, clouds of points, and sampling."""
+"""Helpers shared by the scatter plots of rows: scales for columns, sampling and its notes."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -9,13 +9,12 @@ from engine.analyses.evaluation import Evaluation
 from engine.analyses.profiles import MOST_DRAWN, PlottedRows, Sweep, usual_range
 from engine.analyses.scores import HeldOut
 from engine.data.dataset import Dataset
-from engine.data.sets import SetName
-from engine.present.figures.figure import Scale, Symbol
+from engine.data.sets import SET_LABELS, SetName
+from engine.present.figures.figure import Dots, Scale, Symbol
 from engine.runtime.arrays import Floats, Index
 from engine.splits.plan import Plan
 
 SET_SYMBOLS: Mapping[SetName, Symbol] = {"train": "circle", "train_val": "square", "val": "diamond"}
-CLASS_SYMBOLS: tuple[Symbol, ...] = ("circle", "square", "diamond", "plus", "star")
 JITTER = 0.3
 
 
@@ -28,8 +27,17 @@ def column_scale(data: Dataset, sweep: Sweep) -> Scale:
     return Scale(feature.name, "date" if feature.kind == "date" else "linear", ends)
 
 
-def places(data: Dataset, sweep: Sweep, rows: Index) -> Floats:
-    """On the column's scale. A level's rows are spread out, and NaN has no place."""
+def set_dots(name: SetName, x: Floats, y: Floats, label: str = "") -> Dots:
+    return Dots(label or SET_LABELS[name], name, x, y, SET_SYMBOLS[name])
+
+
+def sweep_positions(scale: Scale, sweep: Sweep) -> Floats:
+    """Where the swept values lie on the column's scale."""
+    return np.arange(len(scale.names), dtype=float) if scale.names else sweep.values
+
+
+def row_positions(data: Dataset, sweep: Sweep, rows: Index) -> Floats:
+    """Where the rows lie on the column's scale. Categories are jittered; rare ones give NaN."""
     values: Floats = data.x[rows, sweep.column]
     if not data.features[sweep.column].is_category:
         return values
@@ -38,8 +46,8 @@ def places(data: Dataset, sweep: Sweep, rows: Index) -> Floats:
     return np.where(known, np.searchsorted(sweep.values, values) + spread, np.nan)
 
 
-def widened(data: Floats, model: Floats, reach: float = 0.3) -> tuple[float, float]:
-    """Limits for the data, which stretch for the model only so far."""
+def padded_limits(data: Floats, model: Floats, reach: float = 0.3) -> tuple[float, float]:
+    """Limits that cover the data, and the model up to `reach` times the data's range beyond it."""
     low, high = usual_range(data)
     model, spare = model[np.isfinite(model)], reach * (high - low)
     return (
@@ -48,13 +56,13 @@ def widened(data: Floats, model: Floats, reach: float = 0.3) -> tuple[float, flo
     )
 
 
-def drawn_of(drawn: int, total: int, what: str = "rows") -> str:
+def sample_note(drawn: int, total: int, what: str = "rows") -> str:
     return f"{drawn:,} of {total:,} {what} drawn" if drawn < total else ""
 
 
-def clouds_note(clouds: Sequence[PlottedRows], *coordinates: Floats) -> str:
+def drawn_rows_note(sets: Sequence[PlottedRows], *coordinates: Floats) -> str:
     drawn = int(np.isfinite(coordinates).all(axis=0).sum())
-    return drawn_of(drawn, sum(cloud.total for cloud in clouds))
+    return sample_note(drawn, sum(rows.total for rows in sets))
 
 
 def others_note(data: Dataset, followed: int) -> str:
@@ -65,20 +73,20 @@ def others_note(data: Dataset, followed: int) -> str:
     return f", with {held} typical value{'s' * (others > 1)}"
 
 
-def thinned(held: HeldOut, most: int) -> HeldOut:
+def subsample(held: HeldOut, most: int) -> HeldOut:
     kept = sample_rows(np.arange(len(held.rows)), most)
     return HeldOut(held.rows[kept], held.actual[kept], held.predicted[kept])
 
 
 def held_out_rows(evaluation: Evaluation, plan: Plan) -> tuple[dict[SetName, HeldOut], str]:
-    """Some rows of each held-out set, and a note on which."""
+    """A sample of each held-out set, and a note on how it was taken."""
     whole = {name: evaluation.held_out[name] for name in plan.sets[1:]}
-    some = {name: thinned(held, MOST_DRAWN // len(whole)) for name, held in whole.items()}
+    some = {name: subsample(held, MOST_DRAWN // len(whole)) for name, held in whole.items()}
     return some, held_out_note(plan, some.values(), whole.values())
 
 
 def over_shuffles(plan: Plan) -> str:
-    """For a score beside a plot of the first shuffle alone."""
+    """Words that qualify a score, since the plot beside it shows only the first shuffle."""
     return " over all shuffles" if plan.few_fits[-1].repeat else ""
 
 
@@ -89,14 +97,14 @@ def held_out_note(plan: Plan, some: Iterable[HeldOut], whole: Iterable[HeldOut])
     # Every fold's model predicts every deployment row.
     folds = len(plan.fits) // repeats if plan.deployed else 1
     pooled = f"{folds:,} fits pooled" if folds > 1 else ""
-    return ", ".join(filter(None, [first, pooled, drawn_of(drawn, total, "predictions")]))
+    return ", ".join(filter(None, [first, pooled, sample_note(drawn, total, "predictions")]))
 
 
-def sliced(x: Floats, most: int, fewest: int) -> list[Index]:
-    """Positions in slices of x with about as many rows each. Equal values stay together."""
+def quantile_bins(x: Floats, max_bins: int, min_rows: int) -> list[Index]:
+    """The indices in each of up to `max_bins` equal-count bins of x. Ties share a bin."""
     known = np.flatnonzero(np.isfinite(x))
     order = known[np.argsort(x[known], kind="stable")]
-    count = int(np.clip(len(order) // fewest, 1, most))
+    count = int(np.clip(len(order) // min_rows, 1, max_bins))
     if not len(order):
         return []
     cuts = np.unique(np.searchsorted(x[order], x[order][np.arange(count) * len(order) // count]))

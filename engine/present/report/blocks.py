@@ -13,7 +13,7 @@ class Heading:
 @dataclass(frozen=True)
 class Text:
     text: str
-    tone: str = ""  # Or "muted" or "warning".
+    tone: str = ""  # It may also be "muted" or "warning".
     leads: bool = False  # It introduces the next block, so a page must not end between them.
 
 
@@ -33,11 +33,11 @@ class VerdictBox:
 
 @dataclass(frozen=True)
 class Listing:
-    header: tuple[str, ...]  # May be empty.
+    header: tuple[str, ...]  # An empty header gives a table without a header row.
     rows: tuple[tuple[str, ...], ...]
-    widths: tuple[int, ...]  # In percent.
-    numeric: tuple[int, ...] = ()  # The columns that are set to the right.
-    marked: tuple[int, ...] = ()  # The rows that stand out.
+    widths: tuple[int, ...]  # These are percentages of the page's width.
+    numeric: tuple[int, ...] = ()  # These columns are aligned right.
+    marked: tuple[int, ...] = ()  # These rows are highlighted.
 
 
 Block = Heading | Text | Code | VerdictBox | Listing | Figure

@@ -13,7 +13,7 @@ from engine.pipeline.results import look
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
 from engine.present.figures.catalogue import figure_named
-from engine.present.figures.errors import error_scale
+from engine.present.figures.error_curves import error_scale
 from engine.present.figures.figure import Bars, Dots, Line, Marker, Span
 from engine.present.figures.plots import iterations
 from engine.runtime.errors import InputError
@@ -46,7 +46,7 @@ def test_every_curve_passes_through_the_selected_models_errors():
             line = layer(figures[key], label)
             assert line.y[line.x == value].item() == error
         assert layer(figures["learning"], label).y[-1] == error
-        assert next(b for b in figures["ladder"].layers if b.ink == name).value.item() == error
+        assert next(b for b in figures["ladder"].layers if b.colour == name).value.item() == error
     selected, cells = layer(figures["heat_map"], "Selected"), figures["heat_map"].layers[0]
     assert cells.values[selected.y, selected.x] == error
 
@@ -136,7 +136,7 @@ def test_the_decision_regions_lie_under_the_rows_of_their_class():
     assert (figure.x.label, figure.y.label) == ("strong", "weak")
     for cloud in clouds:
         under = patches.chosen[patches.y.searchsorted(cloud.y), patches.x.searchsorted(cloud.x)]
-        assert np.mean(under == cloud.ink) > 0.8
+        assert np.mean(under == cloud.colour) > 0.8
 
 
 def test_generated_data_shows_its_truth_beside_the_estimates():

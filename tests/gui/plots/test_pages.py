@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGraphicsSimpleTextItem
 from engine.pipeline.results import look
 from engine.pipeline.store import Store
 from engine.present.equation import equation_text
-from engine.present.figures.figure import Figure, HeatCells, Scale
+from engine.present.figures.figure import Figure, HeatMap, Scale
 from engine.runtime.formatting import number
 from gui.plots.canvas import Canvas
 from gui.plots.drawing import Room, draw
@@ -157,7 +157,7 @@ def test_another_tables_equation_and_columns_do_not_linger(show):
 def test_dozens_of_classes_are_all_named_along_both_sides(qapp):
     names = tuple(f"species {at}" for at in range(30))
     scale, counts = Scale("Class", "names", names=names), np.eye(30)
-    cells = HeatCells("Cases", "val", counts, counts, ("none", "all"), whole=True)
+    cells = HeatMap("Cases", "val", counts, counts, ("none", "all"), whole=True)
     canvas = Canvas()
     draw(
         canvas,

@@ -8,7 +8,7 @@ from engine.analyses.comparison import Comparison
 from engine.analyses.intervals import Estimate
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
-from engine.present.figures.errors import error_label, in_sentence
+from engine.present.figures.error_curves import error_label, in_sentence
 from engine.present.figures.figure import Bars, Dots, Figure, Layer, Marker, Scale
 from engine.present.figures.plot import Plot
 from engine.runtime.formatting import number, signed

@@ -1,10 +1,10 @@
-"""Which classes the validation rows are taken for."""
+"""The confusion matrix of the validation rows."""
 
 import numpy as np
 
 from engine.analyses.evaluation import Evaluation
 from engine.data.dataset import Dataset
-from engine.present.figures.figure import Figure, HeatCells, Scale
+from engine.present.figures.figure import Figure, HeatMap, Scale
 from engine.present.figures.plot import Plot, is_classification
 from engine.present.figures.rows import held_out_note, over_shuffles
 from engine.runtime.formatting import counted, number
@@ -34,7 +34,7 @@ def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
         sentence,
         Scale(f"Predicted {data.target}", "names", names=names),
         Scale(f"Actual {data.target}", "names", names=names),
-        (HeatCells("Cases", "val", counts, shares, ("none", "all of the class"), whole=True),),
+        (HeatMap("Cases", "val", counts, shares, ("none", "all of the class"), whole=True),),
         sampled=held_out_note(plan, [held], [held]),
     )
 

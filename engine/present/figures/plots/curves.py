@@ -1,4 +1,4 @@
-"""Error against each of the family's axes, through the selected point."""
+"""Validation curves: error against each of the family's axes, through the selected point."""
 
 from functools import partial
 
@@ -8,7 +8,7 @@ from engine.analyses.grid import Curve, Grid, line, start_of
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
 from engine.models.family import Axis, Point
-from engine.present.figures.errors import (
+from engine.present.figures.error_curves import (
     axis_scale,
     choices_along,
     error_label,
@@ -16,13 +16,13 @@ from engine.present.figures.errors import (
     in_sentence,
     point_markers,
     set_lines,
-    setting,
+    setting_text,
 )
 from engine.present.figures.figure import Failures, Figure, Span
 from engine.present.figures.plot import Plot, has_axis
 from engine.runtime.formatting import counted, number
 
-CLEARLY_WORSE = 1.1  # Against the curve's lowest validation error; a tenth, as for a finding.
+CLEARLY_WORSE = 1.1  # An error is clearly worse at 10% above the lowest, the margin of a finding.
 
 
 def _figure(
@@ -47,7 +47,7 @@ def _figure(
         _span("Underfitting", "bias", curve.axis, under, x[0] < x[-1]),
         _span("Overfitting", "variance", curve.axis, over, x[0] > x[-1]),
     ]
-    others = (setting(axis, through[at]) for at, axis in enumerate(axes) if at != along)
+    others = (setting_text(axis, through[at]) for at, axis in enumerate(axes) if at != along)
     return Figure(
         key,
         ", at ".join([f"Error against {in_sentence(curve.axis.label)}", *others]),
@@ -65,12 +65,12 @@ def _figure(
     )
 
 
-# The innermost value of a region, and its neighbour outside it.
-Edge = tuple[float, float] | None
+# The border of a region is given by the last value inside it and the first value outside it.
+Border = tuple[float, float] | None
 
 
-def _regions(curve: Curve, recommended: float | None) -> tuple[Edge, Edge]:
-    """Where the model is too simple, and where it gains on its training rows alone.
+def _regions(curve: Curve, recommended: float | None) -> tuple[Border, Border]:
+    """The borders of the underfitting and the overfitting region, or None where there is none.
     The recommended setting lies in neither."""
     val, train = curve.errors["val"].mean, curve.errors["train"].mean
     known = np.isfinite(val)
@@ -78,32 +78,32 @@ def _regions(curve: Curve, recommended: float | None) -> tuple[Edge, Edge]:
         return None, None
     x, val, train = np.array(curve.axis.values)[known], val[known], train[known]
     best = int(val.argmin())
-    # Differences in rounding error, on a noiseless target, are none.
+    # The 1e-14 term keeps rounding error on a noiseless target from counting as a difference.
     good = np.flatnonzero(
         (val <= CLEARLY_WORSE * val[best] + 1e-14 * train[0]) | (x == recommended)
     )
     first, last = good[0], good[-1]
     under = (x[first - 1], x[first]) if first > 0 and train[0] > train[first] else None
-    gains = last < len(x) - 1 and train[last + 1 :].min() <= train[last]
-    return under, (x[last + 1], x[last]) if gains else None
+    overfits = last < len(x) - 1 and train[last + 1 :].min() <= train[last]
+    return under, (x[last + 1], x[last]) if overfits else None
 
 
-def _span(label: str, ink: str, axis: Axis, edge: Edge, leftwards: bool) -> Span | None:
-    if edge is None:
+def _span(label: str, colour: str, axis: Axis, border: Border, leftwards: bool) -> Span | None:
+    if border is None:
         return None
-    low, high = sorted(edge)
+    low, high = sorted(border)
     middle = (low + high) / 2 if not axis.log else (low * high) ** 0.5 or high / 3
-    return Span(label, ink, None, middle) if leftwards else Span(label, ink, middle, None)
+    return Span(label, colour, None, middle) if leftwards else Span(label, colour, middle, None)
 
 
-def _stretch(axis: Axis, inside: float, outside: float) -> str:
+def _range_text(axis: Axis, inside: float, outside: float) -> str:
     if inside in (axis.values[0], axis.values[-1]):
         return f"at {number(inside)}"
     return f"from {number(inside)} up" if inside > outside else f"up to {number(inside)}"
 
 
-def _overruled(curve: Curve, recommended: float | None) -> str:
-    """Why the recommended regularisation lies far above the lowest validation error."""
+def _recommendation_note(curve: Curve, recommended: float | None) -> str:
+    """A sentence to explain a recommendation whose validation error is far above the lowest."""
     if recommended is None or "train_val" not in curve.errors:
         return ""
     val = curve.errors["val"].mean
@@ -112,19 +112,19 @@ def _overruled(curve: Curve, recommended: float | None) -> str:
     return f" The training-validation rows chose {number(recommended)}."
 
 
-def _sentence(curve: Curve, under: Edge, over: Edge, recommended: float | None) -> str:
+def _sentence(curve: Curve, under: Border, over: Border, recommended: float | None) -> str:
     axis, val = curve.axis, curve.errors["val"].mean
     failed = f" {counted(len(curve.failures), 'setting')} failed." if curve.failures else ""
     if not np.isfinite(val).any():
         return "No fit has finished." + failed
     best = int(np.where(np.isfinite(val), val, np.inf).argmin())
-    lowest = (
-        f"Validation error is lowest, {number(val[best])}, at {setting(axis, axis.values[best])}."
-    ) + _overruled(curve, recommended)
+    where = setting_text(axis, axis.values[best])
+    lowest = f"Validation error is lowest, {number(val[best])}, at {where}."
+    lowest += _recommendation_note(curve, recommended)
     found = [
-        f"{fault} {_stretch(axis, *edge)}"
-        for fault, edge in (("underfits", under), ("overfits", over))
-        if edge is not None
+        f"{fault} {_range_text(axis, *border)}"
+        for fault, border in (("underfits", under), ("overfits", over))
+        if border is not None
     ]
     if found:
         return f"{lowest} The model {' and '.join(found)}.{failed}"

@@ -8,7 +8,7 @@ import numpy as np
 from engine.analyses.decomposition import Components, Decomposition
 from engine.data.dataset import Dataset
 from engine.data.metrics import METRICS
-from engine.present.figures.errors import (
+from engine.present.figures.error_curves import (
     axis_scale,
     choices_along,
     error_label,

@@ -1,20 +1,21 @@
-"""The final model along one column, over the rows."""
+"""The final model's predictions along one column, drawn over a scatter of the rows."""
 
 import numpy as np
 
 from engine.analyses.profiles import ModelProfile
 from engine.data.dataset import Dataset
 from engine.data.examples.generator import Truth
-from engine.present.figures.figure import Dots, Figure, Layer, Line, Scale, spell
+from engine.present.figures.figure import Dots, Figure, Layer, Line, Scale, format_value
 from engine.present.figures.plot import Plot, is_regression
 from engine.present.figures.rows import (
-    SET_SYMBOLS,
-    clouds_note,
     column_scale,
+    drawn_rows_note,
     others_note,
-    places,
-    sliced,
-    widened,
+    padded_limits,
+    quantile_bins,
+    row_positions,
+    set_dots,
+    sweep_positions,
 )
 from engine.runtime.arrays import Floats
 from engine.runtime.formatting import number
@@ -23,21 +24,15 @@ from engine.runtime.formatting import number
 def _figure(profile: ModelProfile, data: Dataset, truth: Truth | None = None) -> Figure:
     sweep, predicted = profile.sweeps[0], profile.predicted
     scale, alone = column_scale(data, sweep), len(data.features) == 1
-    clouds = [
-        Dots(
-            cloud.label,
-            cloud.name,
-            places(data, sweep, cloud.rows),
-            data.y[cloud.rows],
-            SET_SYMBOLS[cloud.name],
-        )
-        for cloud in profile.clouds
+    scatters = [
+        set_dots(each.name, row_positions(data, sweep, each.rows), data.y[each.rows], each.label)
+        for each in profile.clouds
     ]
-    x, y = np.hstack([(cloud.x, cloud.y) for cloud in clouds])
-    layers: list[Layer] = [*clouds]
-    label, along = "Model" if alone else "Model, other columns typical", sweep.values
+    x, y = np.hstack([(each.x, each.y) for each in scatters])
+    layers: list[Layer] = [*scatters]
+    label = "Model" if alone else "Model, other columns typical"
+    along = sweep_positions(scale, sweep)
     if scale.kind == "names":
-        along = np.arange(len(along), dtype=float)
         layers.append(Dots(label, "text", along, predicted, "diamond", 11))
     else:
         if truth is not None:
@@ -51,16 +46,17 @@ def _figure(profile: ModelProfile, data: Dataset, truth: Truth | None = None) ->
         f"{data.target} against {scale.label}",
         _sentence(data, scale, along, predicted),
         scale,
-        Scale(data.target, limits=widened(y, predicted)),
+        Scale(data.target, limits=padded_limits(y, predicted)),
         tuple(layers),
-        sampled=clouds_note(profile.clouds, x),
+        sampled=drawn_rows_note(profile.clouds, x),
     )
 
 
 def _average(x: Floats, predicted: Floats) -> Line:
-    """Columns move together, so the curve for typical rows can miss rows that the model fits."""
-    slices = sliced(x, 14, 15)
-    middles, means = (np.array([each[at].mean() for at in slices]) for each in (x, predicted))
+    """The mean prediction in bins of x. With correlated columns, the curve that holds the others
+    at typical values can miss rows that the model fits well."""
+    bins = quantile_bins(x, 14, 15)
+    middles, means = (np.array([each[at].mean() for at in bins]) for each in (x, predicted))
     return Line("Mean prediction", "variance", middles, means, style="dashed")
 
 
@@ -71,7 +67,9 @@ def _sentence(data: Dataset, scale: Scale, x: Floats, predicted: Floats) -> str:
     low, high = int(predicted.argmin()), int(predicted.argmax())
     if number(predicted[low]) == number(predicted[high]):
         return f"The final model predicts {number(predicted[0])} for any “{scale.label}”{others}."
-    lowest, highest = (f"{number(predicted[at])} at {spell(scale, x[at])}" for at in (low, high))
+    lowest, highest = (
+        f"{number(predicted[at])} at {format_value(scale, x[at])}" for at in (low, high)
+    )
     steps = np.diff(predicted)
     if scale.names or (steps.min() < 0 < steps.max()):
         course = f"is lowest with {lowest} and highest with {highest}"

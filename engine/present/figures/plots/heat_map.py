@@ -5,14 +5,22 @@ import numpy as np
 from engine.analyses.grid import Grid, line, start_of
 from engine.data.metrics import Metric
 from engine.models.family import Point
-from engine.present.figures.errors import finite, in_sentence, settings, to_point
-from engine.present.figures.figure import Dots, Figure, HeatCells, Layer, Marker, Scale, SettingSpot
+from engine.present.figures.error_curves import finite, in_sentence, point_text, to_point
+from engine.present.figures.figure import (
+    Dots,
+    Figure,
+    HeatMap,
+    Layer,
+    Marker,
+    Scale,
+    SelectablePoint,
+)
 from engine.present.figures.plot import Plot
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted, number
 
-NEAR = 0.05
-WORST_SHOWN = 100  # Against the lowest error. Anything higher is simply blank.
+NEAR = 0.05  # The caption counts the settings within this share of the lowest error.
+WORST_SHOWN = 100  # A cell with more than this many times the lowest error is left blank.
 
 
 def _figure(
@@ -27,13 +35,13 @@ def _figure(
     through = point or start_of(axes)
     xs, ys = (sorted(each[at] for each in line(axes, at, through)) for at in (0, 1))
     ys.reverse()
-    places: dict[Point, tuple[int, int]] = {
+    cells: dict[Point, tuple[int, int]] = {
         (x, y): (column, row) for row, y in enumerate(ys) for column, x in enumerate(xs)
     }
     values = np.full((len(ys), len(xs)), np.nan)
     for source in filter(None, (curves, grid)):
-        for each in source.known.keys() & places.keys():
-            values[places[each][::-1]] = source.error(each, "val")
+        for each in source.known.keys() & cells.keys():
+            values[cells[each][::-1]] = source.error(each, "val")
     known = finite(values)
     if not len(known):
         raise InputError("No setting could be fitted.")
@@ -44,27 +52,27 @@ def _figure(
     excess = np.log(np.clip(values, floor, highest) / floor) / np.log(highest / floor)
     label = f"Validation {in_sentence(metric.short)}"
     ends = (f"≥ {number(highest)}", number(lowest))
-    layers: list[Layer] = [HeatCells(label, "val", values, 1 - np.sqrt(excess), ends)]
-    if failed := [places[each] for each in grid.failures if each in places]:
+    layers: list[Layer] = [HeatMap(label, "val", values, 1 - np.sqrt(excess), ends)]
+    if failed := [cells[each] for each in grid.failures if each in cells]:
         x, y = np.array(failed, float).T
         layers.append(Dots("Failed", "bad", x, y, "cross", 9))
-    if recommended in places:
-        layers.append(Marker("Recommended", "good", *places[recommended]))
-    if point in places:
-        layers.append(Marker("Selected", "accent", *places[point], strong=True))
+    if recommended in cells:
+        layers.append(Marker("Recommended", "good", *cells[recommended]))
+    if point in cells:
+        layers.append(Marker("Selected", "accent", *cells[point], strong=True))
     row, column = np.argwhere(values == lowest)[0]
     near = int((known <= (1 + NEAR) * lowest).sum())
     untried = int(np.isnan(values).sum()) - len(failed)
     return Figure(
         "heat_map",
         f"Validation error by {' and '.join(in_sentence(axis.label) for axis in axes)}",
-        f"The lowest is {number(lowest)}, at {settings(axes, (xs[column], ys[row]))}. "
+        f"The lowest is {number(lowest)}, at {point_text(axes, (xs[column], ys[row]))}. "
         f"Within {NEAR:.0%} of it: {near} of {counted(len(known), 'setting')}."
         + (" Empty cells were not tried." if untried else ""),
         Scale(axes[0].label, "names", names=tuple(map(number, xs))),
         Scale(axes[1].label, "names", names=tuple(map(number, ys))),
         tuple(layers),
-        choices=tuple(SettingSpot(to_point(axes, each), *place) for each, place in places.items()),
+        choices=tuple(SelectablePoint(to_point(axes, each), *cell) for each, cell in cells.items()),
     )
 
 

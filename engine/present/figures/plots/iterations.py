@@ -7,7 +7,7 @@ from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
 from engine.diagnosis.outside.diagnosed import Outside
 from engine.pipeline.results import Results
-from engine.present.figures.errors import error_label, error_scale, in_sentence, set_lines
+from engine.present.figures.error_curves import error_label, error_scale, in_sentence, set_lines
 from engine.present.figures.figure import Figure, Layer, Marker, Scale, Span
 from engine.present.figures.plot import Plot
 from engine.study.schema import Fitting, Logged

@@ -10,7 +10,7 @@ from engine.data.metrics import Metric
 from engine.diagnosis.outside.diagnosed import Outside
 from engine.diagnosis.result import RUNG_LABELS, Gap, Ladder, Rung
 from engine.pipeline.results import Results
-from engine.present.figures.errors import error_label
+from engine.present.figures.error_curves import error_label
 from engine.present.figures.figure import Bars, Figure, Scale
 from engine.present.figures.plot import DIAGNOSIS, Plot, trained_here
 from engine.runtime.arrays import Floats

@@ -5,7 +5,7 @@ import numpy as np
 from engine.analyses.learning import Learning
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
-from engine.present.figures.errors import error_label, error_scale, set_lines
+from engine.present.figures.error_curves import error_label, error_scale, set_lines
 from engine.present.figures.figure import Figure, Line, Scale, Span
 from engine.present.figures.plot import Plot, trained_here
 

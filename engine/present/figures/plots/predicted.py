@@ -5,11 +5,15 @@ import numpy as np
 from engine.analyses.evaluation import Evaluation
 from engine.analyses.profiles import usual_range
 from engine.data.dataset import Dataset
-from engine.data.sets import SET_LABELS
 from engine.present.figures.classes import diagonal
-from engine.present.figures.figure import Dots, Figure, Scale
+from engine.present.figures.figure import Figure, Scale
 from engine.present.figures.plot import Plot, is_regression
-from engine.present.figures.rows import SET_SYMBOLS, held_out_rows, over_shuffles, widened
+from engine.present.figures.rows import (
+    held_out_rows,
+    over_shuffles,
+    padded_limits,
+    set_dots,
+)
 from engine.runtime.formatting import number, percent
 from engine.splits.plan import Plan
 
@@ -18,12 +22,9 @@ TITLE = "Predicted against actual"
 
 def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
     sets, note = held_out_rows(evaluation, plan)
-    clouds = [
-        Dots(SET_LABELS[name], name, held.actual, held.predicted, SET_SYMBOLS[name])
-        for name, held in sets.items()
-    ]
-    actual, predicted = np.hstack([(cloud.x, cloud.y) for cloud in clouds])
-    limits = widened(actual, np.array(usual_range(predicted)))
+    scatters = [set_dots(name, held.actual, held.predicted) for name, held in sets.items()]
+    actual, predicted = np.hstack([(each.x, each.y) for each in scatters])
+    limits = padded_limits(actual, np.array(usual_range(predicted)))
     share = evaluation.scores["val"]["R²"]
     sentence = f"Validation R² is {number(share)}{over_shuffles(plan)}"
     if share > 0:
@@ -36,7 +37,7 @@ def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
         f"{sentence}.",
         Scale(f"Actual {data.target}", limits=limits),
         Scale("Predicted", limits=limits),
-        (*clouds, diagonal("Perfect", limits)),
+        (*scatters, diagonal("Perfect", limits)),
         sampled=note,
     )
 

@@ -5,74 +5,69 @@ import numpy as np
 from engine.analyses.profiles import ModelProfile
 from engine.data.dataset import Dataset
 from engine.present.figures.classes import class_label, unit_scale
-from engine.present.figures.figure import Dots, Figure, Layer, Line, Patches
+from engine.present.figures.figure import ClassRegions, Dots, Figure, Layer, Line, Symbol
 from engine.present.figures.plot import Plot, is_classification
 from engine.present.figures.rows import (
-    CLASS_SYMBOLS,
-    clouds_note,
     column_scale,
+    drawn_rows_note,
     others_note,
-    places,
+    row_positions,
+    sweep_positions,
 )
 from engine.runtime.arrays import Index
 from engine.runtime.formatting import listed
 
 TITLE = "Decision regions"
+CLASS_SYMBOLS: tuple[Symbol, ...] = ("circle", "square", "diamond", "plus", "star")
+
+
+def _symbol(class_index: int) -> Symbol:
+    return CLASS_SYMBOLS[class_index % len(CLASS_SYMBOLS)]
 
 
 def _figure(profile: ModelProfile, data: Dataset) -> Figure:
-    rows = np.concatenate([cloud.rows for cloud in profile.clouds])
+    rows = np.concatenate([drawn.rows for drawn in profile.clouds])
     if profile.chosen is None:
         return _along_one(profile, data, rows)
-    x, y = (places(data, sweep, rows) for sweep in profile.sweeps)
-    across, up = (column_scale(data, sweep) for sweep in profile.sweeps)
-    xs, ys = (
-        np.arange(len(scale.names), dtype=float) if scale.names else sweep.values
-        for scale, sweep in zip((across, up), profile.sweeps, strict=True)
-    )
+    x, y = (row_positions(data, sweep, rows) for sweep in profile.sweeps)
+    x_scale, y_scale = (column_scale(data, sweep) for sweep in profile.sweeps)
+    xs, ys = map(sweep_positions, (x_scale, y_scale), profile.sweeps)
     classes = data.y[rows].astype(np.intp)
     # The rarest classes lie on top.
-    clouds = [
-        Dots(
-            class_label(data.classes[at]),
-            at,
-            x[own],
-            y[own],
-            CLASS_SYMBOLS[at % len(CLASS_SYMBOLS)],
-        )
+    scatters = [
+        Dots(class_label(data.classes[at]), at, x[own], y[own], _symbol(at))
         for at in np.argsort(-np.bincount(classes), kind="stable").tolist()
         if (own := classes == at).any()
     ]
     sentence = f"The shading is the class that the final model chooses{others_note(data, 2)}."
     chosen = set(profile.chosen.ravel().tolist())
     if never := [name for at, name in enumerate(data.classes) if at not in chosen]:
-        # First, since a small plot has room for one sentence only.
+        # This comes first, since a small plot has room for one sentence only.
         absent = f"Nowhere here does the model choose {listed(never, 3)}{others_note(data, 2)}."
         sentence = f"{absent} The shading is the class that it chooses."
     return Figure(
         "regions",
         TITLE,
         sentence,
-        across,
-        up,
-        (Patches(xs, ys, profile.chosen, data.classes), *clouds),
-        sampled=clouds_note(profile.clouds, x, y),
+        x_scale,
+        y_scale,
+        (ClassRegions(xs, ys, profile.chosen, data.classes), *scatters),
+        sampled=drawn_rows_note(profile.clouds, x, y),
     )
 
 
 def _along_one(profile: ModelProfile, data: Dataset, rows: Index) -> Figure:
     sweep, scale = profile.sweeps[0], column_scale(data, profile.sweeps[0])
-    along = np.arange(len(scale.names), dtype=float) if scale.names else sweep.values
-    x = places(data, sweep, rows)
+    along = sweep_positions(scale, sweep)
+    x = row_positions(data, sweep, rows)
     layers: list[Layer] = []
     for at, name in enumerate(map(class_label, data.classes)):
         own, curve = x[data.y[rows] == at], profile.predicted[:, at]
-        symbol = CLASS_SYMBOLS[at % len(CLASS_SYMBOLS)]
         if scale.names:
-            layers.append(Dots(name, at, along, curve, symbol, 10))
+            layers.append(Dots(name, at, along, curve, _symbol(at), 10))
         else:
             on_curve = np.interp(own, along, curve)
-            layers += [Line(name, at, along, curve), Dots(name, at, own, on_curve, symbol)]
+            layers += [Line(name, at, along, curve), Dots(name, at, own, on_curve, _symbol(at))]
     likeliest = dict.fromkeys(data.classes[at] for at in profile.predicted.argmax(axis=1))
     return Figure(
         "regions",
@@ -82,7 +77,7 @@ def _along_one(profile: ModelProfile, data: Dataset, rows: Index) -> Figure:
         scale,
         unit_scale("Probability"),
         tuple(layers),
-        sampled="" if scale.names else clouds_note(profile.clouds, x),
+        sampled="" if scale.names else drawn_rows_note(profile.clouds, x),
     )
 
 

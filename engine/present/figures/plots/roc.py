@@ -1,10 +1,10 @@
-"""The rows caught against the false alarms, over every threshold."""
+"""The ROC curve of the validation rows."""
 
 import numpy as np
 
 from engine.analyses.evaluation import Evaluation
 from engine.data.dataset import Dataset
-from engine.present.figures.classes import contests, diagonal, unit_scale
+from engine.present.figures.classes import diagonal, one_vs_rest, unit_scale
 from engine.present.figures.figure import Figure
 from engine.present.figures.plot import Plot, is_classification
 from engine.present.figures.rows import over_shuffles
@@ -13,11 +13,11 @@ from engine.splits.plan import Plan
 
 
 def _figure(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
-    found, note = contests(evaluation, data, plan)
+    problems, note = one_vs_rest(evaluation, data, plan)
     lines = []
-    for contest in found:
-        right, wrong = (np.append(0, each / each[-1]) for each in contest.counts())
-        lines.append(contest.line(wrong, right))
+    for problem in problems:
+        true_rate, false_rate = (np.append(0, each / each[-1]) for each in problem.counts())
+        lines.append(problem.line(false_rate, true_rate))
     averaged = over_shuffles(plan) + ", averaged over the classes" * (len(data.classes) > 2)
     return Figure(
         "roc",

@@ -23,11 +23,11 @@ from gui.plots.pictures import (
     pdf_pages,
     searchable,
 )
-from gui.plots.style import style_for
+from gui.plots.style import plot_style
 from gui.theme.colours import LIGHT
 
-PLOT_HEIGHT, LETTERS = 340, 12
-PRINTED_PLOT_HEIGHT, PRINTED_LETTERS = 262, 11
+PLOT_HEIGHT, FONT_PIXELS = 340, 12
+PRINTED_PLOT_HEIGHT, PRINTED_FONT_PIXELS = 262, 11
 PAPER = QPageSize(QPageSize.PageSizeId.A4)
 SIDE, TOP, BOTTOM = 68, 56, 64
 PAPER_WIDTH = PAPER.sizePixels(DOTS_PER_INCH).width()
@@ -48,7 +48,7 @@ def html_report(report: Report) -> Job[bytes]:
     for at, block in enumerate(report.blocks):
         if isinstance(block, Figure):
             yield Progress(at / len(report.blocks))
-            picture = Picture(block, WIDTH, PLOT_HEIGHT, LETTERS, captioned=False)
+            picture = Picture(block, WIDTH, PLOT_HEIGHT, FONT_PIXELS, captioned=False)
             yield BUSY
             drawings[block] = b64encode(picture.svg()).decode()
     page = _templates().get_template("page.html")
@@ -56,13 +56,13 @@ def html_report(report: Report) -> Job[bytes]:
 
 
 @dataclass(frozen=True)
-class _Piece:
-    """A stretch of the report that is not parted, unless it is longer than a page."""
+class _Fragment:
+    """A part of the report that is kept on one page, unless it is longer than a page."""
 
     content: QTextDocument | Picture
-    above: float  # The space before it.
-    with_next: bool = False
-    header: "_Piece | None" = None  # Repeated above it, if it starts a page.
+    space_above: float
+    keep_with_next: bool = False
+    header: "_Fragment | None" = None  # This is repeated above it if it starts a page.
 
     @property
     def height(self) -> float:
@@ -74,7 +74,7 @@ class _Piece:
 def _typeset(macro: str, *arguments: object) -> QTextDocument:
     macros: Any = _templates().get_template("blocks.html").module
     document = QTextDocument()
-    document.setDefaultFont(style_for(LIGHT, PRINTED_LETTERS, hinted=False).plain.font)
+    document.setDefaultFont(plot_style(LIGHT, PRINTED_FONT_PIXELS, hinted=False).plain.qfont)
     option = QTextOption()
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     option.setUseDesignMetrics(True)
@@ -88,90 +88,92 @@ def _typeset(macro: str, *arguments: object) -> QTextDocument:
     return document
 
 
-def _pieces(block: Block) -> Iterator[_Piece]:
+def _fragments(block: Block) -> Iterator[_Fragment]:
     if isinstance(block, Figure):
-        picture = Picture(block, TEXT_WIDTH, PRINTED_PLOT_HEIGHT, PRINTED_LETTERS, captioned=False)
-        yield _Piece(picture, 10, with_next=True)
-        yield _Piece(_typeset("Caption", block), 0)
+        picture = Picture(
+            block, TEXT_WIDTH, PRINTED_PLOT_HEIGHT, PRINTED_FONT_PIXELS, captioned=False
+        )
+        yield _Fragment(picture, 10, keep_with_next=True)
+        yield _Fragment(_typeset("Caption", block), 0)
     elif isinstance(block, Listing):
         yield from _rows(block)
     elif isinstance(block, Heading):
-        yield _Piece(_typeset("Heading", block), 22, with_next=True)
+        yield _Fragment(_typeset("Heading", block), 22, keep_with_next=True)
     else:
         leads = isinstance(block, Text) and block.leads
-        yield _Piece(_typeset(type(block).__name__, block), 9, leads)
+        yield _Fragment(_typeset(type(block).__name__, block), 9, leads)
 
 
-def _rows(listing: Listing) -> Iterator[_Piece]:
+def _rows(listing: Listing) -> Iterator[_Fragment]:
     header = None
     if listing.header:
-        header = _Piece(_typeset("Listing", listing, [], True), 10, with_next=True)
+        header = _Fragment(_typeset("Listing", listing, [], True), 10, keep_with_next=True)
         yield header
     for at in range(len(listing.rows)):
         document = _typeset("Listing", listing, [at], False)
-        yield _Piece(document, 0 if at or header else 6, header=header)
+        yield _Fragment(document, 0 if at or header else 6, header=header)
 
 
-def _paged(pieces: list[_Piece]) -> list[list[tuple[_Piece, float]]]:
-    """Each page's pieces, with their tops."""
-    pages: list[list[tuple[_Piece, float]]] = [[]]
+def _paginate(fragments: list[_Fragment]) -> list[list[tuple[_Fragment, float]]]:
+    """The fragments on each page, each with the y of its top."""
+    pages: list[list[tuple[_Fragment, float]]] = [[]]
     used = 0.0
-    for at, piece in enumerate(pieces):
-        need, last = piece.above + piece.height, at
-        while pieces[last].with_next and last + 1 < len(pieces):
+    for at, fragment in enumerate(fragments):
+        need, last = fragment.space_above + fragment.height, at
+        while fragments[last].keep_with_next and last + 1 < len(fragments):
             last += 1
-            need += pieces[last].above + pieces[last].height
+            need += fragments[last].space_above + fragments[last].height
         if need > TEXT_HEIGHT:  # They cannot share a page anyway.
-            need = piece.above + piece.height
+            need = fragment.space_above + fragment.height
         if used and used + need > TEXT_HEIGHT:
             pages.append([])
             used = 0
-            if piece.header and piece.header.height + need <= TEXT_HEIGHT:
-                pages[-1].append((piece.header, 0))
-                used = piece.header.height
-        top = used + piece.above if used else 0
-        pages[-1].append((piece, top))
-        while top + piece.height > TEXT_HEIGHT + 1:
+            if fragment.header and fragment.header.height + need <= TEXT_HEIGHT:
+                pages[-1].append((fragment.header, 0))
+                used = fragment.header.height
+        top = used + fragment.space_above if used else 0
+        pages[-1].append((fragment, top))
+        while top + fragment.height > TEXT_HEIGHT + 1:
             top -= TEXT_HEIGHT
-            pages.append([(piece, top)])
-        used = top + piece.height
+            pages.append([(fragment, top)])
+        used = top + fragment.height
     return pages
 
 
 def pdf_report(report: Report) -> Job[bytes]:
     application()
-    pieces = [_Piece(_typeset("Title", report), 0)]
+    fragments = [_Fragment(_typeset("Title", report), 0)]
     for at, block in enumerate(report.blocks):
         yield Progress(at / len(report.blocks) / 2)
-        pieces += _pieces(block)
-    pages, buffer = _paged(pieces), QBuffer()
+        fragments += _fragments(block)
+    pages, buffer = _paginate(fragments), QBuffer()
     with pdf_pages(buffer, PAPER, report.title) as (writer, painter):
         for at, page in enumerate(pages):
             if at:
                 writer.newPage()
-            for piece, top in page:
-                _paint(painter, piece, top)
-                if isinstance(piece.content, Picture):
+            for fragment, top in page:
+                _paint(painter, fragment, top)
+                if isinstance(fragment.content, Picture):
                     yield Progress(0.5 + at / len(pages) / 2)
             _paint_footer(painter, report, f"{at + 1} of {len(pages)}")
     return searchable(contents(buffer))
 
 
-def _paint(painter: QPainter, piece: _Piece, top: float) -> None:
+def _paint(painter: QPainter, fragment: _Fragment, top: float) -> None:
     painter.save()
     painter.translate(SIDE, TOP + top)
-    if isinstance(piece.content, Picture):
-        piece.content.paint(painter)
+    if isinstance(fragment.content, Picture):
+        fragment.content.paint(painter)
     else:
-        piece.content.drawContents(painter, QRectF(0, -top, TEXT_WIDTH, TEXT_HEIGHT - 1))
+        fragment.content.drawContents(painter, QRectF(0, -top, TEXT_WIDTH, TEXT_HEIGHT - 1))
     painter.restore()
 
 
 def _paint_footer(painter: QPainter, report: Report, page: str) -> None:
-    letters = style_for(LIGHT, PRINTED_LETTERS, hinted=False).small
-    painter.setFont(letters.font)
+    font = plot_style(LIGHT, PRINTED_FONT_PIXELS, hinted=False).small
+    painter.setFont(font.qfont)
     painter.setPen(LIGHT.colour("muted"))
-    line = QRectF(SIDE, PAPER_HEIGHT - BOTTOM + 20, TEXT_WIDTH, 2 * letters.height)
-    words = letters.elide(f"{report.title} · {report.byline}", TEXT_WIDTH - 90, middle=True)
-    painter.drawText(line, Qt.AlignmentFlag.AlignLeft, words)
+    line = QRectF(SIDE, PAPER_HEIGHT - BOTTOM + 20, TEXT_WIDTH, 2 * font.height)
+    text = font.elide(f"{report.title} · {report.byline}", TEXT_WIDTH - 90, middle=True)
+    painter.drawText(line, Qt.AlignmentFlag.AlignLeft, text)
     painter.drawText(line, Qt.AlignmentFlag.AlignRight, page)

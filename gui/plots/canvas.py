@@ -16,7 +16,6 @@ from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import (
     QBrush,
-    QColor,
     QFont,
     QFontMetricsF,
     QPainter,
@@ -35,8 +34,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.present.figures.figure import Symbol
+from engine.present.figures.figure import ColourKey, Symbol
 from engine.runtime.arrays import Floats
+from gui.plots.style import MeasuredFont, PlotStyle
 
 Item = TypeVar("Item", bound=QGraphicsItem)
 
@@ -53,17 +53,17 @@ _SYMBOLS: dict[Symbol, str] = {
     "left": "t3",
     "right": "t2",
 }
-FEW_DOTS = 40  # Up to here, one path is quicker than a scatter item.
+FEW_DOTS = 40  # Up to this many dots, one path is quicker to draw than a scatter item.
 
 
 @cache
-def _outline(symbol: Symbol, size: float) -> QPainterPath:
-    path: QPainterPath = Symbols[_SYMBOLS[symbol]]
+def _outline(code: str, size: float) -> QPainterPath:
+    path: QPainterPath = Symbols[code]
     return QTransform.fromScale(size, size).map(path)
 
 
-class _Cloud(pg.ScatterPlotItem):  # type: ignore[misc]
-    """Stamped from a picture on screen. In a file each dot is a shape, and a brief one."""
+class _ScatterItem(pg.ScatterPlotItem):  # type: ignore[misc]
+    """On screen, pyqtgraph paints dots from a pixmap. In a file, each is a compact vector shape."""
 
     for_file = False
 
@@ -72,14 +72,13 @@ class _Cloud(pg.ScatterPlotItem):  # type: ignore[misc]
             super().paint(painter, *arguments)
             return
         size, symbol = self.opts["size"], self.opts["symbol"]
-        shape = QTransform.fromScale(size, size).map(Symbols[symbol])
         painter.setPen(NO_PEN)
         painter.setBrush(self.opts["brush"])
         for x, y in np.round(self.getData(), 1).T:
             if symbol == "o":
                 painter.drawEllipse(QRectF(x - size / 2, y - size / 2, size, size))
             else:
-                painter.drawPath(shape.translated(x, y))
+                painter.drawPath(_outline(symbol, size).translated(x, y))
 
 
 def _extra_ascent(text: str, font: QFont) -> float:
@@ -95,6 +94,8 @@ def _extra_ascent(text: str, font: QFont) -> float:
 class Canvas:
     """Call `begin`, draw from back to front, and call `end`."""
 
+    style: PlotStyle  # This is set by `begin`.
+
     def __init__(self, parent: QWidget | None = None, for_file: bool = False) -> None:
         self.view: QGraphicsView = pg.GraphicsView(parent, background=None)
         self.view.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -102,21 +103,22 @@ class Canvas:
         self.view.scene().setItemIndexMethod(self.view.scene().ItemIndexMethod.NoIndex)
         self.clipped = False  # Whether what is drawn next is cut off at the frame.
         self._for_file = for_file
-        self._frame, self._page = QGraphicsRectItem(), QGraphicsRectItem()
-        self._frame.setFlag(QGraphicsItem.GraphicsItemFlag.ItemClipsChildrenToShape)
-        for holder in (self._frame, self._page):
-            holder.setPen(NO_PEN)
-            holder.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
-            self.view.scene().addItem(holder)
+        self._clipped_root, self._unclipped_root = QGraphicsRectItem(), QGraphicsRectItem()
+        self._clipped_root.setFlag(QGraphicsItem.GraphicsItemFlag.ItemClipsChildrenToShape)
+        for root in (self._clipped_root, self._unclipped_root):
+            root.setPen(NO_PEN)
+            root.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
+            self.view.scene().addItem(root)
         self._items: dict[tuple[object, bool], list[Any]] = defaultdict(list)
         self._used: dict[tuple[object, bool], int] = defaultdict(int)
-        self._depth = 0
+        self._z_value = 0
 
-    def begin(self, background: QColor) -> None:
+    def begin(self, style: PlotStyle) -> None:
+        self.style, background = style, style.colour("background")
         if self.view.backgroundBrush() != QBrush(background):  # Setting it costs a repaint.
             self.view.setBackgroundBrush(background)
         self._used.clear()
-        self._depth = 0
+        self._z_value = 0
         self.clipped = False
 
     def end(self) -> None:
@@ -125,27 +127,28 @@ class Canvas:
                 item.hide()
 
     def discard(self) -> None:
-        """Left to Python's collector, the view could be destroyed on any thread."""
+        """Destroy the view now, since Python's garbage collector might do so on any thread."""
         if shiboken6.isValid(self.view):
             shiboken6.delete(self.view)
 
     def clip_to(self, frame: QRectF) -> None:
-        self._frame.setRect(frame)
+        self._clipped_root.setRect(frame)
 
     def fade(self, opacity: float) -> None:
-        self._frame.setOpacity(opacity)
-        self._page.setOpacity(opacity)
+        self._clipped_root.setOpacity(opacity)
+        self._unclipped_root.setOpacity(opacity)
 
     def _next(self, make: Callable[[], Item]) -> Item:
+        """A spare item of this type, or a new one, placed on top of all drawn so far."""
         kind = (make, self.clipped)
         items = self._items[kind]
         if self._used[kind] == len(items):
             items.append(make())
-            items[-1].setParentItem(self._frame if self.clipped else self._page)
+            items[-1].setParentItem(self._clipped_root if self.clipped else self._unclipped_root)
         item: Item = items[self._used[kind]]
         self._used[kind] += 1
-        self._depth += 1
-        item.setZValue(self._depth)
+        self._z_value += 1
+        item.setZValue(self._z_value)
         item.show()
         return item
 
@@ -155,62 +158,77 @@ class Canvas:
         item.setSegmentedLineMode("off")
         item.setData(x, y, pen=pen, connect="finite", antialias=True)
 
-    def area(self, x: Floats, y: Floats, fill: QColor) -> None:
-        """Polygons, parted by NaN."""
-        self.shape(pg.arrayToQPath(x, y, connect="finite"), fill)
+    def polygon(self, x: Floats, y: Floats, colour: ColourKey, opacity: float) -> None:
+        self.shape(pg.arrayToQPath(x, y, connect="finite"), colour, opacity)
 
     def line(self, x0: float, y0: float, x1: float, y1: float, pen: QPen) -> None:
         item = self._next(QGraphicsLineItem)
         item.setPen(pen)
         item.setLine(x0, y0, x1, y1)
 
-    def shape(self, path: QPainterPath, fill: QColor) -> None:
+    def shape(self, path: QPainterPath, colour: ColourKey, opacity: float = 1) -> None:
         item = self._next(QGraphicsPathItem)
         item.setPen(NO_PEN)
-        item.setBrush(fill)
+        item.setBrush(self.style.colour(colour, opacity))
         item.setPath(path)
 
-    def box(self, rect: QRectF, fill: QColor | None, pen: QPen = NO_PEN) -> None:
+    def box(
+        self, rect: QRectF, fill: ColourKey | None, opacity: float = 1, pen: QPen = NO_PEN
+    ) -> None:
         item = self._next(QGraphicsRectItem)
         item.setPen(pen)
-        item.setBrush(QBrush() if fill is None else QBrush(fill))
+        item.setBrush(QBrush() if fill is None else QBrush(self.style.colour(fill, opacity)))
         item.setRect(rect)
 
-    def dots(self, x: Floats, y: Floats, symbol: Symbol, size: float, fill: QColor) -> None:
-        drawn = np.isfinite(x) & np.isfinite(y)
+    def dots(
+        self,
+        x: Floats,
+        y: Floats,
+        symbol: Symbol,
+        size: float,
+        colour: ColourKey,
+        opacity: float = 1,
+    ) -> None:
+        code, drawn = _SYMBOLS[symbol], np.isfinite(x) & np.isfinite(y)
         if not drawn.any():
             return
-        if len(x) <= FEW_DOTS and fill.alpha() == 255:
-            path, outline = QPainterPath(), _outline(symbol, size)
+        if len(x) <= FEW_DOTS and opacity == 1:
+            path, outline = QPainterPath(), _outline(code, size)
             path.setFillRule(Qt.FillRule.WindingFill)
             for place in zip(x[drawn].tolist(), y[drawn].tolist(), strict=True):
                 path.addPath(outline.translated(*place))
-            self.shape(path, fill)
+            self.shape(path, colour)
             return
-        item = self._next(_Cloud)
+        item = self._next(_ScatterItem)
         item.for_file = self._for_file
-        item.setData(
-            x[drawn], y[drawn], symbol=_SYMBOLS[symbol], size=size, pen=NO_PEN, brush=QBrush(fill)
-        )
+        brush = QBrush(self.style.colour(colour, opacity))
+        item.setData(x[drawn], y[drawn], symbol=code, size=size, pen=NO_PEN, brush=brush)
 
     def text(
-        self, text: str, x: float, y: float, font: QFont, colour: QColor, upright: bool = False
+        self,
+        text: str,
+        x: float,
+        y: float,
+        font: MeasuredFont,
+        colour: ColourKey,
+        vertical: bool = False,
     ) -> None:
-        """Plain text from its top left corner; upright text reads upwards from there."""
+        """Plain text from its top left corner. Vertical text reads upwards from there."""
         item = self._next(QGraphicsSimpleTextItem)
-        if item.font() != font:
-            item.setFont(font)
+        if item.font() != font.qfont:
+            item.setFont(font.qfont)
         item.setText(text)
-        item.setBrush(colour)
-        item.setRotation(-90 if upright else 0)
-        lift = 0 if text.isascii() else _extra_ascent(text, font)
-        item.setPos(round(x - lift * upright), round(y - lift * (not upright)))
+        item.setBrush(self.style.colour(colour))
+        item.setRotation(-90 if vertical else 0)
+        lift = 0 if text.isascii() else _extra_ascent(text, font.qfont)
+        item.setPos(round(x - lift * vertical), round(y - lift * (not vertical)))
 
     def render(self, painter: QPainter, target: QRectF, source: QRectF) -> None:
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        # Apart, because Qt's SVG writer keeps the frame's clip until another replaces it.
-        for hidden in (self._page, self._frame):
+        # Clipped and unclipped items are rendered in two passes, because Qt's SVG writer keeps a
+        # clip until another replaces it.
+        for hidden in (self._unclipped_root, self._clipped_root):
             hidden.setOpacity(0)
             painter.setClipRect(target)
             self.view.scene().render(painter, target, source, Qt.AspectRatioMode.IgnoreAspectRatio)

@@ -1,4 +1,4 @@
-"""The buttons in a plot's top right corner, and the word that says it is out of date."""
+"""The buttons in a plot's top right corner, and the label that says it is out of date."""
 
 from functools import lru_cache
 
@@ -7,15 +7,16 @@ from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QLabel, QToolButton, QWidget
 
 from gui.theme.colours import Theme
+from gui.theme.style import theme_in_use
 
 SIDE = 22
 
 
-class Corner:
+class CornerButtons:
     def __init__(self, view: QWidget) -> None:
         self._view = view
         self._state: tuple[object, ...] = ()
-        self.kept = 0  # The width that the title must leave free.
+        self.width = 0  # The plot's title must leave this much free.
         self.enlarge, self.action = QToolButton(view), QToolButton(view)
         self.action.setProperty("tone", "corner")
         self.enlarge.setAutoRaise(True)
@@ -27,8 +28,8 @@ class Corner:
         self._status.setAutoFillBackground(True)
         self._status.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
 
-    def arrange(self, theme: Theme, action: str, status: str, enlarged: bool) -> None:
-        alone = self.enlarge.isHidden()
+    def arrange(self, action: str, status: str, enlarged: bool) -> None:
+        theme, alone = theme_in_use(), self.enlarge.isHidden()
         state = (theme, action, status, enlarged, alone, self._view.width())
         if state == self._state:
             return
@@ -37,9 +38,9 @@ class Corner:
             palette.setColor(palette.ColorRole.WindowText, theme.colour("muted"))
             self._status.setPalette(palette)
         self._state = state
-        words = "Back to all plots (Esc)" if enlarged else "Enlarge (double-click, or Enter)"
-        self.enlarge.setToolTip(words)
-        self.enlarge.setAccessibleName(words)
+        tip_text = "Back to all plots (Esc)" if enlarged else "Enlarge (double-click, or Enter)"
+        self.enlarge.setToolTip(tip_text)
+        self.enlarge.setAccessibleName(tip_text)
         self.enlarge.setIcon(_icon(theme, enlarged))
         right = self._view.width() - 4
         if not alone:
@@ -51,15 +52,15 @@ class Corner:
             width = widget.sizeHint().width()
             widget.setGeometry(right - width - 2, 3, width, SIDE)
             widget.setVisible(visible)
-        self.kept = self._view.width() - 6 - (self.action.x() if action else right)
+        self.width = self._view.width() - 6 - (self.action.x() if action else right)
 
 
 @lru_cache(maxsize=4)
 def _icon(theme: Theme, enlarged: bool) -> QIcon:
-    """Four corners, pointing out or in."""
-    picture = QPixmap(56, 56)
-    picture.fill(Qt.GlobalColor.transparent)
-    with QPainter(picture) as painter:
+    """Four corner marks, which point outwards to enlarge and inwards to go back."""
+    pixmap = QPixmap(56, 56)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
         painter.setPen(QPen(theme.colour("muted"), 5))
         painter.translate(28, 28)
         tip, end = (9, 22) if enlarged else (22, 9)
@@ -67,4 +68,4 @@ def _icon(theme: Theme, enlarged: bool) -> QIcon:
             painter.drawLine(tip, tip, tip, end)
             painter.drawLine(tip, tip, end, tip)
             painter.rotate(90)
-    return QIcon(picture)
+    return QIcon(pixmap)

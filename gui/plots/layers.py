@@ -1,5 +1,8 @@
 """How each kind of layer is drawn inside a frame."""
 
+from collections import defaultdict
+from functools import singledispatchmethod
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainterPath
@@ -11,6 +14,7 @@ from engine.present.figures.figure import (
     Dots,
     Failures,
     Fan,
+    Figure,
     HeatMap,
     HorizontalLine,
     Layer,
@@ -25,21 +29,23 @@ from engine.runtime.arrays import Floats, Mask
 from engine.runtime.formatting import number
 from gui.plots.canvas import Canvas
 from gui.plots.frame import Frame
-from gui.plots.legend import BAND_OPACITY, DEEPEST_CELL
-from gui.plots.style import Style
+from gui.plots.legend import BAND_OPACITY, FULL_CELL_OPACITY
 
 CELL_SHADES = 32
-EQUAL_INK = {"square": 0.85, "diamond": 1.35, "plus": 1.35, "star": 1.5}
+# These factors make the other symbols look as heavy as a circle.
+EQUAL_AREA_SIZES = {"square": 0.85, "diamond": 1.35, "plus": 1.35, "star": 1.5}
 
 
-def off_scale(layer: Layer, frame: Frame) -> bool:
-    if isinstance(layer, Bars):
-        return layer.across and bool(frame.beyond(layer.start + layer.value, layer.at).any())
-    marked = isinstance(layer, Dots) or (isinstance(layer, Line) and layer.dots)
-    return marked and isinstance(layer, Dots | Line) and bool(frame.beyond(layer.x, layer.y).any())
+def has_arrows(layer: Layer, frame: Frame) -> bool:
+    """Whether the layer has values off the scale, which are shown by arrows at the frame's edge."""
+    if isinstance(layer, Bars) and layer.across:
+        return bool(frame.off_scale(layer.start + layer.value, layer.at).any())
+    if isinstance(layer, Dots) or (isinstance(layer, Line) and layer.dots):
+        return bool(frame.off_scale(layer.x, layer.y).any())
+    return False
 
 
-def runs(mask: Mask) -> list[slice]:
+def _true_runs(mask: Mask) -> list[slice]:
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 
@@ -56,7 +62,7 @@ def span_rect(span: Span, frame: Frame) -> QRectF:
 def bar_rects(bars: Bars, frame: Frame) -> list[QRectF]:
     at, value = (frame.y, frame.x) if bars.across else (frame.x, frame.y)
     sides = [at.pixels(bars.at + sign * bars.thickness / 2) for sign in (-1, 1)]
-    ends = [value.pixels(bars.start + share * bars.value) for share in (0, 1)]
+    ends = [value.pixels(bars.start + fraction * bars.value) for fraction in (0, 1)]
     xs, ys = (ends, sides) if bars.across else (sides, ends)
     return [
         QRectF(QPointF(x0, y0), QPointF(x1, y1)).normalized()
@@ -64,59 +70,43 @@ def bar_rects(bars: Bars, frame: Frame) -> list[QRectF]:
     ]
 
 
-def cell_rect(x: float, y: float, frame: Frame) -> QRectF:
+def _cell_rect(x: float, y: float, frame: Frame) -> QRectF:
     left, right = np.round(frame.x.pixels([x - 0.5, x + 0.5]))
     top, bottom = np.round(frame.y.pixels([y - 0.5, y + 0.5]))
     return QRectF(left, top, right - left, bottom - top)
 
 
-class Layers:
-    def __init__(self, canvas: Canvas, style: Style, frame: Frame) -> None:
-        self.canvas, self.style, self.frame = canvas, style, frame
+class LayerPainter:
+    def __init__(self, canvas: Canvas, frame: Frame) -> None:
+        self.canvas, self.style, self.frame = canvas, canvas.style, frame
 
-    def draw(self, layers: tuple[Layer, ...]) -> None:
+    def draw(self, figure: Figure) -> None:
         self.canvas.clipped = True
-        for layer in layers:
-            if isinstance(layer, Line):
-                self._band(layer)
-        for layer in layers:
-            self.canvas.clipped = True
-            match layer:
-                case Line():
-                    self._line(layer)
-                case Fan():
-                    self._fan(layer)
-                case Dots():
-                    self._dots(layer)
-                case Bars():
-                    self._bars(layer)
-                case HeatMap():
-                    self._cells(layer)
-                case ClassRegions():
-                    self._patches(layer)
-                case HorizontalLine():
-                    self._rule(layer)
-                case Marker():
-                    self._marker(layer)
-                case Span():
-                    tint = self.style.colour(layer.colour, 0.09)
-                    self.canvas.box(span_rect(layer, self.frame), tint)
-                case Failures():
-                    self._failures(layer)
+        for line in figure.layers_of(Line):  # All bands go first, so that none covers a line.
+            self._band(line)
+        for layer in figure.layers:
+            self.canvas.clipped = not isinstance(layer, Marker | Failures)
+            self._draw(layer)
         self.canvas.clipped = False
+
+    @singledispatchmethod
+    def _draw(self, layer: Layer) -> None:
+        raise NotImplementedError
+
+    @_draw.register
+    def _span(self, span: Span) -> None:
+        self.canvas.box(span_rect(span, self.frame), span.colour, 0.09)
 
     def _band(self, line: Line) -> None:
         if line.low is None or line.high is None:
             return
         x = self.frame.x.pixels(line.x)
         low, high = self.frame.y.pixels(line.low), self.frame.y.pixels(line.high)
-        for run in runs(np.isfinite(low + high)):
-            self.canvas.area(
-                np.concatenate([x[run], x[run][::-1]]),
-                np.concatenate([low[run], high[run][::-1]]),
-                self.style.colour(line.colour, BAND_OPACITY),
-            )
+        for run in _true_runs(np.isfinite(low + high)):
+            outline = np.hstack([(x[run], low[run]), (x[run][::-1], high[run][::-1])])
+            self.canvas.polygon(outline[0], outline[1], line.colour, BAND_OPACITY)
 
+    @_draw.register
     def _line(self, line: Line) -> None:
         x, y = self.frame.x.pixels(line.x), self.frame.y.pixels(line.y)
         self.canvas.curve(x, y, self.style.pen(line.colour, line.width, line.style))
@@ -124,12 +114,14 @@ class Layers:
             crowded = self.frame.x.length < 7 * len(x)
             self._points(Dots("", line.colour, line.x, line.y, size=0 if crowded else 5), 1)
 
+    @_draw.register
     def _fan(self, fan: Fan) -> None:
         x, y = self.frame.x.pixels(fan.x), self.frame.y.pixels(fan.y)
         pen = self.style.pen(fan.colour, 1, opacity=0.35 if len(y) > 25 else 0.55)
         for each in y:
             self.canvas.curve(x, each, pen)
 
+    @_draw.register
     def _dots(self, dots: Dots) -> None:
         faint = float(np.clip(9 / max(1, len(dots.x)) ** 0.5, 0.3, 0.8))
         self._points(dots, 1 if dots.size else faint)
@@ -139,130 +131,127 @@ class Layers:
         if size is None:
             roomy = self.frame.y.length > 300
             size = (6 if len(dots.x) < 150 else 5 if len(dots.x) < 500 else 4) + roomy
-            size *= EQUAL_INK.get(dots.symbol, 1)
-        x, y = self.frame.pinned(dots.x, dots.y)
-        off = self.frame.beyond(dots.x, dots.y)
-        # A cloud lies under the lines. Single marks lie on top, and may overhang the frame.
+            size *= EQUAL_AREA_SIZES.get(dots.symbol, 1)
+        x, y = self.frame.clamped_pixels(dots.x, dots.y)
+        off = self.frame.off_scale(dots.x, dots.y)
+        # A scatter of rows is clipped, and lies under the lines. Dots of a set size lie on top.
         self.canvas.clipped = dots.size is None
         if size:
-            fill = self.style.colour(dots.colour, opacity)
-            self.canvas.dots(x[~off], y[~off], dots.symbol, size, fill)
+            self.canvas.dots(x[~off], y[~off], dots.symbol, size, dots.colour, opacity)
         self.canvas.clipped = False
         if off.any():
             self._arrows(x[off], y[off], dots.colour)
 
     def _arrows(self, x: Floats, y: Floats, colour: ColourKey) -> None:
-        """One for each stretch of the edge, however many points lie beyond it."""
+        """Draw one arrow for each 9 pixels of the frame's edge that has points beyond it."""
         kept = np.unique(x // 9 * 1e4 + y // 9, return_index=True)[1]
         x, y, rect = x[kept], y[kept], self.frame.rect
-        upright = (y <= rect.top()) | (y >= rect.bottom())
+        vertical = (y <= rect.top()) | (y >= rect.bottom())
         sides: dict[Symbol, Mask] = {
             "up": y <= rect.top(),
             "down": y >= rect.bottom(),
-            "left": ~upright & (x <= rect.left()),
-            "right": ~upright & (x >= rect.right()),
+            "left": ~vertical & (x <= rect.left()),
+            "right": ~vertical & (x >= rect.right()),
         }
         for symbol, there in sides.items():
-            self.canvas.dots(x[there], y[there], symbol, 9, self.style.colour(colour))
+            self.canvas.dots(x[there], y[there], symbol, 9, colour)
 
+    @_draw.register
     def _bars(self, bars: Bars) -> None:
         rects = bar_rects(bars, self.frame)
         path = QPainterPath()
         for rect in rects:
             path.addRect(rect)
-        self.canvas.shape(path, self.style.colour(bars.colour, bars.opacity))
+        self.canvas.shape(path, bars.colour, bars.opacity)
         if bars.low is not None and bars.high is not None:
             ends = self.frame.x.pixels(bars.start + np.array([bars.low, bars.high])).T
             for rect, (low, high) in zip(rects, ends, strict=True):
                 if np.isfinite(low + high):
-                    self._whisker(round(low), round(high), round(rect.center().y()))
+                    self._error_bar(round(low), round(high), round(rect.center().y()))
         if bars.across:
             self._points(Dots("", bars.colour, bars.start + bars.value, bars.at, size=0), 1)
         self.canvas.clipped = False
-        letters, right = self.style.plain, self.frame.rect.right()
+        font, right = self.style.plain, self.frame.rect.right()
         for rect, text in zip(rects, bars.texts, strict=False):
-            top = rect.center().y() - letters.height / 2
-            self.canvas.text(text, right + 8, top, letters.font, self.style.colour("text"))
+            top = rect.center().y() - font.height / 2
+            self.canvas.text(text, right + 8, top, font, "text")
 
-    def _whisker(self, low: int, high: int, y: int) -> None:
+    def _error_bar(self, low: int, high: int, y: int) -> None:
         for part in ((low, y, high - low, 1), (low, y - 3, 1, 7), (high, y - 3, 1, 7)):
-            self.canvas.box(QRectF(*part), self.style.colour("text"))
+            self.canvas.box(QRectF(*part), "text")
 
-    def _cells(self, cells: HeatMap) -> None:
+    @_draw.register
+    def _heat_map(self, cells: HeatMap) -> None:
         rows, columns = cells.values.shape
         xs = np.round(self.frame.x.pixels(np.arange(columns + 1) - 0.5)).tolist()
         ys = np.round(self.frame.y.pixels(np.arange(rows + 1) - 0.5)).tolist()
         width, height = self.frame.x.length / columns, self.frame.y.length / rows
         gap = int(min(width, height) > 8)
         known = np.argwhere(np.isfinite(cells.values)).tolist()
-        paths: dict[int, QPainterPath] = {}
+        paths: dict[int, QPainterPath] = defaultdict(QPainterPath)
         for row, column in known:
-            path = paths.setdefault(
-                round(cells.intensity[row, column] * CELL_SHADES), QPainterPath()
-            )
+            path = paths[round(cells.intensity[row, column] * CELL_SHADES)]
             x, y = xs[column], ys[row]
             path.addRect(x, y, xs[column + 1] - x - gap, ys[row + 1] - y - gap)
         for shade, path in paths.items():
-            opacity = 0.04 + (DEEPEST_CELL - 0.04) * shade / CELL_SHADES
-            self.canvas.shape(path, self.style.colour(cells.colour, opacity))
-        letters = self.style.small if len(known) > 30 else self.style.plain
-        if height < letters.height or width < letters.width("000"):
+            opacity = 0.04 + (FULL_CELL_OPACITY - 0.04) * shade / CELL_SHADES
+            self.canvas.shape(path, cells.colour, opacity)
+        font = self.style.small if len(known) > 30 else self.style.plain
+        if height < font.height or width < font.width("000"):
             return
         for row, column in known:
             text = format_value(Scale(whole=cells.whole), cells.values[row, column])
-            if (length := letters.width(text)) > width - 4 and not cells.whole:
+            if (length := font.width(text)) > width - 4 and not cells.whole:
                 text = number(float(f"{cells.values[row, column]:.2g}"))
-                length = letters.width(text)
+                length = font.width(text)
             if length <= width - 2:
-                deep = cells.intensity[row, column] > 0.88 and self.style.theme.dark
-                self.canvas.text(
-                    text,
-                    xs[column] + (width - length) / 2,
-                    ys[row] + (height - letters.height) / 2,
-                    letters.font,
-                    self.style.colour("background" if deep else "text"),
-                )
+                bright = cells.intensity[row, column] > 0.88 and self.style.theme.dark
+                x, y = xs[column] + (width - length) / 2, ys[row] + (height - font.height) / 2
+                self.canvas.text(text, x, y, font, "background" if bright else "text")
 
-    def _patches(self, patches: ClassRegions) -> None:
-        rows, columns = patches.chosen.shape
+    @_draw.register
+    def _regions(self, regions: ClassRegions) -> None:
+        rows, columns = regions.chosen.shape
         xs, ys = (
-            np.round(np.linspace(ruler.start, ruler.stop, count + 1)).tolist()
-            for ruler, count in ((self.frame.x, columns), (self.frame.y, rows))
+            np.round(np.linspace(axis.start, axis.stop, count + 1)).tolist()
+            for axis, count in ((self.frame.x, columns), (self.frame.y, rows))
         )
-        starts = np.argwhere(np.diff(patches.chosen, axis=1, prepend=-1)).tolist()
-        paths: dict[int, QPainterPath] = {}
+        # Each run of one class within a row becomes one rectangle.
+        starts = np.argwhere(np.diff(regions.chosen, axis=1, prepend=-1)).tolist()
+        paths: dict[int, QPainterPath] = defaultdict(QPainterPath)
         for (row, start), (_, stop) in zip(starts, [*starts[1:], (0, 0)], strict=True):
-            path = paths.setdefault(int(patches.chosen[row, start]), QPainterPath())
+            path = paths[int(regions.chosen[row, start])]
             width = xs[stop or columns] - xs[start]
             path.addRect(xs[start], ys[row + 1], width, ys[row] - ys[row + 1])
         opacity = 0.26 if self.style.theme.dark else 0.18
         for chosen, path in paths.items():
-            self.canvas.shape(path, self.style.colour(chosen, opacity))
+            self.canvas.shape(path, chosen, opacity)
 
-    def _rule(self, rule: HorizontalLine) -> None:
-        y = self.frame.y.pixel(rule.y)
-        self.canvas.line(
-            self.frame.x.start, y, self.frame.x.stop, y, self.style.pen(rule.colour, 1.5, "dotted")
-        )
+    @_draw.register
+    def _horizontal_line(self, line: HorizontalLine) -> None:
+        y, pen = self.frame.y.pixel(line.y), self.style.pen(line.colour, 1.5, "dotted")
+        self.canvas.line(self.frame.x.start, y, self.frame.x.stop, y, pen)
 
+    @_draw.register
     def _marker(self, marker: Marker) -> None:
-        self.canvas.clipped = False
         style = "solid" if marker.strong else "dotted"
         if marker.y is not None:
-            rect = cell_rect(marker.x, marker.y, self.frame).adjusted(0, 0, -1, -1)
+            rect = _cell_rect(marker.x, marker.y, self.frame).adjusted(0, 0, -1, -1)
             if not marker.strong:
                 rect.adjust(2, 2, -2, -2)
-            self.canvas.box(rect, None, self.style.pen(marker.colour, 2 + marker.strong / 2, style))
+            self.canvas.box(
+                rect, None, pen=self.style.pen(marker.colour, 2 + marker.strong / 2, style)
+            )
             return
         x, rect = round(self.frame.x.pixel(marker.x)), self.frame.rect
         pen = self.style.pen(marker.colour, 1.5, style)
         self.canvas.line(x, rect.top() - 2, x, rect.bottom(), pen)
         if marker.strong:
             grip = np.array([float(x)]), np.array([rect.bottom()])
-            self.canvas.dots(*grip, "diamond", 11, self.style.colour(marker.colour))
+            self.canvas.dots(*grip, "diamond", 11, marker.colour)
 
+    @_draw.register
     def _failures(self, failures: Failures) -> None:
-        self.canvas.clipped = False
         x = self.frame.x.pixels([at for at, _ in failures.reasons])
         y = np.full(len(x), self.frame.rect.bottom() - 8)
-        self.canvas.dots(x, y, "cross", 10, self.style.colour("bad"))
+        self.canvas.dots(x, y, "cross", 10, "bad")

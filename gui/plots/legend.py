@@ -1,6 +1,6 @@
 """The legend: rows above the frame, so that it never covers a curve."""
 
-from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from PySide6.QtCore import QRectF
@@ -18,35 +18,30 @@ from engine.present.figures.figure import (
     Marker,
 )
 from gui.plots.canvas import Canvas
-from gui.plots.style import MOST_LINES, Lettering, Style
+from gui.plots.style import MOST_LINES, MeasuredFont
 
 MOST_ROWS = 3
 FEW_ENTRIES = 8
 GAP = 10
 SHADES = 12
 BAND_OPACITY = 0.16
-DEEPEST_CELL = 0.8
+FULL_CELL_OPACITY = 0.8
 
-Keyed = Line | Fan | Dots | Bars | HeatMap | HorizontalLine | Marker | Failures | str | None
-
-
-@dataclass(frozen=True)
-class LegendItem:
-    text: str
-    keyed: Keyed  # Its sample: a layer, "band", "whisker", "off", "note" or nothing.
-
-
-Row = list[tuple[float, LegendItem]]  # Each with its distance from the left.
+# What is drawn beside an entry's text: a sample of a layer, one of three fixed symbols, or nothing.
+# A "note" has no symbol either, and is written in a muted colour.
+Handle = Layer | Literal["band", "error bar", "arrow", "note"] | None
+Entry = tuple[str, Handle]
+Row = list[tuple[float, str, Handle]]  # Each entry follows its distance from the left.
 
 
 def _class_order(layer: Layer) -> float:
     """Classes are listed in their own order, whichever is drawn on top."""
-    colour = getattr(layer, "ink", "")
+    colour = getattr(layer, "colour", "")
     return colour if isinstance(colour, int) else np.inf
 
 
-def entries(figure: Figure, off_scale: bool) -> list[LegendItem]:
-    found: dict[str, Keyed] = {}
+def legend_entries(figure: Figure, off_scale: bool) -> list[Entry]:
+    found: dict[str, Handle] = {}
     for layer in sorted(figure.layers, key=_class_order):
         if isinstance(layer, Line) and not layer.listed:
             continue
@@ -59,97 +54,97 @@ def entries(figure: Figure, off_scale: bool) -> list[LegendItem]:
             found[layer.ends[1]] = layer
         elif isinstance(layer, Failures) and layer.reasons:
             found["Failed"] = layer
-    shaded = any(isinstance(layer, Line) and layer.low is not None for layer in figure.layers)
-    found[figure.band[:1].upper() + figure.band[1:]] = "band" if shaded else "whisker"
+    shaded = any(line.low is not None for line in figure.layers_of(Line))
+    found[figure.band[:1].upper() + figure.band[1:]] = "band" if shaded else "error bar"
     if off_scale:
-        found["Off the scale"] = "off"
-    # After many classes it would be among the entries that are only counted.
-    note: dict[str, Keyed] = {figure.sampled: "note"}
+        found["Off the scale"] = "arrow"
+    # In a long legend the note goes first, or it would be lost in "and 5 more".
+    note: dict[str, Handle] = {figure.sampled: "note"}
     found = note | found if len(found) > FEW_ENTRIES and figure.sampled else found | note
-    return [LegendItem(text, keyed) for text, keyed in found.items() if text]
+    return [(text, handle) for text, handle in found.items() if text]
 
 
-def _sample_width(keyed: Keyed) -> float:
-    if isinstance(keyed, HeatMap):
+def _handle_width(handle: Handle) -> float:
+    if isinstance(handle, HeatMap):
         return 5 * SHADES + 5
     return (
         0
-        if keyed in (None, "note")
+        if handle in (None, "note")
         else 22
-        if isinstance(keyed, Line | Fan | HorizontalLine)
+        if isinstance(handle, Line | Fan | HorizontalLine)
         else 14
     )
 
 
 def legend_rows(
-    letters: Lettering, listed: list[LegendItem], room: float, whole: bool
+    font: MeasuredFont, entries: list[Entry], max_width: float, full_text: bool
 ) -> list[Row]:
-    """Unless it must be `whole`, long names are shortened and the last entries are counted."""
+    """The entries in rows. Without `full_text`, long ones are elided and the last are counted."""
     rows: list[Row] = []
-    x = room
-    for at, entry in enumerate(listed):
-        sample = _sample_width(entry.keyed)
-        if whole:
-            text, *rest = letters.wrap(entry.text, room - sample, MOST_LINES) or [""]
+    x = max_width
+    for at, (label, handle) in enumerate(entries):
+        indent = _handle_width(handle)
+        if full_text:
+            text, *rest = font.wrap(label, max_width - indent, MOST_LINES) or [""]
         else:
-            named = isinstance(entry.keyed, Line | Dots | Bars) and len(listed) > 2
-            widest = max(150, room / 3) if named else room - sample
-            text, rest = letters.elide(entry.text, widest, middle=True), []
-        width = sample + letters.width(text)
-        more = f"and {len(listed) - at} more"
-        spare = 0 if at == len(listed) - 1 else GAP + letters.width(more)
-        if not whole and len(rows) == MOST_ROWS and x + width + spare > room:
-            rows[-1].append((x, LegendItem(more, "note")))
+            named = isinstance(handle, Line | Dots | Bars) and len(entries) > 2
+            widest = max(150, max_width / 3) if named else max_width - indent
+            text, rest = font.elide(label, widest, middle=True), []
+        width = indent + font.width(text)
+        more = f"and {len(entries) - at} more"
+        spare = 0 if at == len(entries) - 1 else GAP + font.width(more)
+        if not full_text and len(rows) == MOST_ROWS and x + width + spare > max_width:
+            rows[-1].append((x, more, "note"))
             break
-        if x + width > room:
+        if x + width > max_width:
             rows.append([])
             x = 0
-        rows[-1].append((x, LegendItem(text, entry.keyed)))
-        rows += [[(sample, LegendItem(line, None))] for line in rest]
-        x = room if rest else x + width + GAP
+        rows[-1].append((x, text, handle))
+        rows += [[(indent, line, None)] for line in rest]
+        x = max_width if rest else x + width + GAP
     return rows
 
 
-def draw_legend(canvas: Canvas, style: Style, rows: list[Row], room: QRectF) -> None:
-    letters = style.plain
+def draw_legend(canvas: Canvas, rows: list[Row], area: QRectF) -> None:
+    font = canvas.style.plain
     for at, row in enumerate(rows):
-        top = room.top() + at * (letters.height + 1)
-        for x, entry in row:
-            left = room.left() + x
-            _draw_sample(canvas, style, entry.keyed, left, round(top + letters.height / 2))
-            colour = style.colour("muted" if isinstance(entry.keyed, str) else "text")
-            canvas.text(entry.text, left + _sample_width(entry.keyed), top, letters.font, colour)
+        top = area.top() + at * (font.height + 1)
+        for x, text, handle in row:
+            left = area.left() + x
+            _draw_handle(canvas, handle, left, round(top + font.height / 2))
+            colour = "muted" if isinstance(handle, str) else "text"
+            canvas.text(text, left + _handle_width(handle), top, font, colour)
 
 
-def _draw_sample(canvas: Canvas, style: Style, keyed: Keyed, left: float, y: float) -> None:
-    patch = QRectF(round(left), y - 5, 10, 10)
+def _draw_handle(canvas: Canvas, handle: Handle, left: float, y: float) -> None:
+    pen, patch = canvas.style.pen, QRectF(round(left), y - 5, 10, 10)
     centre = np.array([left + 5]), np.array([y])
     stroke = left, y, left + 18, y
-    match keyed:
+    match handle:
         case Line():
-            canvas.line(*stroke, style.pen(keyed.colour, keyed.width, keyed.style))
+            canvas.line(*stroke, pen(handle.colour, handle.width, handle.style))
         case Fan():
-            canvas.line(*stroke, style.pen(keyed.colour, 1, opacity=0.6))
+            canvas.line(*stroke, pen(handle.colour, 1, opacity=0.6))
         case HorizontalLine():
-            canvas.line(*stroke, style.pen(keyed.colour, 1.5, "dotted"))
+            canvas.line(*stroke, pen(handle.colour, 1.5, "dotted"))
         case Dots():
-            canvas.dots(*centre, keyed.symbol, min(keyed.size or 8, 11), style.colour(keyed.colour))
+            canvas.dots(*centre, handle.symbol, min(handle.size or 8, 11), handle.colour)
         case Bars():
-            canvas.box(patch, style.colour(keyed.colour, keyed.opacity))
+            canvas.box(patch, handle.colour, handle.opacity)
         case Marker():
             canvas.box(
-                patch, None, style.pen(keyed.colour, 2, "solid" if keyed.strong else "dotted")
+                patch, None, pen=pen(handle.colour, 2, "solid" if handle.strong else "dotted")
             )
         case HeatMap():
             for at in range(SHADES):
-                shade = style.colour(keyed.colour, DEEPEST_CELL * (at + 0.5) / SHADES)
-                canvas.box(QRectF(round(left) - 3 + 5 * at, y - 5, 5, 10), shade)
+                opacity = FULL_CELL_OPACITY * (at + 0.5) / SHADES
+                canvas.box(QRectF(round(left) - 3 + 5 * at, y - 5, 5, 10), handle.colour, opacity)
         case Failures():
-            canvas.dots(*centre, "cross", 10, style.colour("bad"))
+            canvas.dots(*centre, "cross", 10, "bad")
         case "band":
-            canvas.box(patch, style.colour("muted", 1.7 * BAND_OPACITY))
-        case "whisker":
+            canvas.box(patch, "muted", 1.7 * BAND_OPACITY)
+        case "error bar":
             for part in ((0, 4, 10, 1), (0, 1, 1, 7), (9, 1, 1, 7)):
-                canvas.box(QRectF(*part).translated(patch.topLeft()), style.colour("text"))
-        case "off":
-            canvas.dots(*centre, "up", 9, style.colour("muted"))
+                canvas.box(QRectF(*part).translated(patch.topLeft()), "text")
+        case "arrow":
+            canvas.dots(*centre, "up", 9, "muted")

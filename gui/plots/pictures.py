@@ -1,4 +1,4 @@
-"""A figure as PNG, SVG or PDF: drawn by the screen's own code, on white, with all its words."""
+"""A figure as PNG, SVG or PDF, drawn as on screen but on white and with its full text."""
 
 import re
 import sys
@@ -17,44 +17,44 @@ from PySide6.QtWidgets import QApplication
 from engine import VERSION
 from engine.present.figures.figure import Figure
 from gui.plots.canvas import Canvas
-from gui.plots.drawing import draw, whole_room
-from gui.plots.style import style_for
+from gui.plots.drawing import draw, export_layout
+from gui.plots.style import plot_style
 from gui.theme.colours import LIGHT
 
-DOTS_PER_INCH = 96  # Of the drawing's own pixels.
+DOTS_PER_INCH = 96  # This sets the printed size of the pixels in which a figure is laid out.
 PRINT_DENSITY = 300 / DOTS_PER_INCH
 CLIPBOARD_DENSITY = 2
-WIDTH, HEIGHT, LETTERS = 704, 400, 13
+WIDTH, HEIGHT, FONT_PIXELS = 704, 400, 13
 FALLBACK_FONTS = "Verdana, Helvetica, Arial, sans-serif"
 
 
 @cache
 def application() -> object:
-    """Drawing needs one, even with no window. Only on Linux does that take a display, and only
-    there does Qt's platform without one find the fonts."""
+    """The QApplication, which drawing needs even without a window. Only Linux uses the offscreen
+    platform: other systems need no display, and that platform would not find their fonts."""
     offscreen = ["-platform", "offscreen"] if sys.platform == "linux" else []
     return QApplication.instance() or QApplication(["fitlens", *offscreen])
 
 
 class Picture:
-    """`height` is for the plot itself. Words that need more lines make the picture taller."""
+    """A figure laid out for export. It is taller than `height` if its text needs more lines."""
 
     def __init__(
         self,
         figure: Figure,
         width: int = WIDTH,
         height: int = HEIGHT,
-        letters: int = LETTERS,
+        font_pixels: int = FONT_PIXELS,
         captioned: bool = True,
     ) -> None:
         application()
         self.figure = figure
-        style = style_for(LIGHT, letters, hinted=False)
-        room = whole_room(style, figure, width, height, captioned)
-        self.size = QSize(round(room.width), round(room.height))
+        style = plot_style(LIGHT, font_pixels, hinted=False)
+        layout = export_layout(style, figure, width, height, captioned)
+        self.size = QSize(round(layout.width), round(layout.height))
         self._canvas = Canvas(for_file=True)
         finalize(self, self._canvas.discard)
-        draw(self._canvas, style, figure, room)
+        draw(self._canvas, style, figure, layout)
 
     def paint(self, painter: QPainter, left: float = 0, top: float = 0) -> None:
         source = QRectF(QPointF(), QSizeF(self.size))
@@ -73,7 +73,9 @@ class Picture:
 
     def svg(self) -> bytes:
         buffer = QBuffer()
-        generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # The default cannot clip.
+        generator = QSvgGenerator(
+            QSvgGenerator.SvgVersion.Svg11
+        )  # The default version cannot clip.
         generator.setOutputDevice(buffer)
         generator.setResolution(DOTS_PER_INCH)
         generator.setSize(self.size)
@@ -83,7 +85,7 @@ class Picture:
         with QPainter(generator) as painter:
             painter.fillRect(generator.viewBoxF(), LIGHT.colour("background"))
             self.paint(painter)
-        return _tidied(contents(buffer).decode()).encode()
+        return _clean_svg(contents(buffer).decode()).encode()
 
     def pdf(self) -> bytes:
         buffer = QBuffer()
@@ -94,8 +96,8 @@ class Picture:
         return searchable(contents(buffer))
 
 
-def _tidied(svg: str) -> str:
-    """Qt writes an empty group for each change of state, and names only this machine's font."""
+def _clean_svg(svg: str) -> str:
+    """The SVG without the empty groups that Qt writes, and with fallbacks for its one font."""
     svg = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", svg)  # XML forbids these.
     for _ in range(2):
         svg = re.sub(r"<g [^>]*>\s*</g>\s*", "", svg)
@@ -106,7 +108,7 @@ def _tidied(svg: str) -> str:
 
 
 def png_bytes(image: QImage) -> bytes:
-    """Needs no window, so any thread may do it."""
+    """The image as a PNG file. This needs no widget, so any thread may call it."""
     buffer = QBuffer()
     image.save(buffer, "PNG")  # type: ignore[call-overload]
     return contents(buffer)
@@ -132,8 +134,8 @@ def pdf_pages(
 
 
 def searchable(pdf: bytes) -> bytes:
-    """Where a Chinese character shares its glyph with a radical, Qt records the radical, and the
-    text can be neither found nor copied. The codes are as long, so no offset moves."""
+    """The PDF with its Chinese text made searchable. Where a character shares its glyph with a
+    radical, Qt maps the glyph to the radical. Both codes are equally long, so no offset moves."""
 
     def character(radical: re.Match[bytes]) -> bytes:
         return b"<%04X>" % ord(normalize("NFKC", chr(int(radical[1], 16))))

@@ -19,13 +19,13 @@ from PySide6.QtWidgets import QMenu, QToolTip, QWidget
 
 from engine.present.figures.figure import Figure, SelectablePoint
 from gui.plots.canvas import Canvas
-from gui.plots.corner import Corner
-from gui.plots.drawing import Room, draw, draw_message
+from gui.plots.corner import CornerButtons
+from gui.plots.drawing import FigureLayout, draw, draw_message
 from gui.plots.frame import Frame
 from gui.plots.pictures import copy_figure
-from gui.plots.readout import grabs, nearest_choice, neighbour, read
-from gui.plots.style import style_for
-from gui.theme.colours import Theme
+from gui.plots.readout import nearest_choice, neighbour, readout_at, starts_drag
+from gui.plots.style import plot_style
+from gui.theme.style import theme_in_use
 
 DIMMED = 0.3
 _ARROWS: dict[int, tuple[int, int]] = {
@@ -37,102 +37,95 @@ _ARROWS: dict[int, tuple[int, int]] = {
 
 
 @dataclass(frozen=True)
-class Shown:
+class PlotContent:
     figure: Figure | None = None
     stale: bool = False  # It belongs to earlier settings, and is dimmed.
     partial: bool = False  # It belongs to these settings, and is still filling in.
-    message: str = ""  # Why there is no figure.
+    message: str = ""  # This says why there is no figure.
 
 
 class PlotView(QWidget):
     changes_asked = Signal(dict)
     export_asked = Signal(str)
-    enlarge_asked = Signal()  # Or to go back, if it is enlarged.
+    enlarge_asked = Signal()  # If the plot is already enlarged, this asks to go back.
 
-    def __init__(self, title: str, theme: Theme, parent: QWidget) -> None:
+    def __init__(self, title: str, parent: QWidget) -> None:
         super().__init__(parent)
-        self.shown = Shown()
+        self.content = PlotContent()
         self.frame: Frame | None = None
         self.enlarged = False
-        self._title, self._theme = title, theme
+        self._title = title
         self._drawn: tuple[object, ...] = ()
         self._dragged: SelectablePoint | None = None
         self._canvas = Canvas(self)
-        self._hairline = QWidget(self)
-        self._hairline.setAutoFillBackground(True)
-        self._hairline.hide()
-        for passive in (self._canvas.view, self._hairline):
+        self._cursor_line = QWidget(self)
+        self._cursor_line.setAutoFillBackground(True)
+        self._cursor_line.hide()
+        for passive in (self._canvas.view, self._cursor_line):
             passive.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
             passive.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.corner = Corner(self)
+        self.corner = CornerButtons(self)
         self.corner.enlarge.clicked.connect(self.enlarge_asked)
-        self.corner.action.clicked.connect(self._act)
+        self.corner.action.clicked.connect(self._apply_action)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(150, 130)
 
-    def display(self, shown: Shown) -> None:
-        self.shown = shown
-        figure = shown.figure
+    def display(self, content: PlotContent) -> None:
+        self.content = content
+        figure = content.figure
         self.setAccessibleName(figure.title if figure else self._title)
-        self.setAccessibleDescription(figure.sentence if figure else shown.message)
-        self._redraw()
+        self.setAccessibleDescription(figure.sentence if figure else content.message)
+        self.redraw()
 
-    def set_theme(self, theme: Theme) -> None:
-        self._theme = theme
-        self._redraw()
-
-    def set_enlarged(self, enlarged: bool) -> None:
-        self.enlarged = enlarged
-        self._redraw()
-
-    def _redraw(self) -> None:
+    def redraw(self) -> None:
         if not self.isVisible():
             return
-        figure, unfinished = self.shown.figure, self.shown.stale or self.shown.partial
-        action = figure.action[0] if figure and figure.action and not unfinished else ""
-        status = "Out of date" if self.shown.stale else "Unfinished"
-        self.corner.arrange(
-            self._theme, action, status * bool(unfinished and figure), self.enlarged
-        )
-        self._canvas.fade(DIMMED if self.shown.stale and figure else 1)
+        figure, finished = self.content.figure, self._finished()
+        action = finished.action[0] if finished and finished.action else ""
+        status = "Out of date" if self.content.stale else "Unfinished"
+        self.corner.arrange(action, status if figure and not finished else "", self.enlarged)
+        self._canvas.fade(DIMMED if self.content.stale and figure else 1)
         large = self.width() > 620 and self.height() > 420
         pixels = max(11, QFontInfo(self.font()).pixelSize() - 2) + large + self.enlarged
-        style = style_for(self._theme, pixels)
+        style = plot_style(theme_in_use(), pixels)
         lines = 5 if large else 0 if self.height() < 190 else 2 if self.width() > 300 else 3
-        room = Room(self.width(), self.height(), lines, not large, self.corner.kept)
-        if self._drawn == (wanted := (figure, self.shown.message, style, room)):
+        layout = FigureLayout(self.width(), self.height(), lines, not large, self.corner.width)
+        # The canvas is drawn again only if something that it depends on has changed.
+        if self._drawn == (wanted := (figure, self.content.message, style, layout)):
             return
         self._drawn = wanted
-        self._hairline.hide()
+        self._cursor_line.hide()
         if figure is None:
             self.frame = None
-            draw_message(self._canvas, style, self._title, self.shown.message, room)
+            draw_message(self._canvas, style, self._title, self.content.message, layout)
         else:
-            self.frame = draw(self._canvas, style, figure, room)
+            self.frame = draw(self._canvas, style, figure, layout)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._redraw()
+        self.redraw()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         # The edge is left free for the focus ring.
         self._canvas.view.setGeometry(self.rect().adjusted(1, 1, -1, -1))
-        self._redraw()
+        self.redraw()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         by_keyboard = self.window().testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
         colour = "accent" if self.hasFocus() and by_keyboard else "background"
-        QPainter(self).fillRect(self.rect(), self._theme.colour(colour))
+        QPainter(self).fillRect(self.rect(), theme_in_use().colour(colour))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        figure, frame, at = self.shown.figure, self.frame, event.position()
+        figure, frame, at = self.content.figure, self.frame, event.position()
         if event.button() == Qt.MouseButton.LeftButton and figure and frame:
-            self._dragged = nearest_choice(figure, frame, at) if grabs(figure, frame, at) else None
+            self._dragged = (
+                nearest_choice(figure, frame, at) if starts_drag(figure, frame, at) else None
+            )
             if self._dragged and self._dragged.y is not None:
                 self._choose(self._dragged)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        figure, frame, at = self.shown.figure, self.frame, event.position()
+        figure, frame, at = self.content.figure, self.frame, event.position()
         if figure is None or frame is None:
             return
         if self._dragged is None or not figure.choices:
@@ -142,7 +135,7 @@ class PlotView(QWidget):
         if choice != self._dragged:
             self._dragged = choice
             self._choose(choice)
-        self._show_hairline(frame.x.pixel(choice.x) if choice.y is None else None)
+        self._show_cursor_line(frame.x.pixel(choice.x) if choice.y is None else None)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._dragged = None
@@ -152,16 +145,18 @@ class PlotView(QWidget):
         self.enlarge_asked.emit()
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._hairline.hide()
+        self._cursor_line.hide()
 
     def _hover(self, figure: Figure, frame: Frame, at: QPointF) -> None:
         cursor = Qt.CursorShape.ArrowCursor
-        if grabs(figure, frame, at):
-            on_map = figure.choices[0].y is not None
-            cursor = Qt.CursorShape.PointingHandCursor if on_map else Qt.CursorShape.SizeHorCursor
+        if starts_drag(figure, frame, at):
+            on_heat_map = figure.choices[0].y is not None
+            cursor = (
+                Qt.CursorShape.PointingHandCursor if on_heat_map else Qt.CursorShape.SizeHorCursor
+            )
         self.setCursor(cursor)
-        readout = None if self.shown.stale else read(figure, frame, at)
-        self._show_hairline(readout.x if readout else None)
+        readout = None if self.content.stale else readout_at(figure, frame, at)
+        self._show_cursor_line(readout.x if readout else None)
         text = ""
         if readout:
             lines = "<br>".join(escape(line[:200]) for line in readout.lines)
@@ -171,26 +166,26 @@ class PlotView(QWidget):
         )
         QToolTip.showText(self.mapToGlobal(at).toPoint(), text, self)
 
-    def _show_hairline(self, x: float | None) -> None:
-        self._hairline.setVisible(x is not None)
+    def _show_cursor_line(self, x: float | None) -> None:
+        self._cursor_line.setVisible(x is not None)
         if x is not None and self.frame is not None:
             rect = self.frame.rect.toRect()
-            self._hairline.setPalette(self._theme.colour("muted"))
-            self._hairline.setGeometry(round(x), rect.top() + 1, 1, rect.height())
+            self._cursor_line.setPalette(theme_in_use().colour("muted"))
+            self._cursor_line.setGeometry(round(x), rect.top() + 1, 1, rect.height())
 
     def _choose(self, choice: SelectablePoint | None) -> None:
         if choice is not None:
             self.changes_asked.emit(dict(choice.changes))
 
-    def _act(self) -> None:
-        if self.shown.figure and self.shown.figure.action:
-            self.changes_asked.emit(dict(self.shown.figure.action[1]))
+    def _apply_action(self) -> None:
+        if self.content.figure and self.content.figure.action:
+            self.changes_asked.emit(dict(self.content.figure.action[1]))
 
     def _finished(self) -> Figure | None:
-        return None if self.shown.stale or self.shown.partial else self.shown.figure
+        return None if self.content.stale or self.content.partial else self.content.figure
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, figure = event.key(), self.shown.figure
+        key, figure = event.key(), self.content.figure
         leaves = key == Qt.Key.Key_Escape and self.enlarged
         if leaves or key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
             self.enlarge_asked.emit()
@@ -205,8 +200,8 @@ class PlotView(QWidget):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if not self.corner.enlarge.isHidden():
-            words = "&Back to all plots\tEsc" if self.enlarged else "En&large\tEnter"
-            menu.addAction(words).triggered.connect(self.enlarge_asked)
+            text = "&Back to all plots\tEsc" if self.enlarged else "En&large\tEnter"
+            menu.addAction(text).triggered.connect(self.enlarge_asked)
         copy, export = menu.addAction("&Copy picture\tCtrl+C"), menu.addAction("&Export…")
         figure = self._finished()
         for action in (copy, export):
@@ -216,7 +211,7 @@ class PlotView(QWidget):
             export.triggered.connect(lambda: self.export_asked.emit(figure.key))
             if figure.action:
                 menu.addSeparator()
-                menu.addAction(figure.action[0]).triggered.connect(self._act)
+                menu.addAction(figure.action[0]).triggered.connect(self._apply_action)
         return menu
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:

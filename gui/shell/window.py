@@ -118,7 +118,7 @@ class Window(QMainWindow):
         self.studies.said.connect(self.status.say)
         self.exports.saved.connect(self.status.offer)
         self.recovery.failed.connect(self._warn_of_no_recovery)
-        self.appearance.changed.connect(self.centre.set_theme)
+        self.appearance.changed.connect(self.centre.redraw_plots)
         self.appearance.changed.connect(lambda: self._show_results(workspace.results))
         self.centre.export_asked.connect(self.exports.plot)
         self.diagnosis.checks_asked.connect(self._scroll_to)

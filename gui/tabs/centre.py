@@ -5,13 +5,13 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from engine.pipeline.results import Results
+from engine.present.figures.catalogue import PAGES
 from engine.study.settings import Changes
 from gui.panels.generator import GeneratorBar
-from gui.plots.pages import PAGES, PlotPage
+from gui.plots.pages import PlotPage
 from gui.state.workspace import Workspace
 from gui.tabs.compare import Ranking
 from gui.tabs.table import TablePage
-from gui.theme.colours import Theme
 from gui.widgets.controls import Button
 from gui.widgets.layout import Box, Scroll, column, row
 from gui.widgets.text import Paragraph, literal
@@ -72,9 +72,10 @@ class Centre(Box):
         self.go_to("compare")
         self.ranking.try_all_families()
 
-    def set_theme(self, theme: Theme) -> None:
+    def redraw_plots(self) -> None:
         for page in self.plots.values():
-            page.set_theme(theme)
+            for view in page.views().values():
+                view.redraw()
 
     def show_results(self, results: Results) -> None:
         study = results.study

@@ -1,4 +1,4 @@
-"""Colours and line styles. Each set has one of each, everywhere.
+"""Colours and line styles. Each set keeps the same colour and line style everywhere.
 
 The hues are Okabe and Ito's, which stay apart under the common kinds of colour blindness.
 """
@@ -6,8 +6,7 @@ The hues are Okabe and Ito's, which stay apart under the common kinds of colour 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QPalette
 
 _HUES = {
     "train": "blue",
@@ -22,22 +21,20 @@ _HUES = {
 }
 _CLASS_HUES = ("blue", "vermilion", "green", "purple", "yellow", "sky", "violet", "grey")
 
+# Dash patterns are alternating lengths of line and gap, in pen widths.
+DASHES = {"solid": (), "dashed": (3.5, 2), "dotted": (1.2, 1.8), "dash-dot": (4, 1.5, 1, 1.5)}
 _LINE_STYLES = {
-    "train": Qt.PenStyle.DashLine,
-    "train_val": Qt.PenStyle.DashDotLine,
-    "test": Qt.PenStyle.DotLine,
-    "bayes": Qt.PenStyle.DotLine,
-    "noise": Qt.PenStyle.DotLine,
-    "bias": Qt.PenStyle.DashLine,
-    "variance": Qt.PenStyle.DashDotLine,
+    **dict.fromkeys(("train", "bias"), "dashed"),
+    **dict.fromkeys(("train_val", "variance"), "dash-dot"),
+    **dict.fromkeys(("test", "bayes", "noise"), "dotted"),
 }
-_CLASS_STYLES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DashDotLine)
+_CLASS_STYLES = ("solid", "dashed", "dash-dot")
 
 
 @dataclass(frozen=True, eq=False)
 class Theme:
     dark: bool
-    background: str  # Behind plots and lists.
+    background: str  # This is the colour behind plots and lists.
     panel: str
     text: str
     muted: str
@@ -49,17 +46,17 @@ class Theme:
     bad: str
     hues: Mapping[str, str]
 
-    def colour(self, ink: str | int, opacity: float = 1.0) -> QColor:
-        """For a set, a part of the error, one of the fields above, or a class by its position."""
-        hue = _CLASS_HUES[ink % len(_CLASS_HUES)] if isinstance(ink, int) else _HUES.get(ink)
-        colour = QColor(self.hues[hue] if hue else getattr(self, str(ink)))
+    def colour(self, key: str | int, opacity: float = 1.0) -> QColor:
+        """The colour of a set, a part of the error, a field above, or a class given by index."""
+        hue = _CLASS_HUES[key % len(_CLASS_HUES)] if isinstance(key, int) else _HUES.get(key)
+        colour = QColor(self.hues[hue] if hue else getattr(self, str(key)))
         colour.setAlphaF(opacity)
         return colour
 
-    def line_style(self, ink: str | int) -> Qt.PenStyle:
-        if isinstance(ink, int):
-            return _CLASS_STYLES[ink % len(_CLASS_STYLES)]
-        return _LINE_STYLES.get(ink, Qt.PenStyle.SolidLine)
+    def line_style(self, key: str | int) -> str:
+        if isinstance(key, int):
+            return _CLASS_STYLES[key % len(_CLASS_STYLES)]
+        return _LINE_STYLES.get(key, "solid")
 
     def palette(self) -> QPalette:
         role = QPalette.ColorRole
@@ -126,11 +123,3 @@ DARK = Theme(
         "grey": "#98a2ad",
     },
 )
-
-
-def current_theme() -> Theme:
-    """The system's choice. Where it states none, its palette tells."""
-    scheme = QGuiApplication.styleHints().colorScheme()
-    if scheme == Qt.ColorScheme.Unknown:
-        return DARK if QGuiApplication.palette().window().color().lightnessF() < 0.5 else LIGHT
-    return DARK if scheme == Qt.ColorScheme.Dark else LIGHT

@@ -2,15 +2,15 @@
 
 from string import Template
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QIcon
 from PySide6.QtWidgets import QApplication
 
 from engine import RESOURCES
-from gui.theme.colours import DARK, LIGHT, Theme, current_theme
+from gui.theme.colours import DARK, LIGHT, Theme
 
 APPEARANCES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
-# Sizes of type, against the system's.
+# Font sizes are multiples of the system's.
 SCALES = {"small": 0.92, "large": 1.12, "headline": 1.4, "display": 2.2}
 OPACITIES = {"wash": 0.11, "line": 0.2, "edge": 0.38}
 
@@ -23,19 +23,25 @@ def theme_in_use() -> Theme:
     return DARK if QGuiApplication.palette().window().color().lightnessF() < 0.5 else LIGHT
 
 
-def _tint(theme: Theme, ink: str) -> QColor:
-    """A card's ground. It is opaque, since a wash over grey looks muddy."""
+def _system_theme() -> Theme:
+    """The system's colour scheme or, if it reports none, the one that its palette suggests."""
+    scheme = QGuiApplication.styleHints().colorScheme()
+    return {Qt.ColorScheme.Dark: DARK, Qt.ColorScheme.Light: LIGHT}.get(scheme) or theme_in_use()
+
+
+def _tint(theme: Theme, key: str) -> QColor:
+    """A card's background. It is opaque, since a translucent colour over grey looks muddy."""
     return QColor.fromHslF(
-        theme.colour(ink).hslHueF(), *(0.25, 0.18) if theme.dark else (0.9, 0.955)
+        theme.colour(key).hslHueF(), *(0.25, 0.18) if theme.dark else (0.9, 0.955)
     )
 
 
 def style_sheet(theme: Theme) -> str:
     values = {name: value for name, value in vars(theme).items() if isinstance(value, str)}
-    for ink in ("accent", "good", "warning", "bad", "muted"):
+    for key in ("accent", "good", "warning", "bad", "muted"):
         for name, opacity in OPACITIES.items():
-            values[f"{ink}_{name}"] = theme.colour(ink, opacity).name(QColor.NameFormat.HexArgb)
-        values[f"{ink}_tint"] = _tint(theme, ink).name()
+            values[f"{key}_{name}"] = theme.colour(key, opacity).name(QColor.NameFormat.HexArgb)
+        values[f"{key}_tint"] = _tint(theme, key).name()
     values["faint"] = theme.colour("muted", 0.6).name(QColor.NameFormat.HexArgb)
     size = QGuiApplication.font().pointSizeF()
     values |= {name: f"{size * scale:.1f}pt" for name, scale in SCALES.items()}
@@ -47,12 +53,12 @@ def style_sheet(theme: Theme) -> str:
 class Appearance(QObject):
     """Keeps the application in the chosen theme, or in the system's."""
 
-    changed = Signal(Theme)
+    changed = Signal()
 
     def __init__(self, choice: str, parent: QObject) -> None:
         super().__init__(parent)
-        # Asked now, since the palette that may tell is about to be replaced.
-        self._system = current_theme()
+        # This is read now, since `apply` replaces the system's palette.
+        self._system = _system_theme()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow)
         self.choice = choice if choice in APPEARANCES else "system"
 
@@ -71,8 +77,8 @@ class Appearance(QObject):
         if sheet != application.styleSheet():
             application.setPalette(self.theme.palette())
             application.setStyleSheet(sheet)
-        self.changed.emit(self.theme)
+        self.changed.emit()
 
     def _follow(self) -> None:
-        self._system = current_theme()
+        self._system = _system_theme()
         self.apply()

@@ -8,11 +8,9 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QFormLayout,
     QFrame,
-    QHBoxLayout,
     QLayout,
     QScrollArea,
     QSizePolicy,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -25,7 +23,9 @@ FIELD_TRIM = 11  # What a field has above and below its text, so that a label is
 Item = QWidget | QLayout | None  # None takes up the spare room.
 
 
-def _filled(box: QBoxLayout, items: Iterable[Item], spacing: int) -> QBoxLayout:
+def row(*items: Item, spacing: int = SPACING, stretch: QWidget | None = None) -> QBoxLayout:
+    """The items side by side, with no margins. The widget `stretch` takes any spare space."""
+    box = QBoxLayout(QBoxLayout.Direction.LeftToRight)
     box.setContentsMargins(0, 0, 0, 0)
     box.setSpacing(spacing)
     for item in items:
@@ -34,16 +34,14 @@ def _filled(box: QBoxLayout, items: Iterable[Item], spacing: int) -> QBoxLayout:
         elif isinstance(item, QLayout):
             box.addLayout(item)
         else:
-            box.addWidget(item)
+            box.addWidget(item, stretch=item is stretch)
     return box
 
 
-def row(*items: Item, spacing: int = SPACING) -> QBoxLayout:
-    return _filled(QHBoxLayout(), items, spacing)
-
-
-def column(*items: Item, spacing: int = SPACING) -> QBoxLayout:
-    return _filled(QVBoxLayout(), items, spacing)
+def column(*items: Item, spacing: int = SPACING, stretch: QWidget | None = None) -> QBoxLayout:
+    box = row(*items, spacing=spacing, stretch=stretch)
+    box.setDirection(QBoxLayout.Direction.TopToBottom)
+    return box
 
 
 class Box(QFrame):

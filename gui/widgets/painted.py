@@ -18,10 +18,10 @@ def block(painter: QPainter, area: QRectF, colour: QColor, radius: float = 2) ->
 
 
 def write(
-    painter: QPainter, area: QRectF, text: str, ink: str = "text", side: Qt.AlignmentFlag = LEFT
+    painter: QPainter, area: QRectF, text: str, key: str = "text", side: Qt.AlignmentFlag = LEFT
 ) -> None:
     """One line of text, shortened to fit."""
-    painter.setPen(theme_in_use().colour(ink))
+    painter.setPen(theme_in_use().colour(key))
     text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()))
     painter.drawText(area, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
 

@@ -12,9 +12,9 @@ from engine.present.figures.catalogue import plots_of
 from engine.study.schema import EnteredErrors, Logged, Predicted, Source, Study
 from engine.study.settings import changed
 from gui.plots.canvas import Canvas
-from gui.plots.drawing import Room, draw
-from gui.plots.readout import read
-from gui.plots.style import style_for
+from gui.plots.drawing import FigureLayout, draw
+from gui.plots.readout import readout_at
+from gui.plots.style import plot_style
 from gui.theme.colours import DARK
 from tests.engine.present.cases import FEW, pasted, two_columns
 from tests.studies import noisy_cubic
@@ -32,10 +32,14 @@ def drawn_keys(results):
     canvas, keys = Canvas(), set()
     for plot in plots_of(results):
         for figure in plot.outcome(results).figures:
-            for room in (Room(170, 140), Room(340, 250, 2), Room(700, 400, 9, whole=True)):
-                frame = draw(canvas, style_for(DARK, 11), figure, room)
-                assert room.width >= frame.rect.right() > frame.rect.left() > 0
-                read(figure, frame, QPointF(frame.rect.center()))
+            for layout in (
+                FigureLayout(170, 140),
+                FigureLayout(340, 250, 2),
+                FigureLayout(700, 400, 9, full_text=True),
+            ):
+                frame = draw(canvas, plot_style(DARK, 11), figure, layout)
+                assert layout.width >= frame.rect.right() > frame.rect.left() > 0
+                readout_at(figure, frame, QPointF(frame.rect.center()))
             assert figure.sentence.endswith(".") and "nan" not in figure.sentence.split()
             assert as_csv(figure).count(b"\n") > 1
             keys.add(figure.key)
@@ -115,7 +119,7 @@ def test_plots_are_drawn_while_they_fill_in(qapp, monkeypatch):
         for plot in plots_of(results):
             outcome = plot.outcome(results)
             for figure in outcome.figures if outcome.pending else ():
-                draw(canvas, style_for(DARK, 11), figure, Room(340, 250, 2))
+                draw(canvas, plot_style(DARK, 11), figure, FigureLayout(340, 250, 2))
                 unfinished.add(figure.key)
 
     study = pasted(two_columns(2, 50), folds=2, **FEW)

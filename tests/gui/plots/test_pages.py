@@ -10,14 +10,15 @@ from PySide6.QtWidgets import QGraphicsSimpleTextItem
 from engine.pipeline.results import look
 from engine.pipeline.store import Store
 from engine.present.equation import equation_text
+from engine.present.figures.catalogue import PAGES
 from engine.present.figures.figure import Figure, HeatMap, Scale
 from engine.runtime.formatting import number
 from gui.plots.canvas import Canvas
-from gui.plots.drawing import Room, draw
-from gui.plots.fit_bars import EquationBar, FollowedColumnsBar
-from gui.plots.pages import PAGES, PlotPage
-from gui.plots.ruler import Ruler
-from gui.plots.style import style_for
+from gui.plots.drawing import FigureLayout, draw
+from gui.plots.pages import PlotPage
+from gui.plots.pixel_scale import PixelScale
+from gui.plots.style import plot_style
+from gui.plots.toolbars import EquationBar, FollowedColumnsBar
 from gui.theme.colours import LIGHT
 from tests.engine.present.cases import MARKUP, finished
 from tests.gui.driver import pick
@@ -81,10 +82,10 @@ def test_clicking_a_cell_of_the_heat_map_asks_for_both_settings(show):
 def test_hovering_reads_the_errors_and_shows_names_as_text(show):
     results = finished("cubic")
     view = show("curves", results).views()["complexity"]
-    read = hover(view, at(view, results.point[0]))
-    assert f"Validation: {number(results.evaluation.error('val'))} (" in read
+    text = hover(view, at(view, results.point[0]))
+    assert f"Validation: {number(results.evaluation.error('val'))} (" in text
     view = show("fit", finished("awkward")).views()["confusion"]
-    names = view.shown.figure.y.names
+    names = view.content.figure.y.names
     assert MARKUP in hover(view, at(view, 0, names.index(MARKUP)))
 
 
@@ -138,10 +139,12 @@ def test_ticks_lie_on_the_scale_and_are_told_apart():
     for _ in range(500):
         low = 10 ** random.uniform(-12, 12)
         values = np.array([low, low * (1 + 10 ** random.uniform(-2, 6))])
-        ruler = Ruler.over(Scale(kind=random.choice(["linear", "log"])), values, (0.03, 0.03))
-        places, texts = zip(*ruler.ticks(int(random.integers(3, 12))), strict=True)
+        axis = PixelScale.covering(
+            Scale(kind=random.choice(["linear", "log"])), values, (0.03, 0.03)
+        )
+        places, texts = zip(*axis.ticks(int(random.integers(3, 12))), strict=True)
         assert len(set(texts)) == len(texts)
-        assert np.abs(ruler.share(places) - 0.5).max() <= 0.5001
+        assert np.abs(axis.fraction(places) - 0.5).max() <= 0.5001
         spelled = [float(text.replace("−", "-").replace(",", "")) for text in texts]
         assert spelled == pytest.approx(places, rel=1e-9, abs=0)
 
@@ -161,9 +164,9 @@ def test_dozens_of_classes_are_all_named_along_both_sides(qapp):
     canvas = Canvas()
     draw(
         canvas,
-        style_for(LIGHT, 11),
+        plot_style(LIGHT, 11),
         Figure("confusion", "", "", scale, scale, (cells,)),
-        Room(660, 600),
+        FigureLayout(660, 600),
     )
     items = canvas.view.scene().items()
     written = [each.text() for each in items if isinstance(each, QGraphicsSimpleTextItem)]

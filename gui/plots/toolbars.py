@@ -1,4 +1,4 @@
-"""The strips above and below the plots of a fit: the columns to follow, and the equation."""
+"""The bars above and below a page of plots: the choice of columns, and the equation."""
 
 import re
 from functools import partial
@@ -14,7 +14,7 @@ from gui.widgets.layout import Box, row
 from gui.widgets.text import Label, Paragraph, tooltip
 
 MOST_TERMS = 40
-LINES = 1.75  # Of the equation; the rest is in its tooltip.
+LINES = 1.75  # The equation is cut to this many lines. Its tooltip has the rest.
 
 
 class FollowedColumnsBar(Box):
@@ -26,20 +26,20 @@ class FollowedColumnsBar(Box):
         self._and = Label("and", "muted")
         first, second = self.choices
         super().__init__(row(Label("Column", "muted"), first, self._and, second, None), "", (10, 4))
-        self._shown: tuple[str, ...] = ()
+        self._columns: tuple[str, ...] = ()
         for at, choice in enumerate(self.choices):
             choice.setFixedWidth(190)
             choice.chosen.connect(partial(self._choose, at))
-        self.forget()
+        self.clear()
 
-    def forget(self) -> None:
+    def clear(self) -> None:
         self.hide()
 
     def show_results(self, results: Results) -> None:
         if results.data is None or results.shown is None:
             return
         names = [feature.name for feature in results.data.features]
-        self._shown = shown = results.shown
+        self._columns = shown = results.shown
         if self._for_fan:
             if results.decomposition is None:
                 return
@@ -53,7 +53,7 @@ class FollowedColumnsBar(Box):
 
     def _choose(self, at: int, name: str) -> None:
         """Choosing the other box's column swaps the two."""
-        shown = [self._shown[at] if each == name else each for each in self._shown]
+        shown = [self._columns[at] if each == name else each for each in self._columns]
         shown[at] = name
         self.changes_asked.emit({"shown": tuple(shown)})
 
@@ -63,12 +63,13 @@ class EquationBar(Box):
         self.text = Paragraph()
         self.copy = Button("Copy", self._copy, "link")
         self.copy.setToolTip("Copy the whole equation, at full precision")
-        layout = row(Label("Equation", "muted"), self.text, self.copy, spacing=10)
-        layout.setStretch(1, 1)
+        layout = row(
+            Label("Equation", "muted"), self.text, self.copy, spacing=10, stretch=self.text
+        )
         super().__init__(layout, "", (10, 6))
-        self.forget()
+        self.clear()
 
-    def forget(self) -> None:
+    def clear(self) -> None:
         self._results: Results | None = None
         self._final: FinalModel | None = None
         self._equation = ""
@@ -84,17 +85,17 @@ class EquationBar(Box):
         self._equation = equation_text(results, MOST_TERMS)
         self.text.setToolTip(tooltip(self._equation))
         self.setVisible(bool(self._equation))
-        self._fit()
+        self._elide()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit()
+        self._elide()
 
-    def _fit(self) -> None:
-        room = int(LINES * (self.width() - 150))
-        words = self._equation.replace("\n", ";   ")
-        cut = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, room)
-        # After a whole term, since half a coefficient would be a wrong one.
-        self.text.say(words if cut == words else re.sub(r"^(.* [+−] ).*", r"\1…", cut))
+    def _elide(self) -> None:
+        width = int(LINES * (self.width() - 150))
+        text = self._equation.replace("\n", ";   ")
+        cut = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width)
+        # The cut is moved back to the end of a term, since half a coefficient would mislead.
+        self.text.say(text if cut == text else re.sub(r"^(.* [+−] ).*", r"\1…", cut))
 
     def _copy(self) -> None:
         from engine.present.equation import equation_text

@@ -11,7 +11,7 @@ from engine.present.figures.figure import (
     Fan,
     Figure,
     HeatMap,
-    HorizontalLine,
+    HLine,
     Layer,
     Line,
     Scale,
@@ -61,7 +61,7 @@ def _rows(layer: Layer) -> Iterator[Row]:
             xs, ys = layer.x.tolist(), layer.y.tolist()
             for (row, column), chosen in np.ndenumerate(layer.chosen):
                 yield f"Predicted {layer.names[chosen]}", xs[column], ys[row], None, None
-        case HorizontalLine() if layer.label:
+        case HLine() if layer.label:
             yield layer.label, None, layer.y, None, None
 
 

@@ -1,13 +1,7 @@
 """Choosing the columns to predict from, with the reason for each that is left out."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import (
-    QHeaderView,
-    QLineEdit,
-    QMenu,
-    QTreeWidgetItem,
-    QWidgetAction,
-)
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QTreeWidgetItem, QWidgetAction
 
 from engine.pipeline.results import Results
 from engine.study.edits import column_changes

@@ -8,14 +8,7 @@ from PySide6.QtCore import QRectF
 from engine.present.figures.figure import Bars, Figure, Line, Marker, Span
 from engine.runtime.arrays import Floats
 from gui.plots.canvas import Canvas
-from gui.plots.frame import (
-    LABEL_LINES,
-    Frame,
-    autoscale,
-    draw_axes,
-    name_row_height,
-    x_name_lines,
-)
+from gui.plots.frame import LABEL_LINES, Frame, autoscale, draw_axes, name_row_height, x_name_lines
 from gui.plots.layers import LayerPainter, has_arrows, span_rect
 from gui.plots.legend import draw_legend, legend_entries, legend_rows
 from gui.plots.style import MOST_LINES, PlotStyle
@@ -44,7 +37,7 @@ def export_layout(
     title = style.title.wrap(figure.title, text_width, MOST_LINES)
     caption = font.wrap(figure.sentence, text_width, MOST_LINES * captioned)
     legend = legend_rows(font, legend_entries(figure, True), text_width, full_text=True)
-    label = font.wrap_label(figure.x.label + figure.x.suffix, 0.7 * text_width, LABEL_LINES)
+    label = font.wrap_label(figure.x.axis_label, 0.7 * text_width, LABEL_LINES)
     if figure.y.kind == "names":
         # Horizontal bars get just the height that their names need. A heat map gets at least that.
         needed = round(name_row_height(font, figure, text_width) * len(figure.y.names))

@@ -10,14 +10,13 @@ from PySide6.QtCore import QRectF
 from engine.present.figures.figure import (
     Bars,
     ClassRegions,
-    Dots,
-    Fan,
     Figure,
     HeatMap,
-    HorizontalLine,
+    HLine,
     Line,
     Marker,
     Span,
+    XYLayer,
 )
 from engine.runtime.arrays import Floats, Mask
 from gui.plots.canvas import Canvas
@@ -46,18 +45,13 @@ class Frame:
         return QRectF(self.x.start, top, self.x.length, self.y.length)
 
     def off_scale(self, x: Floats, y: Floats) -> Mask:
-        """True for the points that are off the scale."""
-        return (
-            np.maximum(np.abs(self.x.fraction(x) - 0.5), np.abs(self.y.fraction(y) - 0.5)) > 0.5001
-        )
+        from_middle = np.abs(self.x.fraction(x) - 0.5), np.abs(self.y.fraction(y) - 0.5)
+        return np.maximum(*from_middle) > 0.5001
 
     def clamped_pixels(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """Pixels, with points that are off the scale held at the frame's edge."""
-        rect = self.rect
-        return (
-            np.clip(self.x.pixels(x), rect.left(), rect.right()),
-            np.clip(self.y.pixels(y), rect.top(), rect.bottom()),
-        )
+        left, right, top, bottom = self.x.start, self.x.stop, self.rect.top(), self.rect.bottom()
+        return self.x.pixels(x).clip(left, right), self.y.pixels(y).clip(top, bottom)
 
 
 def autoscale(figure: Figure) -> Frame:
@@ -65,9 +59,9 @@ def autoscale(figure: Figure) -> Frame:
     xs: list[Floats] = [np.empty(0)]
     ys: list[Floats] = [np.empty(0)]
     for layer in figure.layers:
-        if isinstance(layer, Fan | Dots | ClassRegions) or (
-            isinstance(layer, Line) and not layer.guide
-        ):
+        if isinstance(layer, Line) and layer.guide:
+            continue
+        if isinstance(layer, XYLayer | ClassRegions):
             xs.append(layer.x)
             ys.append(layer.y.ravel())
         elif isinstance(layer, Bars):
@@ -76,7 +70,7 @@ def autoscale(figure: Figure) -> Frame:
             value += [layer.start + layer.value, np.atleast_1d(layer.start)]
         elif isinstance(layer, Marker):
             xs.append(np.array([layer.x]))
-        elif isinstance(layer, HorizontalLine):
+        elif isinstance(layer, HLine):
             ys.append(np.array([layer.y]))
     x_margins, y_margins = (0.03, 0.03), (0.05, 0.14 if figure.layers_of(Span) else 0.06)
     if figure.layers_of(ClassRegions):
@@ -119,10 +113,10 @@ def x_name_lines(font: MeasuredFont, figure: Figure, width: float) -> int:
 
 def draw_axes(canvas: Canvas, figure: Figure, frame: Frame, area: QRectF, full_text: bool) -> Frame:
     """Draw the axes within the area, and return the frame that is left for the data."""
-    font, limit = canvas.style.plain, LABEL_LINES if full_text else 1
+    font, max_lines = canvas.style.plain, LABEL_LINES if full_text else 1
     line = font.height
     x_label = font.wrap_label(
-        figure.x.label + figure.x.suffix, area.width() * (0.7 if full_text else 0.8), limit
+        figure.x.axis_label, area.width() * (0.7 if full_text else 0.8), max_lines
     )
     x_lines = x_name_lines(font, figure, area.width()) if full_text else 1
     if vertical := _vertical_lines(font, figure, area.width()):
@@ -133,15 +127,13 @@ def draw_axes(canvas: Canvas, figure: Figure, frame: Frame, area: QRectF, full_t
         height = min(height, area.width())
     elif figure.y.kind == "names" and figure.x.kind != "names" and not full_text:
         height = min(height, MOST_BAR_LINES * line * len(figure.y.names))
-    y_label = font.wrap_label(
-        figure.y.label + figure.y.suffix, height + below * (not full_text), limit
-    )
+    y_label = font.wrap_label(figure.y.axis_label, height + below * (not full_text), max_lines)
     # A smaller font is better than leaving names out.
-    name_font = canvas.style.tiny if len(figure.y.names) * LEAST_SPACING * line > height else font
-    y_ticks = _y_ticks(frame.y, name_font, height, NAMES_SHARE * area.width())
-    widest = max((name_font.width(text) + GAP for _, texts in y_ticks for text in texts), default=0)
+    tick_font = canvas.style.tiny if len(figure.y.names) * LEAST_SPACING * line > height else font
+    y_ticks = _y_ticks(frame.y, tick_font, height, NAMES_SHARE * area.width())
+    widest = max((tick_font.width(text) + GAP for _, texts in y_ticks for text in texts), default=0)
     if figure.y.kind in ("linear", "log"):
-        # A least width keeps the frame from moving as the tick labels change.
+        # A minimum width keeps the frame from moving as the tick labels change.
         widest = max(widest, font.width("0.00") + GAP)
     beside = widest + line * len(y_label) + 3 * bool(y_label)
     width = max(20.0, area.width() - beside)
@@ -155,7 +147,7 @@ def draw_axes(canvas: Canvas, figure: Figure, frame: Frame, area: QRectF, full_t
     canvas.clip_to(frame.rect)
 
     if vertical:
-        x_ticks = _vertical_ticks(frame.x, name_font, x_lines * line)
+        x_ticks = _vertical_ticks(frame.x, tick_font, x_lines * line)
     else:
         x_ticks = _x_ticks(frame.x, font, x_lines)
     xs = frame.x.pixels([value for value, _ in x_ticks])
@@ -168,20 +160,16 @@ def draw_axes(canvas: Canvas, figure: Figure, frame: Frame, area: QRectF, full_t
 
     for x, (_, lines) in zip(xs, x_ticks, strict=True):
         if vertical:
-            start = bottom + 3 + name_font.width(lines[0])
-            canvas.text(
-                lines[0], x - name_font.height / 2, start, name_font, "muted", vertical=True
-            )
+            start = bottom + 3 + tick_font.width(lines[0])
+            canvas.text(lines[0], x - tick_font.height / 2, start, tick_font, "muted", True)
         else:
             centred(lines, x, bottom + 3, "muted")
     centred(x_label, left + width / 2, bottom + x_lines * line + 4, "text")
-    name_colour = "text" if figure.y.kind == "names" and figure.x.kind != "names" else "muted"
+    tick_colour = "text" if figure.y.kind == "names" and figure.x.kind != "names" else "muted"
     for y, (_, lines) in zip(ys, y_ticks, strict=True):
         for at, text in enumerate(lines):
-            start = left - GAP - name_font.width(text)
-            canvas.text(
-                text, start, y + (at - len(lines) / 2) * name_font.height, name_font, name_colour
-            )
+            text_top = y + (at - len(lines) / 2) * tick_font.height
+            canvas.text(text, left - GAP - tick_font.width(text), text_top, tick_font, tick_colour)
     for at, text in enumerate(y_label):
         start = top + max((height + font.width(text)) / 2, font.width(text))
         canvas.text(text, left - beside + at * line, start, font, "text", vertical=True)
@@ -229,13 +217,13 @@ def _x_ticks(axis: PixelScale, font: MeasuredFont, lines: int) -> WrappedTicks:
         kept = _thinned(ticks, axis.length, min(widest + GAP, 2.6 * font.height))
         max_width = axis.length / max(1, len(kept)) - 3
         return [(value, font.wrap(text, max_width, lines)) for value, text in kept]
-    limit = max(2, int(axis.length / (1.8 * font.height if axis.scale.whole else 38)))
+    max_ticks = max(2, int(axis.length / (1.8 * font.height if axis.scale.whole else 38)))
     while True:
-        ticks = axis.ticks(limit)
+        ticks = axis.ticks(max_ticks)
         places = axis.pixels([value for value, _ in ticks])
         halves = [font.width(text) / 2 + GAP for _, text in ticks]
         pairs = pairwise(zip(places, halves, strict=True))
         apart = all(b - a >= one + other for (a, one), (b, other) in pairs)
-        if apart or limit == 2:
+        if apart or max_ticks == 2:
             return [(value, [text]) for value, text in ticks[:: 1 if apart else 2]]
-        limit = max(2, int(limit * 0.8))
+        max_ticks = max(2, int(max_ticks * 0.8))

@@ -1,7 +1,6 @@
 """How each kind of layer is drawn inside a frame."""
 
 from collections import defaultdict
-from functools import singledispatchmethod
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -16,14 +15,12 @@ from engine.present.figures.figure import (
     Fan,
     Figure,
     HeatMap,
-    HorizontalLine,
+    HLine,
     Layer,
     Line,
     Marker,
-    Scale,
     Span,
     Symbol,
-    format_value,
 )
 from engine.runtime.arrays import Floats, Mask
 from engine.runtime.formatting import number
@@ -70,12 +67,6 @@ def bar_rects(bars: Bars, frame: Frame) -> list[QRectF]:
     ]
 
 
-def _cell_rect(x: float, y: float, frame: Frame) -> QRectF:
-    left, right = np.round(frame.x.pixels([x - 0.5, x + 0.5]))
-    top, bottom = np.round(frame.y.pixels([y - 0.5, y + 0.5]))
-    return QRectF(left, top, right - left, bottom - top)
-
-
 class LayerPainter:
     def __init__(self, canvas: Canvas, frame: Frame) -> None:
         self.canvas, self.style, self.frame = canvas, canvas.style, frame
@@ -86,16 +77,41 @@ class LayerPainter:
             self._band(line)
         for layer in figure.layers:
             self.canvas.clipped = not isinstance(layer, Marker | Failures)
-            self._draw(layer)
+            self._layer(layer)
         self.canvas.clipped = False
 
-    @singledispatchmethod
-    def _draw(self, layer: Layer) -> None:
-        raise NotImplementedError
-
-    @_draw.register
-    def _span(self, span: Span) -> None:
-        self.canvas.box(span_rect(span, self.frame), span.colour, 0.09)
+    def _layer(self, layer: Layer) -> None:
+        canvas, frame, pen = self.canvas, self.frame, self.style.pen
+        match layer:
+            case Line():
+                x, y = frame.x.pixels(layer.x), frame.y.pixels(layer.y)
+                canvas.curve(x, y, pen(layer.colour, layer.width, layer.style))
+                if layer.dots:
+                    size = 0 if frame.x.length < 7 * len(x) else 5
+                    self._dots(Dots("", layer.colour, layer.x, layer.y, size=size))
+            case Fan():
+                x = frame.x.pixels(layer.x)
+                faint = pen(layer.colour, 1, opacity=0.35 if len(layer.y) > 25 else 0.55)
+                for y in frame.y.pixels(layer.y):
+                    canvas.curve(x, y, faint)
+            case HLine():
+                level, dotted = frame.y.pixel(layer.y), pen(layer.colour, 1.5, "dotted")
+                canvas.line(frame.x.start, level, frame.x.stop, level, dotted)
+            case Span():
+                canvas.box(span_rect(layer, frame), layer.colour, 0.09)
+            case Failures():
+                x = frame.x.pixels([at for at, _ in layer.reasons])
+                canvas.dots(x, np.full(len(x), frame.rect.bottom() - 8), "cross", 10, "bad")
+            case Dots():
+                self._dots(layer)
+            case Bars():
+                self._bars(layer)
+            case HeatMap():
+                self._heat_map(layer)
+            case ClassRegions():
+                self._regions(layer)
+            case Marker():
+                self._marker(layer)
 
     def _band(self, line: Line) -> None:
         if line.low is None or line.high is None:
@@ -106,29 +122,11 @@ class LayerPainter:
             outline = np.hstack([(x[run], low[run]), (x[run][::-1], high[run][::-1])])
             self.canvas.polygon(outline[0], outline[1], line.colour, BAND_OPACITY)
 
-    @_draw.register
-    def _line(self, line: Line) -> None:
-        x, y = self.frame.x.pixels(line.x), self.frame.y.pixels(line.y)
-        self.canvas.curve(x, y, self.style.pen(line.colour, line.width, line.style))
-        if line.dots:
-            crowded = self.frame.x.length < 7 * len(x)
-            self._points(Dots("", line.colour, line.x, line.y, size=0 if crowded else 5), 1)
-
-    @_draw.register
-    def _fan(self, fan: Fan) -> None:
-        x, y = self.frame.x.pixels(fan.x), self.frame.y.pixels(fan.y)
-        pen = self.style.pen(fan.colour, 1, opacity=0.35 if len(y) > 25 else 0.55)
-        for each in y:
-            self.canvas.curve(x, each, pen)
-
-    @_draw.register
     def _dots(self, dots: Dots) -> None:
-        faint = float(np.clip(9 / max(1, len(dots.x)) ** 0.5, 0.3, 0.8))
-        self._points(dots, 1 if dots.size else faint)
-
-    def _points(self, dots: Dots, opacity: float) -> None:
-        size = dots.size
+        """A size of 0 draws only the arrows for the points that are off the scale."""
+        size, opacity = dots.size, 1.0
         if size is None:
+            opacity = float(np.clip(9 / max(1, len(dots.x)) ** 0.5, 0.3, 0.8))
             roomy = self.frame.y.length > 300
             size = (6 if len(dots.x) < 150 else 5 if len(dots.x) < 500 else 4) + roomy
             size *= EQUAL_AREA_SIZES.get(dots.symbol, 1)
@@ -156,7 +154,6 @@ class LayerPainter:
         for symbol, there in sides.items():
             self.canvas.dots(x[there], y[there], symbol, 9, colour)
 
-    @_draw.register
     def _bars(self, bars: Bars) -> None:
         rects = bar_rects(bars, self.frame)
         path = QPainterPath()
@@ -169,7 +166,7 @@ class LayerPainter:
                 if np.isfinite(low + high):
                     self._error_bar(round(low), round(high), round(rect.center().y()))
         if bars.across:
-            self._points(Dots("", bars.colour, bars.start + bars.value, bars.at, size=0), 1)
+            self._dots(Dots("", bars.colour, bars.start + bars.value, bars.at, size=0))
         self.canvas.clipped = False
         font, right = self.style.plain, self.frame.rect.right()
         for rect, text in zip(rects, bars.texts, strict=False):
@@ -180,7 +177,6 @@ class LayerPainter:
         for part in ((low, y, high - low, 1), (low, y - 3, 1, 7), (high, y - 3, 1, 7)):
             self.canvas.box(QRectF(*part), "text")
 
-    @_draw.register
     def _heat_map(self, cells: HeatMap) -> None:
         rows, columns = cells.values.shape
         xs = np.round(self.frame.x.pixels(np.arange(columns + 1) - 0.5)).tolist()
@@ -200,7 +196,7 @@ class LayerPainter:
         if height < font.height or width < font.width("000"):
             return
         for row, column in known:
-            text = format_value(Scale(whole=cells.whole), cells.values[row, column])
+            text = cells.text(row, column)
             if (length := font.width(text)) > width - 4 and not cells.whole:
                 text = number(float(f"{cells.values[row, column]:.2g}"))
                 length = font.width(text)
@@ -209,7 +205,6 @@ class LayerPainter:
                 x, y = xs[column] + (width - length) / 2, ys[row] + (height - font.height) / 2
                 self.canvas.text(text, x, y, font, "background" if bright else "text")
 
-    @_draw.register
     def _regions(self, regions: ClassRegions) -> None:
         rows, columns = regions.chosen.shape
         xs, ys = (
@@ -227,21 +222,16 @@ class LayerPainter:
         for chosen, path in paths.items():
             self.canvas.shape(path, chosen, opacity)
 
-    @_draw.register
-    def _horizontal_line(self, line: HorizontalLine) -> None:
-        y, pen = self.frame.y.pixel(line.y), self.style.pen(line.colour, 1.5, "dotted")
-        self.canvas.line(self.frame.x.start, y, self.frame.x.stop, y, pen)
-
-    @_draw.register
     def _marker(self, marker: Marker) -> None:
         style = "solid" if marker.strong else "dotted"
         if marker.y is not None:
-            rect = _cell_rect(marker.x, marker.y, self.frame).adjusted(0, 0, -1, -1)
+            left, right = np.round(self.frame.x.pixels([marker.x - 0.5, marker.x + 0.5]))
+            top, bottom = np.round(self.frame.y.pixels([marker.y - 0.5, marker.y + 0.5]))
+            rect = QRectF(left, top, right - left - 1, bottom - top - 1)
             if not marker.strong:
                 rect.adjust(2, 2, -2, -2)
-            self.canvas.box(
-                rect, None, pen=self.style.pen(marker.colour, 2 + marker.strong / 2, style)
-            )
+            pen = self.style.pen(marker.colour, 2 + marker.strong / 2, style)
+            self.canvas.box(rect, None, pen=pen)
             return
         x, rect = round(self.frame.x.pixel(marker.x)), self.frame.rect
         pen = self.style.pen(marker.colour, 1.5, style)
@@ -249,9 +239,3 @@ class LayerPainter:
         if marker.strong:
             grip = np.array([float(x)]), np.array([rect.bottom()])
             self.canvas.dots(*grip, "diamond", 11, marker.colour)
-
-    @_draw.register
-    def _failures(self, failures: Failures) -> None:
-        x = self.frame.x.pixels([at for at, _ in failures.reasons])
-        y = np.full(len(x), self.frame.rect.bottom() - 8)
-        self.canvas.dots(x, y, "cross", 10, "bad")

@@ -12,7 +12,7 @@ from engine.present.figures.figure import (
     Fan,
     Figure,
     HeatMap,
-    HorizontalLine,
+    HLine,
     Layer,
     Line,
     Marker,
@@ -35,7 +35,7 @@ Row = list[tuple[float, str, Handle]]  # Each entry follows its distance from th
 
 
 def _class_order(layer: Layer) -> float:
-    """Classes are listed in their own order, whichever is drawn on top."""
+    """A sort key that lists the classes first and in their own order, whichever is drawn on top."""
     colour = getattr(layer, "colour", "")
     return colour if isinstance(colour, int) else np.inf
 
@@ -45,7 +45,7 @@ def legend_entries(figure: Figure, off_scale: bool) -> list[Entry]:
     for layer in sorted(figure.layers, key=_class_order):
         if isinstance(layer, Line) and not layer.listed:
             continue
-        if isinstance(layer, Line | Fan | Dots | Bars | HorizontalLine):
+        if isinstance(layer, Line | Fan | Dots | Bars | HLine):
             found.setdefault(layer.label, layer)
         elif isinstance(layer, Marker) and layer.y is not None:
             found[layer.label] = layer
@@ -67,13 +67,9 @@ def legend_entries(figure: Figure, off_scale: bool) -> list[Entry]:
 def _handle_width(handle: Handle) -> float:
     if isinstance(handle, HeatMap):
         return 5 * SHADES + 5
-    return (
-        0
-        if handle in (None, "note")
-        else 22
-        if isinstance(handle, Line | Fan | HorizontalLine)
-        else 14
-    )
+    if isinstance(handle, Line | Fan | HLine):
+        return 22
+    return 0 if handle in (None, "note") else 14
 
 
 def legend_rows(
@@ -125,16 +121,15 @@ def _draw_handle(canvas: Canvas, handle: Handle, left: float, y: float) -> None:
             canvas.line(*stroke, pen(handle.colour, handle.width, handle.style))
         case Fan():
             canvas.line(*stroke, pen(handle.colour, 1, opacity=0.6))
-        case HorizontalLine():
+        case HLine():
             canvas.line(*stroke, pen(handle.colour, 1.5, "dotted"))
         case Dots():
             canvas.dots(*centre, handle.symbol, min(handle.size or 8, 11), handle.colour)
         case Bars():
             canvas.box(patch, handle.colour, handle.opacity)
         case Marker():
-            canvas.box(
-                patch, None, pen=pen(handle.colour, 2, "solid" if handle.strong else "dotted")
-            )
+            style = "solid" if handle.strong else "dotted"
+            canvas.box(patch, None, pen=pen(handle.colour, 2, style))
         case HeatMap():
             for at in range(SHADES):
                 opacity = FULL_CELL_OPACITY * (at + 0.5) / SHADES

@@ -13,7 +13,6 @@ from engine.present.figures.figure import (
     HeatMap,
     Line,
     Marker,
-    Scale,
     SelectablePoint,
     format_value,
 )
@@ -48,15 +47,18 @@ def _selected(figure: Figure) -> Marker | None:
     return next((marker for marker in figure.layers_of(Marker) if marker.strong), None)
 
 
-def starts_drag(figure: Figure, frame: Frame, at: QPointF) -> bool:
-    """Whether the pointer is on the selected point's marker, or anywhere on a heat map."""
+def choice_under(figure: Figure, frame: Frame, at: QPointF) -> SelectablePoint | None:
+    """The choice that a press here would start to drag: the selected point's marker, or any cell
+    of a heat map."""
     if not figure.choices:
-        return False
+        return None
     if figure.choices[0].y is not None:
-        return frame.rect.contains(at)
-    marker = _selected(figure)
-    near = marker is not None and abs(frame.x.pixel(marker.x) - at.x()) <= REACH + 2
-    return near and frame.rect.adjusted(-REACH, -20, REACH, REACH).contains(at)
+        hit = frame.rect.contains(at)
+    else:
+        marker = _selected(figure)
+        hit = marker is not None and abs(frame.x.pixel(marker.x) - at.x()) <= REACH + 2
+        hit = hit and frame.rect.adjusted(-REACH, -20, REACH, REACH).contains(at)
+    return nearest_choice(figure, frame, at) if hit else None
 
 
 def neighbour(figure: Figure, right: int, down: int) -> SelectablePoint | None:
@@ -69,11 +71,8 @@ def neighbour(figure: Figure, right: int, down: int) -> SelectablePoint | None:
         across, along = choice.x - marker.x, (choice.y or 0) - (marker.y or 0)
         return 0 if (along if right else across) else right * across + down * along
 
-    return min(
-        (each for each in figure.choices if distance_ahead(each) > 0),
-        key=distance_ahead,
-        default=None,
-    )
+    ahead = [choice for choice in figure.choices if distance_ahead(choice) > 0]
+    return min(ahead, key=distance_ahead, default=None)
 
 
 def _coordinates(figure: Figure, x: float, y: float) -> tuple[str, ...]:
@@ -95,9 +94,7 @@ def _cell(figure: Figure, frame: Frame, at: QPointF) -> Readout | None:
         rows, columns = cells.values.shape
         column = int(np.abs(frame.x.pixels(np.arange(columns)) - at.x()).argmin())
         row = int(np.abs(frame.y.pixels(np.arange(rows)) - at.y()).argmin())
-        value = (
-            f"{cells.label}: {format_value(Scale(whole=cells.whole), cells.values[row, column])}"
-        )
+        value = f"{cells.label}: {cells.text(row, column)}"
         return Readout((*_coordinates(figure, column, row), value))
     return None
 

@@ -23,7 +23,7 @@ from gui.plots.corner import CornerButtons
 from gui.plots.drawing import FigureLayout, draw, draw_message
 from gui.plots.frame import Frame
 from gui.plots.pictures import copy_figure
-from gui.plots.readout import nearest_choice, neighbour, readout_at, starts_drag
+from gui.plots.readout import choice_under, nearest_choice, neighbour, readout_at
 from gui.plots.style import plot_style
 from gui.theme.style import theme_in_use
 
@@ -118,11 +118,9 @@ class PlotView(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         figure, frame, at = self.content.figure, self.frame, event.position()
         if event.button() == Qt.MouseButton.LeftButton and figure and frame:
-            self._dragged = (
-                nearest_choice(figure, frame, at) if starts_drag(figure, frame, at) else None
-            )
+            self._dragged = choice_under(figure, frame, at)
             if self._dragged and self._dragged.y is not None:
-                self._choose(self._dragged)
+                self.changes_asked.emit(dict(self._dragged.changes))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         figure, frame, at = self.content.figure, self.frame, event.position()
@@ -134,7 +132,7 @@ class PlotView(QWidget):
         choice = nearest_choice(figure, frame, at)
         if choice != self._dragged:
             self._dragged = choice
-            self._choose(choice)
+            self.changes_asked.emit(dict(choice.changes))
         self._show_cursor_line(frame.x.pixel(choice.x) if choice.y is None else None)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -148,22 +146,19 @@ class PlotView(QWidget):
         self._cursor_line.hide()
 
     def _hover(self, figure: Figure, frame: Frame, at: QPointF) -> None:
-        cursor = Qt.CursorShape.ArrowCursor
-        if starts_drag(figure, frame, at):
-            on_heat_map = figure.choices[0].y is not None
-            cursor = (
-                Qt.CursorShape.PointingHandCursor if on_heat_map else Qt.CursorShape.SizeHorCursor
-            )
-        self.setCursor(cursor)
+        shapes = Qt.CursorShape
+        if choice := choice_under(figure, frame, at):
+            self.setCursor(shapes.SizeHorCursor if choice.y is None else shapes.PointingHandCursor)
+        else:
+            self.setCursor(shapes.ArrowCursor)
         readout = None if self.content.stale else readout_at(figure, frame, at)
         self._show_cursor_line(readout.x if readout else None)
         text = ""
         if readout:
             lines = "<br>".join(escape(line[:200]) for line in readout.lines)
             text = f"<p style='white-space:pre'>{lines}</p>"
-        self.setToolTip(
-            text or f"<p><b>{escape(figure.title)}</b><br>{escape(figure.sentence)}</p>"
-        )
+        caption = f"<p><b>{escape(figure.title)}</b><br>{escape(figure.sentence)}</p>"
+        self.setToolTip(text or caption)
         QToolTip.showText(self.mapToGlobal(at).toPoint(), text, self)
 
     def _show_cursor_line(self, x: float | None) -> None:
@@ -172,10 +167,6 @@ class PlotView(QWidget):
             rect = self.frame.rect.toRect()
             self._cursor_line.setPalette(theme_in_use().colour("muted"))
             self._cursor_line.setGeometry(round(x), rect.top() + 1, 1, rect.height())
-
-    def _choose(self, choice: SelectablePoint | None) -> None:
-        if choice is not None:
-            self.changes_asked.emit(dict(choice.changes))
 
     def _apply_action(self) -> None:
         if self.content.figure and self.content.figure.action:
@@ -190,7 +181,8 @@ class PlotView(QWidget):
         if leaves or key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
             self.enlarge_asked.emit()
         elif key in _ARROWS and figure is not None:
-            self._choose(neighbour(figure, *_ARROWS[key]))
+            if choice := neighbour(figure, *_ARROWS[key]):
+                self.changes_asked.emit(dict(choice.changes))
         elif event.matches(QKeySequence.StandardKey.Copy) and (finished := self._finished()):
             copy_figure(finished)
         else:

@@ -26,17 +26,27 @@ class Scale:
     zero: bool = False  # A log scale with limits also gets a position for 0, below them.
     whole: bool = False  # The values are integers.
     names: tuple[str, ...] = ()
-    suffix: str = ""  # Follows the label on the axis, but not in tooltips or exported numbers.
+    suffix: str = ""  # This follows the label on the axis, but not in tooltips or CSV files.
+
+    @property
+    def axis_label(self) -> str:
+        return self.label + self.suffix
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
-    """NaN leaves a gap. Like every layer, it is in the legend if it has a label."""
-
-    label: str
+class LabelledLayer:
+    label: str  # An empty label keeps the layer out of the legend.
     colour: ColourKey
+
+
+@dataclass(frozen=True, eq=False)
+class XYLayer(LabelledLayer):
     x: Floats
-    y: Floats
+    y: Floats  # NaN leaves a gap.
+
+
+@dataclass(frozen=True, eq=False)
+class Line(XYLayer):
     low: Floats | None = None  # `low` and `high` are the edges of a shaded band.
     high: Floats | None = None
     dots: bool = False  # Each point gets a marker, or an arrow if it is off the scale.
@@ -46,34 +56,22 @@ class Line:
     listed: bool = True  # If False, the label shows in tooltips but not in the legend.
 
 
-@dataclass(frozen=True, eq=False)
-class Fan:
-    """Many faint lines over the same x values, one for each refitted model."""
-
-    label: str
-    colour: ColourKey
-    x: Floats
-    y: Floats  # (lines, len(x))
+class Fan(XYLayer):
+    """A faint line for each refitted model. `y` has the shape (lines, len(x))."""
 
 
 @dataclass(frozen=True, eq=False)
-class Dots:
-    label: str
-    colour: ColourKey
-    x: Floats
-    y: Floats
+class Dots(XYLayer):
     symbol: Symbol = "circle"
     size: float | None = None  # By default, dots get smaller and fainter as their number grows.
 
 
 @dataclass(frozen=True, eq=False)
-class Bars:
-    label: str
-    colour: ColourKey
+class Bars(LabelledLayer):
     at: Floats
     value: Floats
     thickness: Floats | float = 0.6
-    start: float = 0.0  # The value and the whiskers are measured from here.
+    start: float = 0.0  # The value and the error bars are measured from here.
     across: bool = False  # The bars are horizontal, with `at` on the y scale.
     low: Floats | None = None
     high: Floats | None = None
@@ -82,15 +80,16 @@ class Bars:
 
 
 @dataclass(frozen=True, eq=False)
-class HeatMap:
+class HeatMap(LabelledLayer):
     """A heat map on two scales of names. Arrays are (y, x), with NaN for an empty cell."""
 
-    label: str
-    colour: ColourKey
     values: Floats
     intensity: Floats  # Each cell's colour runs from blank at 0 to full at 1.
     ends: tuple[str, str]  # The legend labels intensities 0 and 1 with these.
     whole: bool = False  # The values are counts, so no digit is rounded away.
+
+    def text(self, row: int, column: int) -> str:
+        return format_value(Scale(whole=self.whole), self.values[row, column])
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,34 +98,28 @@ class ClassRegions:
 
     x: Floats
     y: Floats
-    chosen: Index  # (y, x)
+    chosen: Index  # Its shape is (len(y), len(x)).
     names: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class HorizontalLine:
-    label: str
-    colour: ColourKey
+@dataclass(frozen=True, eq=False)
+class HLine(LabelledLayer):
     y: float
 
 
-@dataclass(frozen=True)
-class Marker:
+@dataclass(frozen=True, eq=False)
+class Marker(LabelledLayer):
     """A vertical line labelled above the frame or, given `y`, a box round a heat map's cell."""
 
-    label: str
-    colour: ColourKey
     x: float
     y: float | None = None
     strong: bool = False  # It marks the selected point, and can be moved to `Figure.choices`.
 
 
-@dataclass(frozen=True)
-class Span:
+@dataclass(frozen=True, eq=False)
+class Span(LabelledLayer):
     """A shaded, labelled range of the x scale. None stands for the frame's edge."""
 
-    label: str
-    colour: ColourKey
     start: float | None
     stop: float | None
 
@@ -138,9 +131,7 @@ class Failures:
     reasons: tuple[tuple[float, str], ...]
 
 
-Layer = (
-    Line | Fan | Dots | Bars | HeatMap | ClassRegions | HorizontalLine | Marker | Span | Failures
-)
+Layer = Line | Fan | Dots | Bars | HeatMap | ClassRegions | HLine | Marker | Span | Failures
 LayerType = TypeVar("LayerType", bound=Layer)
 
 

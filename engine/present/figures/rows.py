@@ -1,21 +1,19 @@
-"""Helpers shared by the scatter plots of rows: scales for columns, sampling and its notes."""
+"""Scales, samples, labels and notes shared by the plots of individual rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from engine.analyses.distances import sample_rows
-from engine.analyses.evaluation import Evaluation
-from engine.analyses.profiles import MOST_DRAWN, PlottedRows, Sweep, usual_range
+from engine.analyses.profiles import PlottedRows, Sweep, usual_range
 from engine.analyses.scores import HeldOut
 from engine.data.dataset import Dataset
 from engine.data.sets import SET_LABELS, SetName
-from engine.present.figures.figure import Dots, Scale, Symbol
+from engine.present.figures.figure import Dots, Line, Scale, Symbol
 from engine.runtime.arrays import Floats, Index
 from engine.splits.plan import Plan
 
 SET_SYMBOLS: Mapping[SetName, Symbol] = {"train": "circle", "train_val": "square", "val": "diamond"}
-JITTER = 0.3
 
 
 def column_scale(data: Dataset, sweep: Sweep) -> Scale:
@@ -31,21 +29,6 @@ def set_dots(name: SetName, x: Floats, y: Floats, label: str = "") -> Dots:
     return Dots(label or SET_LABELS[name], name, x, y, SET_SYMBOLS[name])
 
 
-def sweep_positions(scale: Scale, sweep: Sweep) -> Floats:
-    """Where the swept values lie on the column's scale."""
-    return np.arange(len(scale.names), dtype=float) if scale.names else sweep.values
-
-
-def row_positions(data: Dataset, sweep: Sweep, rows: Index) -> Floats:
-    """Where the rows lie on the column's scale. Categories are jittered; rare ones give NaN."""
-    values: Floats = data.x[rows, sweep.column]
-    if not data.features[sweep.column].is_category:
-        return values
-    spread = np.random.default_rng(sweep.column).uniform(-JITTER, JITTER, len(rows))
-    known = np.isin(values, sweep.values)
-    return np.where(known, np.searchsorted(sweep.values, values) + spread, np.nan)
-
-
 def padded_limits(data: Floats, model: Floats, reach: float = 0.3) -> tuple[float, float]:
     """Limits that cover the data, and the model up to `reach` times the data's range beyond it."""
     low, high = usual_range(data)
@@ -56,33 +39,18 @@ def padded_limits(data: Floats, model: Floats, reach: float = 0.3) -> tuple[floa
     )
 
 
-def sample_note(drawn: int, total: int, what: str = "rows") -> str:
+def _sample_note(drawn: int, total: int, what: str = "rows") -> str:
     return f"{drawn:,} of {total:,} {what} drawn" if drawn < total else ""
 
 
 def drawn_rows_note(sets: Sequence[PlottedRows], *coordinates: Floats) -> str:
     drawn = int(np.isfinite(coordinates).all(axis=0).sum())
-    return sample_note(drawn, sum(rows.total for rows in sets))
-
-
-def others_note(data: Dataset, followed: int) -> str:
-    others = len(data.features) - followed
-    if others < 1:
-        return ""
-    held = "the other column at its" if others == 1 else "the other columns at their"
-    return f", with {held} typical value{'s' * (others > 1)}"
+    return _sample_note(drawn, sum(rows.total for rows in sets))
 
 
 def subsample(held: HeldOut, most: int) -> HeldOut:
     kept = sample_rows(np.arange(len(held.rows)), most)
     return HeldOut(held.rows[kept], held.actual[kept], held.predicted[kept])
-
-
-def held_out_rows(evaluation: Evaluation, plan: Plan) -> tuple[dict[SetName, HeldOut], str]:
-    """A sample of each held-out set, and a note on how it was taken."""
-    whole = {name: evaluation.held_out[name] for name in plan.sets[1:]}
-    some = {name: subsample(held, MOST_DRAWN // len(whole)) for name, held in whole.items()}
-    return some, held_out_note(plan, some.values(), whole.values())
 
 
 def over_shuffles(plan: Plan) -> str:
@@ -97,7 +65,7 @@ def held_out_note(plan: Plan, some: Iterable[HeldOut], whole: Iterable[HeldOut])
     # Every fold's model predicts every deployment row.
     folds = len(plan.fits) // repeats if plan.deployed else 1
     pooled = f"{folds:,} fits pooled" if folds > 1 else ""
-    return ", ".join(filter(None, [first, pooled, sample_note(drawn, total, "predictions")]))
+    return ", ".join(filter(None, [first, pooled, _sample_note(drawn, total, "predictions")]))
 
 
 def quantile_bins(x: Floats, max_bins: int, min_rows: int) -> list[Index]:
@@ -109,3 +77,17 @@ def quantile_bins(x: Floats, max_bins: int, min_rows: int) -> list[Index]:
         return []
     cuts = np.unique(np.searchsorted(x[order], x[order][np.arange(count) * len(order) // count]))
     return np.split(order, cuts[1:])
+
+
+def class_label(name: str) -> str:
+    """A class's name for a legend, where a bare number would be taken for a value."""
+    return f"Class {name}" if name.lstrip("-").isdigit() else name
+
+
+def unit_scale(label: str) -> Scale:
+    return Scale(label, limits=(0, 1))
+
+
+def diagonal(label: str, ends: tuple[float, float] = (0, 1)) -> Line:
+    both = np.array(ends, dtype=float)
+    return Line(label, "muted", both, both, style="dotted", width=1.5, guide=True)

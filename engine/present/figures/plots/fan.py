@@ -5,10 +5,9 @@ import numpy as np
 from engine.analyses.decomposition import Decomposition
 from engine.analyses.profiles import Sweep, plotted_rows
 from engine.data.dataset import Dataset
-from engine.present.figures.classes import unit_scale
 from engine.present.figures.figure import Dots, Fan, Figure, Layer, Line, Scale, format_value
 from engine.present.figures.plot import Plot
-from engine.present.figures.rows import column_scale, drawn_rows_note, padded_limits
+from engine.present.figures.rows import column_scale, drawn_rows_note, padded_limits, unit_scale
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import number
 from engine.splits.plan import Plan

@@ -18,7 +18,8 @@ PURPOSE = (
 
 
 def _unlikeliness(column: Column) -> tuple[bool, int]:
-    """A column that marks rows is a category, or else has few values; but at least two."""
+    """A sort key that puts likely marker columns first: categories, and those with few values.
+    A constant column marks nothing, so it counts as having many."""
     sample = column.values[:: max(1, len(column.values) // MOST_ROWS_SEEN)]
     distinct = len(np.unique(sample[~np.isnan(sample)]))
     return column.kind != "category", distinct if distinct > 1 else len(sample)
@@ -37,20 +38,15 @@ class DeploymentDialog(Dialog):
         self.column.offer(((each.name, each.name) for each in columns), likely.name)
         self.column.chosen.connect(self._list_values)
         self._list_values(likely.name)
+        self.column.setFocus()
 
     def _list_values(self, name: str) -> None:
         column = self._table.column(name)
         values, counts = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
         commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES])
-        options = [
-            (f"{text} ({counted(int(counts[at]), 'row')})", text)
-            for at in commonest
-            for text in [column.spell(values[at])]
-        ]
+        rows = {column.spell(values[at]): counted(int(counts[at]), "row") for at in commonest}
+        options = [(f"{text} ({count})", text) for text, count in rows.items()]
         self.value.offer(options, options[-1][1] if options else None)
-
-    def first_field(self) -> QWidget:
-        return self.column
 
     def apply(self) -> None:
         if self.column.value is None or self.value.value is None:

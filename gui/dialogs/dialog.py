@@ -30,12 +30,9 @@ class Dialog(QDialog):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         order_tabs(self)
-        self.first_field().setFocus()
-
-    def first_field(self) -> QWidget:
-        raise NotImplementedError
 
     def apply(self) -> None:
+        """Use the input, or raise InputError to keep the dialog open with its message."""
         raise NotImplementedError
 
     def accept(self) -> None:

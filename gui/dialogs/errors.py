@@ -41,9 +41,7 @@ class ErrorsDialog(Dialog):
         self.fields = {rung: error_field(rung) for rung in RUNG_LABELS}
         for rung, field in self.fields.items():
             self.form.add(RUNG_LABELS[rung], field, rung)
-
-    def first_field(self) -> QWidget:
-        return self.fields["train"]
+        self.fields["train"].setFocus()
 
     def apply(self) -> None:
         texts = {rung: field.text().strip() for rung, field in self.fields.items()}

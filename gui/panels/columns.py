@@ -29,7 +29,8 @@ NEVER_USED = ("target", "split")
 
 
 def unused_columns(results: Results) -> dict[str, str]:
-    """Why each column is not used. Without a selection, as far as the settings tell."""
+    """The reason why each unused column is left out. Until the columns have been selected, only
+    the reasons that follow from the settings are known."""
     if results.selection is not None:
         return results.selection.unused
     columns, table = results.study.columns, results.table
@@ -44,7 +45,7 @@ def unused_columns(results: Results) -> dict[str, str]:
 
 
 class ColumnPicker(Choice):
-    """Looks like any other choice, and opens a list to tick."""
+    """A combo box whose popup is a list of columns with check boxes."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -60,7 +61,7 @@ class ColumnPicker(Choice):
         self.list.itemChanged.connect(self._ticked)
         self._filter = QLineEdit(placeholderText="Find a column")
         self._filter.setAccessibleName("Find a column")
-        self._filter.textChanged.connect(self._narrow)
+        self._filter.textChanged.connect(self._apply_filter)
         buttons = row(
             self._filter,
             Button("All usable", lambda: workspace.change({"features": None, "exclude": ()})),
@@ -96,14 +97,14 @@ class ColumnPicker(Choice):
                     item = self._items[each.name] = QTreeWidgetItem(self.list, [each.name])
                     item.setToolTip(0, tooltip(each.name))
                     item.setForeground(1, self.palette().placeholderText())
-                self._narrow()
+                self._apply_filter()
             for name, item in self._items.items():
                 why = unused.get(name, "")
                 item.setCheckState(0, Qt.CheckState.Unchecked if why else Qt.CheckState.Checked)
                 item.setText(1, REASONS.get(why, why))
                 item.setDisabled(why in NEVER_USED)
 
-    def _narrow(self) -> None:
+    def _apply_filter(self) -> None:
         wanted = name_key(self._filter.text())
         for name, item in self._items.items():
             item.setHidden(wanted not in name_key(name))

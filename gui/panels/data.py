@@ -24,7 +24,7 @@ COPIES = (("Together if many", None), ("Always together", True), ("Dealt freely"
 
 
 class SourcePanel(Panel):
-    """The table and how it was read."""
+    """A panel that names the table, and shows any notes and questions from reading it."""
 
     table_asked = Signal()
 
@@ -66,11 +66,11 @@ class SourcePanel(Panel):
 
 
 class DataPanel(SourcePanel):
-    deployment_asked = Signal(str)  # "file" or "marked".
+    deployment_asked = Signal(str)  # It carries "file" or "marked".
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._form, self._rare = form, rare = Form(), Form()
+        self._form, self._advanced = form, advanced = Form(), Form()
         self._target = self.controls.add_choice(form, "target")
         self._task = self.controls.add_choice(form, "task")
         self.columns = ColumnPicker(workspace)
@@ -78,19 +78,20 @@ class DataPanel(SourcePanel):
         self._deployment = Choice()
         self._deployment.chosen.connect(self._deploy)
         form.add("Deployment", self._deployment, "deploy")
-        self._time = self.controls.add_choice(rare, "time")
-        self._gap = self.controls.add(rare, "time_gap")
-        self._group = self.controls.add_choice(rare, "group")
-        self._sets = self.controls.add_choice(rare, "sets")
-        self._copies = self.controls.choice("copies_together")
-        rare.add("Copies", self._copies, "copies_together")
+        self._time = self.controls.add_choice(advanced, "time")
+        self._gap = self.controls.add(advanced, "time_gap")
+        self._group = self.controls.add_choice(advanced, "group")
+        self._sets = self.controls.add_choice(advanced, "sets")
+        self._copies = self.controls.add_choice(advanced, "copies_together", "Copies")
         self.add(form)
-        self.add_fold(rare).setToolTip("Time order, groups, your own split and copied rows")
+        self.add_collapsible(advanced).setToolTip(
+            "Time order, groups, your own split and copied rows"
+        )
 
     def show_results(self, results: Results) -> None:
         super().show_results(results)
         study, table, target = results.study, results.table, results.target
-        for form in (self._form, self._rare):
+        for form in (self._form, self._advanced):
             form.setEnabled(table is not None)
         self.columns.show_results(results)
         self._show_deployment(results)
@@ -110,7 +111,7 @@ class DataPanel(SourcePanel):
             time = results.plan.time_column if results.plan else study.sampling.time or ""
             ordered = [each.name for each in others if each.kind in ("date", "number")]
             self._offer(self._time, table, time, ordered, ("None", ""))
-            self._rare.reveal(self._gap, bool(time))
+            self._advanced.reveal(self._gap, bool(time))
 
     def _offer(
         self, choice: Choice, table: Table, chosen: str | None, names: list[str], *first: Option

@@ -1,4 +1,4 @@
-"""The fold diagram: each line is one fit of the real plan, and each colour a set."""
+"""The fold diagram: a strip for each fit of the plan, with its rows coloured by set."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -22,24 +22,27 @@ UNUSED = len(SETS)
 
 
 @dataclass(frozen=True)
-class Diagram:
-    """Rows run across in one order, as cells. A line is runs of (position in SETS, cells)."""
+class FoldStrips:
+    """Each cell stands for a sampled row of the table, in the same order on every line. A line is
+    run-length encoded, as pairs of an index into SETS (or UNUSED) and a number of cells."""
 
     lines: tuple[tuple[tuple[int, int], ...], ...]
     cells: int
-    borders: tuple[int, ...]  # The cells at which another group starts.
-    left: str
+    borders: tuple[int, ...]  # A new group starts at each of these cells.
+    left: str  # `left` and `right` are the captions below the diagram.
     right: str
 
 
-def diagram_of(plan: Plan, own_split: bool) -> Diagram:
+def fold_strips(plan: Plan, own_split: bool) -> FoldStrips:
     fits = plan.fits[:MOST_LINES]
     first_repeat = [fit for fit in fits if fit.repeat == 0]
     if plan.scheme == "iterated" and len(first_repeat) < MOST_LINES:
         fits = fits[: MOST_LINES // len(first_repeat) * len(first_repeat)]
-    rows = _rows_across(plan, first_repeat)
+    rows = _sampled_rows(plan, first_repeat)
     lines = tuple(
-        tuple((part, len(list(run))) for part, run in groupby(_parts(plan, fit, rows).tolist()))
+        tuple(
+            (part, len(list(run))) for part, run in groupby(_set_indices(plan, fit, rows).tolist())
+        )
         for fit in fits
     )
     borders = np.flatnonzero(np.diff(plan.units[rows])) + 1 if plan.grouped else ()
@@ -53,11 +56,11 @@ def diagram_of(plan: Plan, own_split: bool) -> Diagram:
         left = "whole groups, shuffled" if plan.grouped else "shuffled rows"
     shown = f"{len(fits)} of " if len(fits) < len(plan.fits) else ""
     right = shown + counted(len(plan.fits), "fit")
-    return Diagram(lines, len(rows), tuple(map(int, borders)), left, right)
+    return FoldStrips(lines, len(rows), tuple(map(int, borders)), left, right)
 
 
-def _rows_across(plan: Plan, fits: list[Fit]) -> Index:
-    """An even sample of the rows: in time order, or else fold by fold."""
+def _sampled_rows(plan: Plan, fits: list[Fit]) -> Index:
+    """An even sample of the rows, in time order if there is one and otherwise fold by fold."""
     blocks = [fit.blocks.get(plan.like_training, ()) for fit in fits]
     rest = [fits[0].blocks.get("train", ())]
     blocks = rest + blocks if len(fits) == 1 else blocks + rest
@@ -71,11 +74,13 @@ def _rows_across(plan: Plan, fits: list[Fit]) -> Index:
         cells = int(np.ceil(len(fresh) / step))
         sample = fresh[np.linspace(0, len(fresh) - 1, cells).astype(np.intp)]
         parts.append(sample[np.argsort(plan.units[sample], kind="stable")])
-    across = np.concatenate(parts)
-    return across if plan.times is None else across[np.argsort(plan.times[across], kind="stable")]
+    ordered = np.concatenate(parts)
+    return (
+        ordered if plan.times is None else ordered[np.argsort(plan.times[ordered], kind="stable")]
+    )
 
 
-def _parts(plan: Plan, fit: Fit, rows: Index) -> Index:
+def _set_indices(plan: Plan, fit: Fit, rows: Index) -> Index:
     parts = np.full(len(plan.units), UNUSED, dtype=np.int8)
     parts[plan.test] = SETS.index("test")
     for name, blocks in fit.blocks.items():
@@ -87,10 +92,10 @@ def _parts(plan: Plan, fit: Fit, rows: Index) -> Index:
 class FoldDiagram(Painted):
     def __init__(self) -> None:
         super().__init__("Fold diagram")
-        self.diagram: Diagram | None = None
+        self.diagram: FoldStrips | None = None
         self.setFixedHeight(LINES_HEIGHT + 2 + small_line(self))
 
-    def show_diagram(self, diagram: Diagram | None) -> None:
+    def show_diagram(self, diagram: FoldStrips | None) -> None:
         self.diagram = diagram
         self.setAccessibleDescription(f"{diagram.right}, {diagram.left}" if diagram else "")
         self.update()
@@ -99,12 +104,14 @@ class FoldDiagram(Painted):
         if (diagram := self.diagram) is None:
             return
         theme, cell = theme_in_use(), self.width() / diagram.cells
-        pitch = min(LINES_HEIGHT // len(diagram.lines), 18)
-        top = (LINES_HEIGHT - pitch * len(diagram.lines)) // 2
+        line_height = min(LINES_HEIGHT // len(diagram.lines), 18)
+        top = (LINES_HEIGHT - line_height * len(diagram.lines)) // 2
         for at, line in enumerate(diagram.lines):
             left = 0.0
             for part, cells in line:
-                area = QRectF(left, top + at * pitch, cells * cell, pitch - 1 - (pitch > 6))
+                area = QRectF(
+                    left, top + at * line_height, cells * cell, line_height - 1 - (line_height > 6)
+                )
                 if part == UNUSED:
                     painter.fillRect(area, theme.colour("muted", 0.15))
                     self.explain(area, "fit", f"Fit {at + 1} does not use these rows.")

@@ -1,7 +1,8 @@
 """The Model panel: the family, a slider for each of its axes, and the settings that it reads."""
 
-import math
+from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QWidget
 
@@ -20,13 +21,14 @@ from gui.widgets.controls import Button, Field, Slider
 from gui.widgets.layout import Form, row
 from gui.widgets.text import help_on, tooltip
 
-AXIS_TERMS = ("complexity", "regularisation")  # In the order that families declare them.
+AXIS_TERMS = ("complexity", "regularisation")  # Families declare their axes in this order.
+FITTING_SETTINGS = (*Fitting.__struct_fields__, "patience")
 
 
 class AxisControl(QWidget):
     """A slider over the grid's values, and a field for any other."""
 
-    moved = Signal(object, bool)  # The value, and whether it is still being dragged.
+    moved = Signal(object, bool)  # It carries the value, and whether a drag is still going on.
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,15 +47,13 @@ class AxisControl(QWidget):
         self.field.setAccessibleName(f"{axis.label}, typed")
         with QSignalBlocker(self.slider):
             self.slider.setRange(0, len(self._values) - 1)
-            self.slider.setValue(self._nearest(axis, value))
+            self.slider.setValue(self._nearest(value, axis.log))
         self.field.display(spelled(float(f"{value:.6g}")).replace("e-0", "e-") if known else "")
 
-    def _nearest(self, axis: Axis, value: float) -> int:
-        def place(each: float) -> float:
-            return math.log(each + 1e-300) if axis.log else each
-
-        distances = [abs(place(each) - place(value)) for each in self._values]
-        return distances.index(min(distances))
+    def _nearest(self, value: float, log: bool) -> int:
+        values = np.array([value, *self._values])
+        positions = np.log(values + 1e-300) if log else values
+        return int(np.abs(positions[1:] - positions[0]).argmin())
 
     def _slid(self, position: int) -> None:
         self.moved.emit(self._values[position], self.slider.isSliderDown())
@@ -66,23 +66,19 @@ class ModelPanel(Panel):
         self.recommended = Button("", lambda: workspace.change({"point": ()}), "link")
         self.recommended.setToolTip(help_on("recommended"))
         self.heading.addWidget(self.recommended)
-        self._form, self._rare = Form(), Form(label_characters=13)
-        self._family = self.controls.choice("model")
-        self._form.add("Family", self._family, "model")
+        self._form, self._advanced = Form(), Form(label_characters=13)
+        self._family = self.controls.add_choice(self._form, "model", "Family")
         self.axes = [AxisControl() for _ in AXIS_TERMS]
         self._labels = [self._form.add("", control) for control in self.axes]
         for control in self.axes:
-            self._connect(control)
-        for name in (*Fitting.__struct_fields__, "patience"):
-            self.controls.add(self._rare, name, "The end" if name == "stop_at" else "Automatic")
-        self.stop_early = Button("", self._stop_early)
-        self._rare.add("", self.stop_early, "stop_at")
+            control.moved.connect(partial(self._move, control))
+            control.slider.sliderReleased.connect(workspace.end_drag)
+        for name in FITTING_SETTINGS:
+            self.controls.add(self._advanced, name, "The end" if name == "stop_at" else "Automatic")
+        self.stop_early = Button("", lambda: workspace.change(_stop_changes(workspace.results)))
+        self._advanced.add("", self.stop_early, "stop_at")
         self.add(self._form)
-        self._more = self.add_fold(self._rare)
-
-    def _connect(self, control: AxisControl) -> None:
-        control.moved.connect(lambda value, dragging: self._move(control, value, dragging))
-        control.slider.sliderReleased.connect(self.workspace.end_drag)
+        self._more = self.add_collapsible(self._advanced)
 
     def show_results(self, results: Results) -> None:
         super().show_results(results)
@@ -94,10 +90,13 @@ class ModelPanel(Panel):
         settings = family.settings if family else ()
         if family and family.iterations:
             settings += ("patience",)
-        for name in (*Fitting.__struct_fields__, "patience"):
-            self._rare.reveal(self.controls.named[name], name in settings)
+        for name in FITTING_SETTINGS:
+            self._advanced.reveal(self.controls.named[name], name in settings)
         self._more.setEnabled(bool(settings))
-        self._show_stop(results, "stop_at" in settings)
+        self._advanced.reveal(self.stop_early, "stop_at" in settings)
+        stopped = study.fitting.stop_at is not None
+        self.stop_early.say("Train to the end" if stopped else "Stop at the best step")
+        self.stop_early.setEnabled(bool(_stop_changes(results)))
         self._show_axes(results)
 
     def _show_axes(self, results: Results) -> None:
@@ -110,7 +109,7 @@ class ModelPanel(Panel):
             self._form.reveal(control, at < len(results.axes))
             if at < len(results.axes):
                 axis = results.axes[at]
-                # While the point is being chosen, a slider stays where it was.
+                # While the recommended point is being computed, a slider stays where it was.
                 same = control.axis is not None and control.axis.name == axis.name
                 waiting = control.value if same and control.value in axis.values else axis.start
                 value = results.point[at] if results.point else given.get(axis.name, waiting)
@@ -137,19 +136,11 @@ class ModelPanel(Panel):
         else:
             self.workspace.change({"point": point}, dragging)
 
-    def _show_stop(self, results: Results, offered: bool) -> None:
-        self._rare.reveal(self.stop_early, offered)
-        stopped = results.study.fitting.stop_at is not None
-        self.stop_early.say("Train to the end" if stopped else "Stop at the best step")
-        self.stop_early.setEnabled(stopped or bool(_stopping_early(results)))
 
-    def _stop_early(self) -> None:
-        results = self.workspace.results
-        stopped = results.study.fitting.stop_at is not None
-        self.workspace.change({"stop_at": None} if stopped else _stopping_early(results))
-
-
-def _stopping_early(results: Results) -> Changes:
+def _stop_changes(results: Results) -> Changes:
+    """The changes that turn early stopping off if it is on, and otherwise on where possible."""
+    if results.study.fitting.stop_at is not None:
+        return {"stop_at": None}
     if results.iterations is None or "iterations" in results.pending:
         return {}
     return results.iterations.changes

@@ -1,7 +1,8 @@
-"""What the panels share: a heading, a fold for rare controls, and controls made from settings."""
+"""What the panels share: a heading, a collapsible section, and controls made from settings."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import msgspec
 from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
@@ -15,6 +16,7 @@ from gui.widgets.layout import Form, Item, column, row
 from gui.widgets.text import Label, help_on
 
 NO_LIMIT = 1e9
+Control = TypeVar("Control", bound=QWidget)
 
 
 def spelled(value: Any) -> str:
@@ -31,7 +33,7 @@ def spin_for(setting: Setting) -> Spin:
     return Spin(shape.ge or 0, high, isinstance(shape, msgspec.inspect.IntType))
 
 
-class Controls:
+class SettingControls:
     """Makes a control from a setting's declaration, and keeps it showing the study's value."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -39,63 +41,58 @@ class Controls:
         self._displays: dict[str, Callable[[Any], None]] = {}
         self.named: dict[str, QWidget] = {}
 
-    def make(self, name: str, placeholder: str = "Automatic") -> QWidget:
-        setting = SETTINGS[name]
-        control: QCheckBox | Spin
-        if isinstance(setting.default, bool):
-            control = QCheckBox()
-            control.clicked.connect(self._sender(name))
-            self._displays[name] = control.setChecked
-        elif isinstance(setting.default, int | float):
-            control = spin_for(setting)
-            control.entered.connect(self._sender(name))
-            self._displays[name] = control.display
-        else:
-            return self.field(name, placeholder)
-        self._named(name, control)
-        return control
-
-    def field(self, name: str, placeholder: str = "") -> Field:
-        field = Field(placeholder=placeholder)
-        field.entered.connect(lambda text: self._sender(name)(_parsed(SETTINGS[name], text)))
-        self._displays[name] = lambda value: field.display(spelled(value))
-        self._named(name, field)
-        return field
-
-    def narrow(self, name: str, digits: int) -> QWidget:
-        spin = self.make(name)
-        assert isinstance(spin, Spin)
-        spin.fit_digits(digits)
-        return spin
-
-    def choice(self, name: str) -> Choice:
-        """Its options depend on the table, so its owner offers them."""
-        choice = Choice()
-        choice.chosen.connect(self._sender(name))
-        self._named(name, choice)
-        return choice
-
     def add(self, form: Form, name: str, placeholder: str = "Automatic") -> QWidget:
-        control = self.make(name, placeholder)
+        """Add a row to the form, with the kind of control that suits the setting's type."""
+        default = SETTINGS[name].default
+        control: QWidget
+        if isinstance(default, bool):
+            control = box = self._register(name, QCheckBox())
+            box.clicked.connect(lambda checked: self._change(name, checked))
+            self._displays[name] = box.setChecked
+        elif isinstance(default, int | float):
+            control = self.spin(name)
+        else:
+            control = self.field(name, placeholder)
         form.add(SETTINGS[name].title, control, name)
         return control
 
-    def add_choice(self, form: Form, name: str) -> Choice:
+    def add_choice(self, form: Form, name: str, title: str = "") -> Choice:
         choice = self.choice(name)
-        form.add(SETTINGS[name].title, choice, name)
+        form.add(title or SETTINGS[name].title, choice, name)
+        return choice
+
+    def spin(self, name: str, digits: int = 0) -> Spin:
+        spin = self._register(name, spin_for(SETTINGS[name]))
+        spin.entered.connect(partial(self._change, name))
+        self._displays[name] = spin.display
+        if digits:
+            spin.fit_digits(digits)
+        return spin
+
+    def field(self, name: str, placeholder: str = "") -> Field:
+        field = self._register(name, Field(placeholder=placeholder))
+        field.entered.connect(lambda text: self._change(name, _parsed(SETTINGS[name], text)))
+        self._displays[name] = lambda value: field.display(spelled(value))
+        return field
+
+    def choice(self, name: str) -> Choice:
+        """A combo box with no options yet. They depend on the table, so the panel offers them."""
+        choice = self._register(name, Choice())
+        choice.chosen.connect(partial(self._change, name))
         return choice
 
     def display(self, results: Results) -> None:
         for name, display in self._displays.items():
             display(SETTINGS[name].of(results.study))
 
-    def _named(self, name: str, control: QWidget) -> None:
+    def _register(self, name: str, control: Control) -> Control:
         control.setAccessibleName(SETTINGS[name].title)
         control.setToolTip(help_on(name))
         self.named[name] = control
+        return control
 
-    def _sender(self, name: str) -> Callable[[Any], None]:
-        return lambda value: self._workspace.change({name: value})
+    def _change(self, name: str, value: Any) -> None:
+        self._workspace.change({name: value})
 
 
 def _parsed(setting: Setting, text: str) -> Any:
@@ -107,7 +104,7 @@ def _parsed(setting: Setting, text: str) -> Any:
 
 
 def typed_words(text: str) -> list[str]:
-    # A comma inside a value may be a decimal mark, so only one before a space parts values.
+    # A comma inside a value may be a decimal mark, so only one before a space separates values.
     return text.replace(", ", " ").replace(";", " ").split()
 
 
@@ -116,7 +113,7 @@ class Panel(QFrame):
         super().__init__()
         self.setProperty("tone", "panel")
         self.workspace = workspace
-        self.controls = Controls(workspace)
+        self.controls = SettingControls(workspace)
         self.heading = row(Label(title, "title", term), None)
         self.body = column(self.heading)
         self.body.setContentsMargins(14, 8, 14, 10)
@@ -126,17 +123,17 @@ class Panel(QFrame):
     def add(self, *items: Item) -> None:
         self.body.addLayout(column(*items))
 
-    def add_fold(self, folded: QWidget) -> Button:
-        """Controls that show only on request."""
+    def add_collapsible(self, section: QWidget) -> Button:
+        """Add a section that is hidden at first, and return the button that shows or hides it."""
 
         def toggle() -> None:
-            folded.setVisible(folded.isHidden())
-            button.say("More" if folded.isHidden() else "Less")
+            section.setVisible(section.isHidden())
+            button.say("More" if section.isHidden() else "Less")
 
         button = Button("More", toggle, "link")
         self.heading.addWidget(button)
-        self.add(folded)
-        folded.hide()
+        self.add(section)
+        section.hide()
         return button
 
     def show_results(self, results: Results) -> None:

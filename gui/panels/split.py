@@ -13,7 +13,7 @@ from engine.splits.plan import Plan
 from gui.panels.panel import Panel
 from gui.state.workspace import Workspace
 from gui.theme.style import theme_in_use
-from gui.widgets.controls import Field, Segments
+from gui.widgets.controls import Field, SegmentedButtons
 from gui.widgets.layout import Form
 from gui.widgets.painted import Painted, block, small_font, small_line, write
 from gui.widgets.text import Label, help_on
@@ -24,7 +24,7 @@ MOST_FITS_COUNTED = 50
 SHORT_LABELS = SET_LABELS | {"train_val": "Train-val"}
 
 
-def spell_split(shares: tuple[float, ...]) -> str:
+def _split_text(shares: tuple[float, ...]) -> str:
     return "/".join(f"{share:.4g}" for share in shares)
 
 
@@ -35,7 +35,7 @@ def rows_per_fit(plan: Plan) -> dict[SetName, float]:
 
 
 class ShareBar(Painted):
-    """A bar of the sets, and under it each set's name, rows and share."""
+    """A stacked bar of the sets' sizes, with each set's name, rows and share below it."""
 
     def __init__(self) -> None:
         super().__init__("Rows in each fit")
@@ -58,18 +58,16 @@ class ShareBar(Painted):
         theme, total = theme_in_use(), sum(self.rows.values())
         painter.setFont(small_font(self))
         metrics, left = painter.fontMetrics(), 0.0
+        # The percentages are dropped if they do not fit.
         for pattern in ("{:,.0f} · {}", "{:,.0f}"):
-            counts = {
-                name: pattern.format(rows, percent(rows / total))
-                for name, rows in self.rows.items()
-            }
+            counts = {name: pattern.format(n, percent(n / total)) for name, n in self.rows.items()}
             widths = {
                 name: max(metrics.horizontalAdvance(text) for text in (SHORT_LABELS[name], count))
                 for name, count in counts.items()
             }
             if sum(widths.values()) + 8 * (len(widths) - 1) <= self.width():
                 break
-        room = (self.width() - sum(widths.values())) / max(1, len(widths) - 1)
+        gap = (self.width() - sum(widths.values())) / max(1, len(widths) - 1)
         spare = self.width() - 5 * len(self.rows) + 2
         text_left = 0.0
         for name, rows in self.rows.items():
@@ -80,15 +78,15 @@ class ShareBar(Painted):
             write(painter, area, SHORT_LABELS[name], name)
             write(painter, area.translated(0, metrics.height()), counts[name], "text")
             self.explain(area.adjusted(0, 0, 0, metrics.height()), name, self._describe(name))
-            text_left += widths[name] + room - 1
+            text_left += widths[name] + gap - 1
 
 
 class SplitPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Split", "split")
         self._customising = False
-        options = [(spell_split(preset), preset) for preset in PRESETS]
-        self.presets = Segments([*options, ("Custom", CUSTOM)])
+        options = [(_split_text(preset), preset) for preset in PRESETS]
+        self.presets = SegmentedButtons([*options, ("Custom", CUSTOM)])
         self.presets.setToolTip(help_on("split"))
         self.presets.chosen.connect(self._choose)
         self.custom = Field(placeholder="70/15/15")
@@ -98,9 +96,9 @@ class SplitPanel(Panel):
         self.bar = ShareBar()
         self.add(self.presets, self._form, self.bar)
         self._form.hide()
-        workspace.replaced.connect(self._forget)
+        workspace.replaced.connect(self._reset)
         self.heading.addWidget(Label("Seed", "muted", "seed"))
-        self.heading.addWidget(self.controls.narrow("seed", 4))
+        self.heading.addWidget(self.controls.spin("seed", 4))
 
     def show_results(self, results: Results) -> None:
         super().show_results(results)
@@ -109,12 +107,12 @@ class SplitPanel(Panel):
         if split := sampling.split or (plan and plan.split):
             custom = self._customising or split not in PRESETS
             self.presets.mark(None if sampling.sets else CUSTOM if custom else split)
-            self.custom.display(spell_split(split))
+            self.custom.display(_split_text(split))
             self._form.setVisible(custom and not sampling.sets)
         if "plan" not in results.pending:
             self.bar.show_plan(plan)
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
         self._customising = False
         self.bar.show_plan(None)
 

@@ -1,8 +1,8 @@
-"""The Validation panel: the scheme, its K and P, and the fits that they make."""
+"""The Validation panel: the scheme, its K folds and P repeats, and a diagram of the fits."""
 
 from engine.pipeline.results import Results
 from engine.splits.plan import Plan
-from gui.panels.folds import FoldDiagram, diagram_of
+from gui.panels.folds import FoldDiagram, fold_strips
 from gui.panels.panel import Panel
 from gui.state.workspace import Workspace
 from gui.widgets.layout import Box, row
@@ -29,8 +29,7 @@ class ValidationPanel(Panel):
         self.add(row(self._scheme, self._folds, self._repeats), self.diagram, self._notes)
 
     def _count(self, letter: str, name: str) -> Box:
-        control = self.controls.narrow(name, 2)
-        return Box(row(Label(letter, "muted", name), control, spacing=3))
+        return Box(row(Label(letter, "muted", name), self.controls.spin(name, 2), spacing=3))
 
     def show_results(self, results: Results) -> None:
         super().show_results(results)
@@ -45,5 +44,5 @@ class ValidationPanel(Panel):
         self._repeats.setVisible(scheme in ("iterated", None))
         if plan is not self._plan:
             self._plan = plan
-            self.diagram.show_diagram(diagram_of(plan, bool(sampling.sets)) if plan else None)
+            self.diagram.show_diagram(fold_strips(plan, bool(sampling.sets)) if plan else None)
             self._notes.say(" ".join(plan.notes) if plan else "")

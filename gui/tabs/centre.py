@@ -18,7 +18,7 @@ from gui.widgets.text import Paragraph, literal
 
 TITLES = {page.key: page.title for page in PAGES} | {"table": "Table"}
 KEYS = tuple(TITLES)
-CROWDED = ("compare", "table")  # These have no room for an example's note.
+WITHOUT_NOTE = ("compare", "table")  # These tabs have no room for an example's note.
 RELEASE_POLL_MILLISECONDS = 20
 
 
@@ -30,8 +30,7 @@ class Centre(Box):
     export_asked = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:
-        whole = column(spacing=0)
-        super().__init__(whole, "page")
+        super().__init__(layout := column(spacing=0), "page")
         self._workspace = workspace
         self._hidden_note = ""
         self.plots = {page.key: PlotPage(page) for page in PAGES}
@@ -39,8 +38,7 @@ class Centre(Box):
         self.tabs = QTabBar(drawBase=False, expanding=False)
         self.tabs.setAccessibleName("Views")
         self._stack = QStackedWidget()
-        compare = column(self.ranking, self.plots["compare"], spacing=0)
-        compare.setStretch(1, 1)
+        compare = column(self.ranking, plot := self.plots["compare"], spacing=0, stretch=plot)
         pages = {**self.plots, "compare": Scroll(Box(compare, "page")), "table": self.table}
         for key, title in TITLES.items():
             self.tabs.addTab(literal(title))
@@ -49,14 +47,13 @@ class Centre(Box):
             page.changes_asked.connect(self._change)
             page.export_asked.connect(self.export_asked)
         self.note = Paragraph()
-        words = row(self.note, Button("Hide", self._hide_note, "link"))
-        words.setStretch(0, 1)
-        self._note = Box(words, "card-note", (10, 6))
+        hide = Button("Hide", self._hide_note, "link")
+        self._note = Box(row(self.note, hide, stretch=self.note), "card-note", (10, 6))
         self.generator = GeneratorBar(workspace)
         self._above = Box(column(self._note, self.generator), margins=(10, 6))
         for part in (Box(row(self.tabs), "top", (6, 0)), self._above, self._stack):
-            whole.addWidget(part, stretch=part is self._stack)
-        self.tabs.currentChanged.connect(self._turn)
+            layout.addWidget(part, stretch=part is self._stack)
+        self.tabs.currentChanged.connect(self._switch_tab)
         self._release = QTimer(self, interval=RELEASE_POLL_MILLISECONDS)
         self._release.timeout.connect(self._await_release)
 
@@ -81,12 +78,12 @@ class Centre(Box):
         study = results.study
         applies = [*(page.applies(results) for page in PAGES), study.data is not None]
         for at, (key, visible) in enumerate(zip(KEYS, applies, strict=True)):
-            # A tab that shows a part stays as it is while that part is worked out again.
+            # A tab named after a part of the results is left alone while that part is pending.
             if key not in results.pending and visible != self.tabs.isTabVisible(at):
-                if key == self.key:  # Qt would turn to the next tab, whatever that is.
+                if key == self.key:  # Qt would switch to the next tab, whichever that is.
                     self.tabs.setCurrentIndex(0)
                 self.tabs.setTabVisible(at, visible)
-        noted = study.note not in ("", self._hidden_note) and self.key not in CROWDED
+        noted = study.note not in ("", self._hidden_note) and self.key not in WITHOUT_NOTE
         self.note.say(study.note)
         self._note.setVisible(noted)
         self.generator.show_results(results)
@@ -99,13 +96,13 @@ class Centre(Box):
             self.ranking.show_results(results)
 
     def begin(self) -> None:
-        """For a study that has just been opened."""
+        """Reset the tabs for a study that has just been opened."""
         self._hidden_note = ""
         self.table.view.show_table(None, {})
         self.tabs.setTabVisible(0, True)
         self.tabs.setCurrentIndex(0)
 
-    def _turn(self, at: int) -> None:
+    def _switch_tab(self, at: int) -> None:
         self._stack.setCurrentIndex(at)
         self.show_results(self._workspace.results)
 

@@ -1,5 +1,6 @@
 """The Table tab: every row, and the corrections to how the file was read."""
 
+from functools import partial
 from typing import Any, get_args
 
 from PySide6.QtCore import QModelIndex
@@ -11,13 +12,13 @@ from engine.runtime.formatting import typed_number
 from engine.study.edits import reading_changes, role_changes
 from engine.study.reading import Kind, Reading
 from engine.study.schema import Source
-from engine.study.settings import SETTINGS, Changes
+from engine.study.settings import SETTINGS
 from engine.tables.table import Column, Table
 from gui.panels.columns import REASONS, unused_columns
 from gui.panels.panel import spelled, typed_words
 from gui.state.workspace import Workspace
 from gui.tabs.table_view import TableView
-from gui.widgets.controls import Choice, Field, Option, Segments
+from gui.widgets.controls import Choice, Field, Option, SegmentedButtons
 from gui.widgets.layout import Box, Scroll, column, row
 from gui.widgets.text import ElidedLabel, Label, Paragraph, tooltip
 
@@ -41,7 +42,10 @@ ROLES = {
     "group": "Group",
     "split": "Own split",
 }
-NOTE_LINES = 4.6  # Four whole lines, even of Chinese, or a glimpse of the fifth.
+ROLE_HELP = "What the model, or the split, does with this column."
+TYPE_HELP = "A category is a label, even if it is written as a number."
+CODES_HELP = "Values that mean missing in this column."
+NOTE_LINES = 4.6  # This fits four lines even of Chinese; in English, part of a fifth shows.
 
 
 def _titled(control: QWidget, title: str, meaning: str) -> Box:
@@ -50,8 +54,8 @@ def _titled(control: QWidget, title: str, meaning: str) -> Box:
     return Box(column(Label(title, "small"), control, None, spacing=2))
 
 
-def _known(labels: dict[str, str], found: str | None, given: str | None) -> list[Option]:
-    """What was found shows on the first option, which leaves the choice to Fitlens."""
+def _reading_options(labels: dict[str, str], found: str | None, given: str | None) -> list[Option]:
+    """The options for a reading setting. The first is automatic, and names what was detected."""
     automatic = f"{labels.get(found, found)} (found)" if found and not given else "Automatic"
     others = {given: given} if given and given not in labels else {}
     return [(automatic, None), *((label, value) for value, label in (labels | others).items())]
@@ -59,18 +63,21 @@ def _known(labels: dict[str, str], found: str | None, given: str | None) -> list
 
 class TablePage(Box):
     def __init__(self, workspace: Workspace) -> None:
-        page = column(spacing=8)
-        super().__init__(page, margins=(12, 10))
+        super().__init__(page := column(spacing=8), margins=(12, 10))
         self._workspace = workspace
-        self._role = "data"
-        self._which = Segments((("Main table", "data"), ("Deployment data", "deploy")))
-        self._which.chosen.connect(self._switch)
-        self.choices = {name: self._choice(name) for name in ("sheet", "separator", "encoding")}
+        self._table_role = "data"
+        self._table_buttons = SegmentedButtons(
+            (("Main table", "data"), ("Deployment data", "deploy"))
+        )
+        self._table_buttons.chosen.connect(self._switch)
+        self.choices = {name: Choice() for name in ("sheet", "separator", "encoding")}
+        for name, choice in self.choices.items():
+            choice.chosen.connect(partial(self._correct, name))
         self.header_row, self.codes = Field(), Field(placeholder="Such as -200")
         self.header_row.entered.connect(
-            lambda text: self._correct({"header_row": typed_number(text) if text else None})
+            lambda text: self._correct("header_row", typed_number(text) if text else None)
         )
-        self.codes.entered.connect(lambda text: self._correct({"missing_codes": typed_words(text)}))
+        self.codes.entered.connect(lambda text: self._correct("missing_codes", typed_words(text)))
         controls = {**self.choices, "header_row": self.header_row, "missing_codes": self.codes}
         self._boxes = {
             name: _titled(control, SETTINGS[name].title, SETTINGS[name].description)
@@ -80,49 +87,42 @@ class TablePage(Box):
         self.notes = Paragraph(tone="muted")
         self._notes = Scroll(Box(column(self.notes, None), "page"))
         self.view = TableView()
-        self.view.selectionModel().currentColumnChanged.connect(self._mark)
+        self.view.selectionModel().currentColumnChanged.connect(self._set_current)
 
         self._name = ElidedLabel(tone="strong")
         self.kind, self.use, self.own_codes = Choice(), Choice(), Field(placeholder="None")
-        self.kind.chosen.connect(lambda kind: self._pair("kinds", [kind]))
+        self.kind.chosen.connect(lambda kind: self._set_for_column("kinds", [kind]))
         self.use.chosen.connect(self._assign)
-        self.own_codes.entered.connect(lambda text: self._pair("column_codes", typed_words(text)))
-        self._use = _titled(
-            self.use, "Role", "What the model, or the split, does with this column."
+        self.own_codes.entered.connect(
+            lambda text: self._set_for_column("column_codes", typed_words(text))
         )
+        self._use = _titled(self.use, "Role", ROLE_HELP)
         chosen = row(
             _titled(self._name, "Column (click a heading)", ""),
-            _titled(self.kind, "Type", "A category is a label, even if it is written as a number."),
+            _titled(self.kind, "Type", TYPE_HELP),
             self._use,
-            _titled(
-                self.own_codes, "Its missing codes", "Values that mean missing in this column."
-            ),
+            _titled(self.own_codes, "Its missing codes", CODES_HELP),
         )
         self._name.setMinimumHeight(self.kind.sizeHint().height())
         for line in (reading, chosen):
             for at in range(line.count()):
                 line.setStretch(at, 1)
         self._column = Box(chosen)
-        for widget in (self._which, Box(reading), self._notes, self.view, self._column):
+        for widget in (self._table_buttons, Box(reading), self._notes, self.view, self._column):
             page.addWidget(widget, stretch=widget is self.view)
 
-    def _choice(self, name: str) -> Choice:
-        choice = Choice()
-        choice.chosen.connect(lambda value: self._correct({name: value}))
-        return choice
-
-    def _shown(self) -> tuple[Source | None, Table | None]:
+    def _source_and_table(self) -> tuple[Source | None, Table | None]:
         results = self._workspace.results
-        if self._role == "data":
+        if self._table_role == "data":
             return results.study.data, results.table
         return results.study.deploy, results.deploy_table
 
     def show_results(self, results: Results) -> None:
-        self._role = self._role if results.study.deploy else "data"
-        self._which.setVisible(results.study.deploy is not None)
-        self._which.mark(self._role)
-        source, table = self._shown()
-        part = "table" if self._role == "data" else "deploy_table"
+        self._table_role = self._table_role if results.study.deploy else "data"
+        self._table_buttons.setVisible(results.study.deploy is not None)
+        self._table_buttons.mark(self._table_role)
+        source, table = self._source_and_table()
+        part = "table" if self._table_role == "data" else "deploy_table"
         for widget in (self.view, self._column):
             widget.setEnabled(table is not None)
         if source is None or part in results.pending:
@@ -148,13 +148,11 @@ class TablePage(Box):
 
     def _show_reading(self, source: Source, table: Table | None) -> None:
         given, found = source.reading, table.reading if table else Reading()
-        is_file, is_text = (
-            bool(source.path or source.pasted),
-            table is None or bool(found.separator),
-        )
+        is_file = bool(source.path or source.pasted)
+        is_text = table is None or bool(found.separator)
         sheets = {name: name for name in (table.sheets if table else ())}
         for name, labels in (("sheet", sheets), ("separator", SEPARATORS), ("encoding", ENCODINGS)):
-            options = _known(labels, getattr(found, name), getattr(given, name))
+            options = _reading_options(labels, getattr(found, name), getattr(given, name))
             self.choices[name].offer(options, getattr(given, name))
         self._boxes["sheet"].setVisible(bool(sheets or given.sheet))
         self._boxes["separator"].setVisible(is_file and is_text)
@@ -168,49 +166,48 @@ class TablePage(Box):
         for control in (self.kind, self.own_codes):
             control.setEnabled(is_file)
 
-    def _marked(self) -> Column | None:
-        columns, at = self.view.cells.columns, self.view.summaries.marked
+    def _current_column(self) -> Column | None:
+        columns, at = self.view.cells.columns, self.view.summaries.current
         return columns[at] if at < len(columns) else None
 
-    def _mark(self, index: QModelIndex) -> None:
+    def _set_current(self, index: QModelIndex) -> None:
         if index.isValid():
-            self.view.summaries.marked = index.column()
+            self.view.summaries.current = index.column()
             self.view.summaries.viewport().update()
             self._show_column()
 
     def _show_column(self) -> None:
-        source, marked = self._shown()[0], self._marked()
-        if source is None or marked is None:
+        source, current = self._source_and_table()[0], self._current_column()
+        if source is None or current is None:
             return
-        self._name.say(marked.name)
-        self.kind.offer(((kind.capitalize(), kind) for kind in get_args(Kind)), marked.kind)
-        role = self.view.summaries.roles.get(marked.name, "left out")
+        self._name.say(current.name)
+        self.kind.offer(((kind.capitalize(), kind) for kind in get_args(Kind)), current.kind)
+        role = self.view.summaries.roles.get(current.name, "left out")
         roles = ROLES if role in ROLES else {role: f"Unused: {REASONS.get(role, role)}", **ROLES}
         self.use.offer(((label, value) for value, label in roles.items()), role)
-        self.use.setEnabled(self._role == "data")
+        self.use.setEnabled(self._table_role == "data")
         codes = source.reading.column_codes
-        self.own_codes.display(" ".join(code for name, code in codes if name == marked.name))
+        self.own_codes.display(" ".join(code for name, code in codes if name == current.name))
 
     def _switch(self, role: str) -> None:
-        self._role = role
+        self._table_role = role
         self.show_results(self._workspace.results)
 
-    def _correct(self, changes: Changes) -> None:
+    def _correct(self, setting: str, value: Any) -> None:
         try:
-            self._workspace.change(reading_changes(self._workspace.study, self._role, changes))
+            changes = reading_changes(self._workspace.study, self._table_role, {setting: value})
+            self._workspace.change(changes)
         except InputError as error:
             self._workspace.refuse(error)
 
-    def _pair(self, setting: str, values: list[Any]) -> None:
-        """Give the marked column these values in a setting of (column, value) pairs."""
-        source, marked = self._shown()[0], self._marked()
-        if source is not None and marked is not None:
-            kept = [pair for pair in getattr(source.reading, setting) if pair[0] != marked.name]
-            self._correct({setting: kept + [(marked.name, value) for value in values]})
+    def _set_for_column(self, setting: str, values: list[Any]) -> None:
+        """Give the current column these values in a setting of (column, value) pairs."""
+        source, current = self._source_and_table()[0], self._current_column()
+        if source is not None and current is not None:
+            kept = [pair for pair in getattr(source.reading, setting) if pair[0] != current.name]
+            self._correct(setting, kept + [(current.name, value) for value in values])
 
     def _assign(self, role: str) -> None:
-        if role in ROLES and (marked := self._marked()):
-            changes = role_changes(
-                self._workspace.study, self.view.summaries.roles, marked.name, role
-            )
-            self._workspace.change(changes)
+        if role in ROLES and (current := self._current_column()):
+            roles = self.view.summaries.roles
+            self._workspace.change(role_changes(self._workspace.study, roles, current.name, role))

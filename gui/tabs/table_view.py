@@ -1,4 +1,4 @@
-"""A table's cells, under a header that sums up each column. Only what is on screen is read."""
+"""A table's cells, under a header that summarises each column. Only what is on screen is read."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -26,14 +26,14 @@ MOST_ROWS_COUNTED = 20_000
 HISTOGRAM_HEIGHT = 22
 MOST_CELL_CHARACTERS = 200
 MOST_NUMBER_CHARACTERS = 13
-Place = QModelIndex | QPersistentModelIndex
+ModelIndex = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 DISPLAY, TOOLTIP, ALIGNMENT = map(int, (Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole))
 NUMBERS_SIDE = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 def histogram(column: Column) -> Floats:
-    """Bar heights up to 1: of equal ranges for numbers, of the commonest levels otherwise."""
+    """Bar heights from 0 to 1, for equal-width bins of numbers or for the commonest levels."""
     values = column.values
     if len(values) > MOST_ROWS_COUNTED:
         values = values[np.random.default_rng(0).integers(len(values), size=MOST_ROWS_COUNTED)]
@@ -44,7 +44,7 @@ def histogram(column: Column) -> Floats:
     if column.kind in ("category", "text"):
         counts = np.sort(counts)[::-1][:BARS]
     elif len(distinct) > BARS:
-        # Halved, since the range of two finite numbers can overflow.
+        # The values are halved, since the difference of two finite numbers can overflow.
         shares = (distinct / 2 - distinct[0] / 2) / (distinct[-1] / 2 - distinct[0] / 2)
         counts = np.histogram(shares, BARS, (0, 1), weights=counts)[0]
     return np.asarray(counts / counts.max())
@@ -60,16 +60,16 @@ class TableModel(QAbstractTableModel):
         self.columns = columns
         self.endResetModel()
 
-    def rowCount(self, parent: Place | None = None) -> int:
+    def rowCount(self, parent: ModelIndex | None = None) -> int:
         return len(self.columns[0].values) if self.columns else 0
 
-    def columnCount(self, parent: Place | None = None) -> int:
+    def columnCount(self, parent: ModelIndex | None = None) -> int:
         return len(self.columns)
 
-    def data(self, index: Place, role: int = DISPLAY) -> Any:
+    def data(self, index: ModelIndex, role: int = DISPLAY) -> Any:
         if role == DISPLAY:
             column, text = self.columns[index.column()], self._cell(index)
-            # Cut off instead, a long number could lose its exponent. Its tooltip has every digit.
+            # A long number is rounded, as eliding could hide its exponent. The tooltip is exact.
             if column.kind == "number" and "." in text and len(text) > MOST_NUMBER_CHARACTERS:
                 return f"{column.values[index.row()]:.8g}"
             return " ".join(text[:MOST_CELL_CHARACTERS].split())
@@ -85,16 +85,16 @@ class TableModel(QAbstractTableModel):
         name = self.columns[section].name if section < len(self.columns) else ""
         return name if role == DISPLAY else tooltip(name)
 
-    def _cell(self, index: Place) -> str:
+    def _cell(self, index: ModelIndex) -> str:
         return self.columns[index.column()].cell(index.row())
 
 
-class Summaries(QHeaderView):
+class SummaryHeader(QHeaderView):
     def __init__(self, cells: TableModel, parent: QTableView) -> None:
         super().__init__(Qt.Orientation.Horizontal, parent)
         self._cells = cells
         self.roles: Mapping[str, str] = {}
-        self.marked = 0
+        self.current = 0
         self.histograms: dict[int, Floats] = {}
         self.setSectionsClickable(True)
         self.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("Category · left out") + 10)
@@ -104,7 +104,7 @@ class Summaries(QHeaderView):
         theme, column = theme_in_use(), self._cells.columns[at]
         role = self.roles.get(column.name, "")
         painter.fillRect(rect, theme.colour("panel"))
-        if at == self.marked:
+        if at == self.current:
             painter.fillRect(rect, theme.colour("accent", 0.11))
         painter.fillRect(rect.right(), rect.top(), 1, rect.height(), theme.colour("muted", 0.2))
         line = QRectF(rect.left() + 7, rect.top() + 5, rect.width() - 14, small_line(self) + 1)
@@ -136,11 +136,11 @@ class TableView(QTableView):
         super().__init__()
         self.table: Table | None = None
         self.cells = TableModel(self)
-        self.summaries = Summaries(self.cells, self)
+        self.summaries = SummaryHeader(self.cells, self)
         self.setHorizontalHeader(self.summaries)
         self.setModel(self.cells)
         self.setAccessibleName("Table")
-        # Selecting a whole column would ask about each of its million cells.
+        # To select a whole column, Qt would query the model for every one of its cells.
         self.setSelectionMode(self.SelectionMode.SingleSelection)
         self.setTabKeyNavigation(False)
         self.setWordWrap(False)
@@ -160,7 +160,9 @@ class TableView(QTableView):
             self.cells.show_columns(table.columns if table else ())
             widest = self.fontMetrics().horizontalAdvance(f"{self.cells.rowCount():,}")
             self.verticalHeader().setFixedWidth(widest + 18)
-            self.summaries.marked = min(self.summaries.marked, max(len(self.cells.columns) - 1, 0))
+            self.summaries.current = min(
+                self.summaries.current, max(len(self.cells.columns) - 1, 0)
+            )
         if roles != self.summaries.roles:
             self.summaries.roles = roles
             self.summaries.viewport().update()

@@ -14,7 +14,7 @@ from gui.widgets.controls import Button
 from gui.widgets.layout import Box, Scroll, Stack, column, row
 from gui.widgets.text import Label, Paragraph, set_tone, tooltip
 
-TILES_ABREAST = 3
+TILE_COLUMNS = 3
 MOST_RECENT_SHOWN = 6
 CENTRED = Qt.AlignmentFlag.AlignCenter
 
@@ -27,9 +27,8 @@ class Tile(Button):
         lines = (Paragraph(example.title, "strong"), Paragraph(example.summary, "small"))
         for line in lines:
             line.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self._lines = column(*lines, None, spacing=3)
-        self._lines.setContentsMargins(14, 12, 14, 12)
-        self.setLayout(self._lines)
+        self.setLayout(layout := column(*lines, None, spacing=3))
+        layout.setContentsMargins(14, 12, 14, 12)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
 
     def sizeHint(self) -> QSize:
@@ -43,45 +42,34 @@ class Welcome(Scroll):
         picture.setPixmap(icon().pixmap(52, 52))
         purpose = "See what limits your model: bias, variance, data mismatch or over-tuning."
         self.open = Button("Open a table…", studies.choose_and_open, "primary")
-        words = (
-            Label("Drop a table here", "title"),
-            Paragraph("CSV, Excel, Parquet and more", "muted"),
-        )
-        for line in words:
+        heading = Label("Drop a table here", "title")
+        formats = Paragraph("CSV, Excel, Parquet and more", "muted")
+        for line in (heading, formats):
             line.setAlignment(CENTRED)
         buttons = row(None, self.open, Button("Paste cells", studies.paste), None)
-        self._target = Box(column(column(*words, spacing=2), buttons, spacing=14), "drop", (16, 34))
+        prompt = column(heading, formats, spacing=2)
+        self._drop_target = Box(column(prompt, buttons, spacing=14), "drop", (16, 34))
         self._recent = Stack()
-        start = Box(
-            column(
-                row(picture, Label("Fitlens", "display"), None, spacing=12),
-                Paragraph(purpose, "muted"),
-                self._target,
-                self._elsewhere(),
-                self._recent,
-                None,
-                spacing=16,
-            )
-        )
+        brand = row(picture, Label("Fitlens", "display"), None, spacing=12)
+        ways = (self._drop_target, self._outside_model_links(), self._recent)
+        start = Box(column(brand, Paragraph(purpose, "muted"), *ways, None, spacing=16))
         start.setFixedWidth(46 * start.fontMetrics().horizontalAdvance("0"))
         tiles = QGridLayout()
         tiles.setSpacing(10)
-        self.tiles = {
-            example.name: Tile(example, partial(studies.open_example, example))
-            for example in EXAMPLES
-        }
-        for at, tile in enumerate(self.tiles.values()):
-            tiles.addWidget(tile, *divmod(at, TILES_ABREAST))
+        self.tiles: dict[str, Tile] = {}
+        for at, example in enumerate(EXAMPLES):
+            self.tiles[example.name] = Tile(example, partial(studies.open_example, example))
+            tiles.addWidget(self.tiles[example.name], *divmod(at, TILE_COLUMNS))
         generate = Button("Generate your own data", studies.generate, "link")
-        heading = row(Label("Or start from an example", "title"), None, generate)
-        gallery = Box(column(heading, tiles, None, spacing=12), margins=(0, 14))
+        examples = row(Label("Or start from an example", "title"), None, generate)
+        gallery = Box(column(examples, tiles, None, spacing=12), margins=(0, 14))
         both = Box(row(start, gallery, spacing=48))
         both.setMaximumWidth(1200)
         middle = row(None, both, None, spacing=0)
         middle.setStretch(1, 100)
         super().__init__(Box(column(None, middle, None), margins=(40, 20)))
 
-    def _elsewhere(self) -> QWidget:
+    def _outside_model_links(self) -> QWidget:
         ways = (
             Button("Predictions…", self._studies.open_predictions, "link"),
             Button("Training history…", self._studies.open_logs, "link"),
@@ -91,7 +79,7 @@ class Welcome(Scroll):
         return Box(column(lead, row(*ways, None, spacing=10), spacing=4))
 
     def await_drop(self, waiting: bool) -> None:
-        set_tone(self._target, "drop-ready" if waiting else "drop")
+        set_tone(self._drop_target, "drop-ready" if waiting else "drop")
 
     def show_recent(self, paths: list[str]) -> None:
         self._recent.fill(paths, lambda: self._links(paths[:MOST_RECENT_SHOWN]))

@@ -1,6 +1,7 @@
 """Buttons, choices and fields. Each signals only what the user does, and ignores the wheel."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, Signal
@@ -9,7 +10,6 @@ from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
     QDoubleSpinBox,
-    QHBoxLayout,
     QLineEdit,
     QPushButton,
     QSizePolicy,
@@ -22,22 +22,23 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.widgets.text import help_on, literal, tooltip
+from gui.widgets.layout import row
+from gui.widgets.text import ELIDE_MIDDLE, help_on, literal, tooltip
 
-Option = tuple[str, Any]  # A label and its value.
+Option = tuple[str, Any]  # An option is a label and its value.
 MOST_BUTTON_CHARACTERS = 34
 CONTROL = Qt.KeyboardModifier.ControlModifier
-CHOICE_TRIM = 30  # The padding and the arrow.
+CHOICE_PADDING = 30  # A combo box's margins and arrow take this many pixels.
 
 
 def finish_typing() -> None:
-    """So that a command acts on what has just been typed."""
+    """Commit the field that is being edited, so that a command acts on what was just typed."""
     if isinstance(typing := QApplication.focusWidget(), Field | Spin):
         typing.clearFocus()
 
 
-def _claims_undo(event: QEvent) -> bool:
-    """A box that has nothing half typed leaves these keys to the study's undo."""
+def _is_undo_override(event: QEvent) -> bool:
+    """Whether the event asks a text field to take Ctrl+Z or Ctrl+Y from the window's shortcuts."""
     if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride):
         return False
     return event.modifiers() & CONTROL == CONTROL and event.key() in (Qt.Key.Key_Z, Qt.Key.Key_Y)
@@ -48,7 +49,7 @@ class Button(QPushButton):
         super().__init__()
         self.setProperty("tone", tone)
         self.setAutoDefault(False)
-        # Reached by the keyboard, but a click leaves no focus ring behind.
+        # The Tab key reaches the button, but a click leaves no focus ring behind.
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.say(text)
         self.clicked.connect(lambda: action())
@@ -61,7 +62,7 @@ class Button(QPushButton):
         self.setText(literal(text))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Outside a dialog, Qt would take only the space bar."""
+        """Enter also clicks the button. Outside a dialog, Qt accepts only the space bar."""
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.click()
         else:
@@ -95,7 +96,8 @@ class Choice(QComboBox):
         return self._options[self.currentIndex()][1] if self.currentIndex() >= 0 else None
 
     def offer(self, options: Iterable[Option], value: Any, explained: bool = False) -> None:
-        """With `explained`, the values are terms of the glossary."""
+        """Set the options and select `value`. With `explained`, values are glossary keys, and
+        each option gets its entry as a tooltip."""
         options = tuple(options)
         if options != self._options:
             self._options = options
@@ -108,12 +110,12 @@ class Choice(QComboBox):
         self.setCurrentIndex(next((at for at, each in enumerate(options) if each[1] == value), -1))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Qt would cut a long name off with no sign of it."""
+        """Elide a long name, which Qt would cut off with no sign of it."""
         option = QStyleOptionComboBox()
         self.initStyleOption(option)
         text = self.currentText() if self.currentIndex() >= 0 else "–"
-        room = self.width() - CHOICE_TRIM
-        option.currentText = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, room)
+        width = self.width() - CHOICE_PADDING
+        option.currentText = self.fontMetrics().elidedText(text, ELIDE_MIDDLE, width)
         painter = QStylePainter(self)
         with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
@@ -127,24 +129,18 @@ class Choice(QComboBox):
         event.ignore()
 
 
-class Segments(QWidget):
-    """A few buttons side by side, one of which is down."""
+class SegmentedButtons(QWidget):
+    """A few checkable buttons side by side, of which at most one is checked."""
 
     chosen = Signal(object)
 
     def __init__(self, options: Iterable[Option]) -> None:
         super().__init__()
         self.buttons: dict[Any, Button] = {}
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(4)
         for label, value in options:
-            self.buttons[value] = button = self._button(label, value)
-            button.setCheckable(True)
-            row.addWidget(button)
-
-    def _button(self, label: str, value: Any) -> Button:
-        return Button(label, lambda: self.chosen.emit(value), "segment")
+            self.buttons[value] = Button(label, partial(self.chosen.emit, value), "segment")
+            self.buttons[value].setCheckable(True)
+        self.setLayout(row(*self.buttons.values(), spacing=4))
 
     def mark(self, value: Any) -> None:
         for each, button in self.buttons.items():
@@ -152,7 +148,7 @@ class Segments(QWidget):
 
 
 class Field(QLineEdit):
-    """Typed text, which counts once it is finished. Results never overwrite what is being typed."""
+    """A line edit that signals when editing ends. `display` never overwrites unfinished typing."""
 
     entered = Signal(str)
 
@@ -168,7 +164,8 @@ class Field(QLineEdit):
             self.setCursorPosition(0)
 
     def event(self, event: QEvent) -> bool:
-        return not (_claims_undo(event) and not self.isModified()) and super().event(event)
+        # Unless there is unfinished typing to undo, these keys undo changes to the study.
+        return not (_is_undo_override(event) and not self.isModified()) and super().event(event)
 
     def _finish(self) -> None:
         if self.isModified():
@@ -177,7 +174,7 @@ class Field(QLineEdit):
 
 
 class Spin(QDoubleSpinBox):
-    """Qt's box for whole numbers stops at 2³¹, so this one serves for those too."""
+    """A spin box for integers as well as decimals, since QSpinBox stops at 2³¹."""
 
     entered = Signal(object)
 
@@ -192,7 +189,7 @@ class Spin(QDoubleSpinBox):
         self.valueChanged.connect(lambda value: self.entered.emit(int(value) if whole else value))
 
     def event(self, event: QEvent) -> bool:
-        return not _claims_undo(event) and super().event(event)
+        return not _is_undo_override(event) and super().event(event)
 
     def fit_digits(self, digits: int) -> None:
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * digits) + 30)
@@ -207,7 +204,7 @@ class Spin(QDoubleSpinBox):
 
 
 class FlatList(QTreeWidget):
-    """Lines in columns, with no branches."""
+    """A list with several columns, made from a tree that has no branches."""
 
     def __init__(self, name: str, columns: int) -> None:
         super().__init__()

@@ -18,9 +18,9 @@ from gui.widgets.text import Label, help_on
 
 SPACING = 6
 LABEL_CHARACTERS = 10
-FIELD_TRIM = 11  # What a field has above and below its text, so that a label is level with it.
+FIELD_PADDING = 11  # A label is this much taller than its text, to be level with its field.
 
-Item = QWidget | QLayout | None  # None takes up the spare room.
+Item = QWidget | QLayout | None  # None stands for a stretchable space.
 
 
 def row(*items: Item, spacing: int = SPACING, stretch: QWidget | None = None) -> QBoxLayout:
@@ -45,7 +45,7 @@ def column(*items: Item, spacing: int = SPACING, stretch: QWidget | None = None)
 
 
 class Box(QFrame):
-    """A layout as a widget. A tone gives it one of the style sheet's looks."""
+    """A widget that holds a layout. `tone` is a property that the style sheet selects on."""
 
     def __init__(self, layout: QLayout, tone: str = "", margins: tuple[int, int] = (0, 0)) -> None:
         super().__init__()
@@ -71,7 +71,7 @@ class Form(QWidget):
 
     def add(self, title: str, control: QWidget, term: str = "") -> Label:
         label = Label(title, "muted", term)
-        label.setMinimumSize(self._label_width, self.fontMetrics().height() + FIELD_TRIM)
+        label.setMinimumSize(self._label_width, self.fontMetrics().height() + FIELD_PADDING)
         control.setAccessibleName(title)
         control.setToolTip(help_on(term))
         self._rows.addRow(label, control)
@@ -83,7 +83,7 @@ class Form(QWidget):
 
 
 class Stack(QWidget):
-    """A column of widgets that is built anew only when what it shows has changed."""
+    """A column of widgets that is rebuilt only when the content that it shows has changed."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -106,7 +106,7 @@ class Stack(QWidget):
 
 
 class Scroll(QScrollArea):
-    """Scrolls up and down only, so its content always fits across."""
+    """A scroll area that scrolls only vertically, and fits its content to its width."""
 
     def __init__(self, content: QWidget) -> None:
         super().__init__()
@@ -118,7 +118,7 @@ class Scroll(QScrollArea):
         self.setWidget(content)
 
     def keep_room_for_bar(self) -> None:
-        """So that text does not wrap anew each time the bar comes or goes."""
+        """Always show the scroll bar, so that text is not rewrapped whenever the bar appears."""
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.verticalScrollBar().rangeChanged.connect(self._enable_bar)
         self._enable_bar(0, 0)
@@ -128,7 +128,7 @@ class Scroll(QScrollArea):
 
 
 class SnugScroll(Scroll):
-    """No taller than its content, so that what comes next follows closely and stays in sight."""
+    """A scroll area no taller than its content, so that the next widget follows closely."""
 
     def __init__(self, content: QWidget) -> None:
         self._content = content

@@ -4,16 +4,16 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Mapping
+from functools import partial
 from types import TracebackType
 
 from PySide6.QtCore import Qt, QThread, Signal
-from PySide6.QtWidgets import QWidget
 
 from engine.runtime.errors import InputError
 from gui.widgets import prompts
 from gui.widgets.controls import Button
 from gui.widgets.layout import Box, column, row
-from gui.widgets.text import Paragraph
+from gui.widgets.text import Paragraph, truncated
 
 MOST_NOTICES = 3
 MOST_CHARACTERS = 600
@@ -22,13 +22,10 @@ Actions = Mapping[str, Callable[[], object]]
 
 
 class Notice(Box):
-    def __init__(self, text: str, tone: str) -> None:
+    def __init__(self, text: str, tone: str, buttons: list[Button]) -> None:
         self.text = text
-        self.buttons = row()
-        line = row(Paragraph(text[:MOST_CHARACTERS] + "…" * (len(text) > MOST_CHARACTERS)))
-        line.setStretch(0, 1)
-        line.addLayout(self.buttons)
-        super().__init__(line, f"card-{tone}", (12, 6))
+        message = Paragraph(truncated(text, MOST_CHARACTERS))
+        super().__init__(row(message, row(*buttons), stretch=message), f"card-{tone}", (12, 6))
         self.setAccessibleName(text)
 
 
@@ -39,7 +36,7 @@ class Notices(Box):
         self._column = column(spacing=4)
         super().__init__(self._column, "top", (8, 6))
         self.shown: dict[str, Notice] = {}
-        # Queued, since an error may come from any thread or from the middle of a repaint.
+        # The connection is queued, since an error may come from any thread or during a repaint.
         self._raised.connect(self.report, Qt.ConnectionType.QueuedConnection)
         self.hide()
 
@@ -53,19 +50,18 @@ class Notices(Box):
         self.clear(topic)
         if len(self.shown) == MOST_NOTICES:
             self.clear(next(iter(self.shown)))
-        notice = self.shown[topic] = Notice(text, tone)
-        for label, action in (actions or {}).items():
-            notice.buttons.addWidget(self._button(label, topic, action))
-        notice.buttons.addWidget(Button("Dismiss", lambda: self.clear(topic), "link"))
-        self._column.addWidget(notice)
+        buttons = [
+            Button(label, partial(self._act, topic, action))
+            for label, action in (actions or {}).items()
+        ]
+        buttons.append(Button("Dismiss", partial(self.clear, topic), "link"))
+        self.shown[topic] = Notice(text, tone, buttons)
+        self._column.addWidget(self.shown[topic])
         self.show()
 
-    def _button(self, label: str, topic: str, action: Callable[[], object]) -> QWidget:
-        def act() -> None:
-            self.clear(topic)
-            action()
-
-        return Button(label, act)
+    def _act(self, topic: str, action: Callable[[], object]) -> None:
+        self.clear(topic)
+        action()
 
     def clear(self, topic: str) -> None:
         if notice := self.shown.pop(topic, None):
@@ -90,12 +86,12 @@ class Notices(Box):
         box.open()
 
     def catch_uncaught(self) -> None:
-        """From now on, an error that nothing else catches shows here and the window lives on."""
+        """Install hooks that show any uncaught exception here, so that the window keeps running."""
 
         def caught(
             kind: type[BaseException], error: BaseException, trace: TracebackType | None
         ) -> None:
-            if QThread.currentThread().loopLevel() == 0:  # No notice may ever show.
+            if QThread.currentThread().loopLevel() == 0:  # Without an event loop, no notice shows.
                 sys.__excepthook__(kind, error, trace)
             self._raised.emit(error)
 

@@ -20,7 +20,7 @@ def block(painter: QPainter, area: QRectF, colour: QColor, radius: float = 2) ->
 def write(
     painter: QPainter, area: QRectF, text: str, key: str = "text", side: Qt.AlignmentFlag = LEFT
 ) -> None:
-    """One line of text, shortened to fit."""
+    """Draw one line of text, elided to fit. `key` is a colour of the theme."""
     painter.setPen(theme_in_use().colour(key))
     text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()))
     painter.drawText(area, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
@@ -46,7 +46,7 @@ class Painted(QWidget):
         raise NotImplementedError
 
     def explain(self, area: QRectF, term: str, sentence: str = "") -> None:
-        """While drawing: give this part a tooltip."""
+        """Give an area a tooltip. Call this from `draw`, since each repaint clears the tooltips."""
         self._explained.append((area, term, sentence))
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -1,4 +1,4 @@
-"""Text that stays text, whatever a file or a user put in it. All labels and tooltips use it."""
+"""Labels and tooltips that never read text from a file or a user as markup."""
 
 import re
 from html import escape
@@ -12,21 +12,25 @@ from engine.study.settings import SETTINGS
 
 _LONG_WORD = re.compile(r"([!-~]{24})(?=[!-~])")
 MOST_TOOLTIP_CHARACTERS = 1500
+ELIDE_MIDDLE = Qt.TextElideMode.ElideMiddle
 
 
 def literal(text: str) -> str:
-    """For menus, tabs and buttons, which read & as a shortcut and a tab as a column."""
+    """Escape text for menus, tabs and buttons, where & marks a mnemonic and a tab a column."""
     return " ".join(text.split()).replace("&", "&&")
 
 
+def truncated(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
 def tooltip(text: str) -> str:
-    if len(text) > MOST_TOOLTIP_CHARACTERS:
-        text = text[:MOST_TOOLTIP_CHARACTERS] + "…"
+    text = truncated(text, MOST_TOOLTIP_CHARACTERS)
     return "<qt>" + escape(text).replace("\n", "<br>") + "</qt>" if text else ""
 
 
 def help_on(key: str, sentence: str = "") -> str:
-    """The tooltip for a term or a setting, after a sentence on the case at hand."""
+    """The tooltip for a glossary term or a setting. `sentence` goes before a term's entry."""
     entry = GLOSSARY.get(key)
     if entry is None:
         return tooltip(sentence or (SETTINGS[key].description if key in SETTINGS else ""))
@@ -35,7 +39,7 @@ def help_on(key: str, sentence: str = "") -> str:
 
 
 def set_tone(widget: QWidget, tone: str) -> None:
-    """Choose one of the style sheet's looks."""
+    """Set the `tone` property, which the style sheet selects on, and restyle the widget."""
     if (widget.property("tone") or "") != tone:
         widget.setProperty("tone", tone)
         widget.style().unpolish(widget)
@@ -52,7 +56,7 @@ class Label(QLabel):
 
 
 class Paragraph(Label):
-    """Wraps to any width, and takes no room while it is empty."""
+    """A label that wraps to any width, and is hidden while it is empty."""
 
     def __init__(self, text: str = "", tone: str = "", term: str = "") -> None:
         super().__init__("", tone, term)
@@ -62,6 +66,7 @@ class Paragraph(Label):
         self.say(text)
 
     def say(self, text: str) -> None:
+        # Zero-width spaces let a long word, such as a path, wrap.
         self.setText(_LONG_WORD.sub("\\1\u200b", text))
         # Showing a label that has no parent yet would open it as a window.
         if not text or self.parentWidget() is not None:
@@ -69,7 +74,7 @@ class Paragraph(Label):
 
 
 class ElidedLabel(Label):
-    """One line, shortened to fit, with the whole of it as its tooltip."""
+    """A label on one line that is elided to fit. Its tooltip has the full text."""
 
     def __init__(self, text: str = "", tone: str = "") -> None:
         super().__init__("", tone)
@@ -85,8 +90,6 @@ class ElidedLabel(Label):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         area = self.contentsRect()
-        text = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideMiddle, area.width()
-        )
+        text = self.fontMetrics().elidedText(self.text(), ELIDE_MIDDLE, area.width())
         with QPainter(self) as painter:
             painter.drawText(area, self.alignment(), text)

@@ -27,7 +27,7 @@ from gui.plots.style import plot_style
 from gui.theme.colours import LIGHT
 
 PLOT_HEIGHT, FONT_PIXELS = 340, 12
-PRINTED_PLOT_HEIGHT, PRINTED_FONT_PIXELS = 262, 11
+PDF_PLOT_HEIGHT, PDF_FONT_PIXELS = 262, 11
 PAPER = QPageSize(QPageSize.PageSizeId.A4)
 SIDE, TOP, BOTTOM = 68, 56, 64
 PAPER_WIDTH = PAPER.sizePixels(DOTS_PER_INCH).width()
@@ -74,7 +74,7 @@ class _Fragment:
 def _typeset(macro: str, *arguments: object) -> QTextDocument:
     macros: Any = _templates().get_template("blocks.html").module
     document = QTextDocument()
-    document.setDefaultFont(plot_style(LIGHT, PRINTED_FONT_PIXELS, hinted=False).plain.qfont)
+    document.setDefaultFont(plot_style(LIGHT, PDF_FONT_PIXELS, hinted=False).plain.qfont)
     option = QTextOption()
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     option.setUseDesignMetrics(True)
@@ -90,28 +90,22 @@ def _typeset(macro: str, *arguments: object) -> QTextDocument:
 
 def _fragments(block: Block) -> Iterator[_Fragment]:
     if isinstance(block, Figure):
-        picture = Picture(
-            block, TEXT_WIDTH, PRINTED_PLOT_HEIGHT, PRINTED_FONT_PIXELS, captioned=False
-        )
+        picture = Picture(block, TEXT_WIDTH, PDF_PLOT_HEIGHT, PDF_FONT_PIXELS, captioned=False)
         yield _Fragment(picture, 10, keep_with_next=True)
         yield _Fragment(_typeset("Caption", block), 0)
     elif isinstance(block, Listing):
-        yield from _rows(block)
+        header = None
+        if block.header:
+            header = _Fragment(_typeset("Listing", block, [], True), 10, keep_with_next=True)
+            yield header
+        for at in range(len(block.rows)):
+            document = _typeset("Listing", block, [at], False)
+            yield _Fragment(document, 0 if at or header else 6, header=header)
     elif isinstance(block, Heading):
         yield _Fragment(_typeset("Heading", block), 22, keep_with_next=True)
     else:
         leads = isinstance(block, Text) and block.leads
         yield _Fragment(_typeset(type(block).__name__, block), 9, leads)
-
-
-def _rows(listing: Listing) -> Iterator[_Fragment]:
-    header = None
-    if listing.header:
-        header = _Fragment(_typeset("Listing", listing, [], True), 10, keep_with_next=True)
-        yield header
-    for at in range(len(listing.rows)):
-        document = _typeset("Listing", listing, [at], False)
-        yield _Fragment(document, 0 if at or header else 6, header=header)
 
 
 def _paginate(fragments: list[_Fragment]) -> list[list[tuple[_Fragment, float]]]:
@@ -123,7 +117,7 @@ def _paginate(fragments: list[_Fragment]) -> list[list[tuple[_Fragment, float]]]
         while fragments[last].keep_with_next and last + 1 < len(fragments):
             last += 1
             need += fragments[last].space_above + fragments[last].height
-        if need > TEXT_HEIGHT:  # They cannot share a page anyway.
+        if need > TEXT_HEIGHT:  # The fragments are too tall to be kept together on any page.
             need = fragment.space_above + fragment.height
         if used and used + need > TEXT_HEIGHT:
             pages.append([])
@@ -170,7 +164,7 @@ def _paint(painter: QPainter, fragment: _Fragment, top: float) -> None:
 
 
 def _paint_footer(painter: QPainter, report: Report, page: str) -> None:
-    font = plot_style(LIGHT, PRINTED_FONT_PIXELS, hinted=False).small
+    font = plot_style(LIGHT, PDF_FONT_PIXELS, hinted=False).small
     painter.setFont(font.qfont)
     painter.setPen(LIGHT.colour("muted"))
     line = QRectF(SIDE, PAPER_HEIGHT - BOTTOM + 20, TEXT_WIDTH, 2 * font.height)

@@ -1,7 +1,7 @@
 """The one module that draws with pyqtgraph.
 
-Everything is given in pixels, so the scene is never stretched, and the same items give the screen,
-a PNG of any density, an SVG and a vector PDF. Each drawing reuses the items of the last.
+All coordinates are in pixels, so the scene is never stretched, and the same items serve the screen,
+a PNG of any density, an SVG and a vector PDF. Each drawing reuses the items of the one before.
 """
 
 from collections import defaultdict
@@ -111,14 +111,12 @@ class Canvas:
             self.view.scene().addItem(root)
         self._items: dict[tuple[object, bool], list[Any]] = defaultdict(list)
         self._used: dict[tuple[object, bool], int] = defaultdict(int)
-        self._z_value = 0
 
     def begin(self, style: PlotStyle) -> None:
         self.style, background = style, style.colour("background")
         if self.view.backgroundBrush() != QBrush(background):  # Setting it costs a repaint.
             self.view.setBackgroundBrush(background)
         self._used.clear()
-        self._z_value = 0
         self.clipped = False
 
     def end(self) -> None:
@@ -134,9 +132,9 @@ class Canvas:
     def clip_to(self, frame: QRectF) -> None:
         self._clipped_root.setRect(frame)
 
-    def fade(self, opacity: float) -> None:
-        self._clipped_root.setOpacity(opacity)
-        self._unclipped_root.setOpacity(opacity)
+    def fade(self, alpha: float) -> None:
+        self._clipped_root.setOpacity(alpha)
+        self._unclipped_root.setOpacity(alpha)
 
     def _next(self, make: Callable[[], Item]) -> Item:
         """A spare item of this type, or a new one, placed on top of all drawn so far."""
@@ -147,52 +145,45 @@ class Canvas:
             items[-1].setParentItem(self._clipped_root if self.clipped else self._unclipped_root)
         item: Item = items[self._used[kind]]
         self._used[kind] += 1
-        self._z_value += 1
-        item.setZValue(self._z_value)
+        item.setZValue(sum(self._used.values()))
         item.show()
         return item
 
     def curve(self, x: Floats, y: Floats, pen: QPen) -> None:
-        """NaN leaves a gap."""
+        """Draw a line through the points, with a gap at each NaN."""
         item = self._next(pg.PlotCurveItem)
         item.setSegmentedLineMode("off")
         item.setData(x, y, pen=pen, connect="finite", antialias=True)
 
-    def polygon(self, x: Floats, y: Floats, colour: ColourKey, opacity: float) -> None:
-        self.shape(pg.arrayToQPath(x, y, connect="finite"), colour, opacity)
+    def polygon(self, x: Floats, y: Floats, colour: ColourKey, alpha: float) -> None:
+        self.shape(pg.arrayToQPath(x, y, connect="finite"), colour, alpha)
 
     def line(self, x0: float, y0: float, x1: float, y1: float, pen: QPen) -> None:
         item = self._next(QGraphicsLineItem)
         item.setPen(pen)
         item.setLine(x0, y0, x1, y1)
 
-    def shape(self, path: QPainterPath, colour: ColourKey, opacity: float = 1) -> None:
+    def shape(self, path: QPainterPath, colour: ColourKey, alpha: float = 1) -> None:
         item = self._next(QGraphicsPathItem)
         item.setPen(NO_PEN)
-        item.setBrush(self.style.colour(colour, opacity))
+        item.setBrush(self.style.colour(colour, alpha))
         item.setPath(path)
 
     def box(
-        self, rect: QRectF, fill: ColourKey | None, opacity: float = 1, pen: QPen = NO_PEN
+        self, rect: QRectF, fill: ColourKey | None, alpha: float = 1, pen: QPen = NO_PEN
     ) -> None:
         item = self._next(QGraphicsRectItem)
         item.setPen(pen)
-        item.setBrush(QBrush() if fill is None else QBrush(self.style.colour(fill, opacity)))
+        item.setBrush(QBrush() if fill is None else QBrush(self.style.colour(fill, alpha)))
         item.setRect(rect)
 
     def dots(
-        self,
-        x: Floats,
-        y: Floats,
-        symbol: Symbol,
-        size: float,
-        colour: ColourKey,
-        opacity: float = 1,
+        self, x: Floats, y: Floats, symbol: Symbol, size: float, colour: ColourKey, alpha: float = 1
     ) -> None:
         code, drawn = _SYMBOLS[symbol], np.isfinite(x) & np.isfinite(y)
         if not drawn.any():
             return
-        if len(x) <= FEW_DOTS and opacity == 1:
+        if len(x) <= FEW_DOTS and alpha == 1:
             path, outline = QPainterPath(), _outline(code, size)
             path.setFillRule(Qt.FillRule.WindingFill)
             for place in zip(x[drawn].tolist(), y[drawn].tolist(), strict=True):
@@ -201,7 +192,7 @@ class Canvas:
             return
         item = self._next(_ScatterItem)
         item.for_file = self._for_file
-        brush = QBrush(self.style.colour(colour, opacity))
+        brush = QBrush(self.style.colour(colour, alpha))
         item.setData(x[drawn], y[drawn], symbol=code, size=size, pen=NO_PEN, brush=brush)
 
     def text(

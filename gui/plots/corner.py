@@ -4,10 +4,11 @@ from functools import lru_cache
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap
-from PySide6.QtWidgets import QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from gui.theme.colours import Theme
 from gui.theme.style import theme_in_use
+from gui.widgets.text import Label
 
 SIDE = 22
 
@@ -22,7 +23,8 @@ class CornerButtons:
         self.enlarge.setAutoRaise(True)
         self.enlarge.setIconSize(QSize(14, 14))
         self.enlarge.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Enter on the plot does the same.
-        self._status = QLabel(view)
+        self._status = Label(tone="muted")
+        self._status.setParent(view)
         self._status.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._status.setMargin(3)
         self._status.setAutoFillBackground(True)
@@ -33,10 +35,6 @@ class CornerButtons:
         state = (theme, action, status, enlarged, alone, self._view.width())
         if state == self._state:
             return
-        if self._state[:1] != (theme,):
-            palette = theme.palette()
-            palette.setColor(palette.ColorRole.WindowText, theme.colour("muted"))
-            self._status.setPalette(palette)
         self._state = state
         tip_text = "Back to all plots (Esc)" if enlarged else "Enlarge (double-click, or Enter)"
         self.enlarge.setToolTip(tip_text)

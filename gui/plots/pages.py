@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from engine.pipeline.results import Results
 from engine.present.figures.catalogue import Page
 from engine.present.figures.plot import Plot
-from gui.plots.toolbars import EquationBar, FollowedColumnsBar
+from gui.plots.toolbars import ColumnBar, EquationBar
 from gui.plots.view import PlotContent, PlotView
 from gui.theme.style import theme_in_use
 from gui.widgets.layout import column
@@ -33,10 +33,10 @@ class PlotPage(QWidget):
         self._views: dict[Plot, list[PlotView]] = {}
         self._inputs: dict[Plot, tuple[object, ...]] = {}
         self._grid = _PlotGrid()
-        self._bars: list[FollowedColumnsBar | EquationBar] = []
+        self._bars: list[ColumnBar | EquationBar] = []
         self.setLayout(layout := column(self._grid, spacing=0, stretch=self._grid))
         if page.follows_columns:
-            self._bars.append(picker := FollowedColumnsBar(page.key))
+            self._bars.append(picker := ColumnBar(page.key))
             picker.changes_asked.connect(self.changes_asked)
             layout.insertWidget(0, picker)
         if page.key == "fit":
@@ -85,7 +85,7 @@ class PlotPage(QWidget):
         self._grid.arrange(self._rows(plots))
         for bar in self._bars:
             if not same_subject:
-                bar.clear()
+                bar.hide()
             bar.show_results(results)
 
     def _update(self, plot: Plot, results: Results, same_subject: bool) -> None:
@@ -96,9 +96,8 @@ class PlotPage(QWidget):
         elif outcome.pending and same_subject and old:
             contents = [replace(each, stale=True, partial=False) for each in old]
         else:
-            contents = [
-                PlotContent(stale=outcome.pending, message=outcome.message or self._pending_message)
-            ]
+            message = outcome.message or self._pending_message
+            contents = [PlotContent(stale=outcome.pending, message=message)]
         self._set_view_count(plot, len(contents))
         for view, each in zip(self._views[plot], contents, strict=True):
             view.display(each)

@@ -97,5 +97,5 @@ class PlotStyle:
 
 @lru_cache(maxsize=16)
 def plot_style(theme: Theme, pixels: int, hinted: bool = True) -> PlotStyle:
-    """Hinted letters are crisper on screen, but their widths do not scale."""
+    """A cached style. Hinted fonts are crisper on screen, but their widths do not scale."""
     return PlotStyle(theme, pixels, hinted)

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QResizeEvent
 
-from engine.analyses.final import FinalModel
 from engine.pipeline.results import Results
+from engine.present.equation import equation_text
 from engine.present.figures.plots.fan import fan_column
 from gui.widgets.controls import Button, Choice
 from gui.widgets.layout import Box, row
@@ -17,7 +17,7 @@ MOST_TERMS = 40
 LINES = 1.75  # The equation is cut to this many lines. Its tooltip has the rest.
 
 
-class FollowedColumnsBar(Box):
+class ColumnBar(Box):
     changes_asked = Signal(dict)
 
     def __init__(self, page: str) -> None:
@@ -30,9 +30,6 @@ class FollowedColumnsBar(Box):
         for at, choice in enumerate(self.choices):
             choice.setFixedWidth(190)
             choice.chosen.connect(partial(self._choose, at))
-        self.clear()
-
-    def clear(self) -> None:
         self.hide()
 
     def show_results(self, results: Results) -> None:
@@ -63,29 +60,22 @@ class EquationBar(Box):
         self.text = Paragraph()
         self.copy = Button("Copy", self._copy, "link")
         self.copy.setToolTip("Copy the whole equation, at full precision")
-        layout = row(
-            Label("Equation", "muted"), self.text, self.copy, spacing=10, stretch=self.text
-        )
+        label = Label("Equation", "muted")
+        layout = row(label, self.text, self.copy, spacing=10, stretch=self.text)
         super().__init__(layout, "", (10, 6))
-        self.clear()
-
-    def clear(self) -> None:
-        self._results: Results | None = None
-        self._final: FinalModel | None = None
+        self._results: Results | None = None  # The equation on show was made from these.
         self._equation = ""
         self.hide()
 
     def show_results(self, results: Results) -> None:
-        from engine.present.equation import equation_text
-
         self.setEnabled(results.final is not None)
-        if "final" in results.pending or results.final is self._final:
+        if "final" in results.pending:
             return
-        self._results, self._final = results, results.final
-        self._equation = equation_text(results, MOST_TERMS)
-        self.text.setToolTip(tooltip(self._equation))
+        if self._results is None or results.final is not self._results.final:
+            self._results, self._equation = results, equation_text(results, MOST_TERMS)
+            self.text.setToolTip(tooltip(self._equation))
+            self._elide()
         self.setVisible(bool(self._equation))
-        self._elide()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._elide()
@@ -98,7 +88,5 @@ class EquationBar(Box):
         self.text.say(text if cut == text else re.sub(r"^(.* [+−] ).*", r"\1…", cut))
 
     def _copy(self) -> None:
-        from engine.present.equation import equation_text
-
         if self._results is not None:
             QGuiApplication.clipboard().setText(equation_text(self._results))

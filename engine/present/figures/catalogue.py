@@ -57,7 +57,7 @@ def figures_of(results: Results) -> list[Figure]:
 
 
 def figure_named(results: Results, key: str) -> Figure:
-    """A plot with several figures numbers their keys, as in `shift-2`."""
+    """The figure with this key. A plot with several numbers them, as in `distribution-2`."""
     for plot in plots_of(results):
         if plot.key != key.partition("-")[0]:
             continue

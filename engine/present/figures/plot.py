@@ -29,7 +29,7 @@ class Plot:
     key: str
     title: str  # This is shown until there is a figure with its own title.
     page: str
-    place: tuple[int, int]  # Its row on the page, and its order within the row.
+    place: tuple[int, int]  # This gives its row on the page, and its order within the row.
     make: Callable[..., Figure | tuple[Figure, ...]]
     applies: Callable[[Results], bool] = lambda results: True  # If not, it is left off its page.
     absent: str = ""  # This is shown if a part that the plot needs does not apply to the study.

@@ -28,7 +28,7 @@ class VerdictBox:
     term: str
     sentence: str
     confidence: str
-    tone: str  # "good", "warning" or "bad".
+    tone: str  # It is "good", "warning" or "bad".
 
 
 @dataclass(frozen=True)

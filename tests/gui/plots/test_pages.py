@@ -18,7 +18,7 @@ from gui.plots.drawing import FigureLayout, draw
 from gui.plots.pages import PlotPage
 from gui.plots.pixel_scale import PixelScale
 from gui.plots.style import plot_style
-from gui.plots.toolbars import EquationBar, FollowedColumnsBar
+from gui.plots.toolbars import ColumnBar, EquationBar
 from gui.theme.colours import LIGHT
 from tests.engine.present.cases import MARKUP, finished
 from tests.gui.driver import pick
@@ -119,7 +119,7 @@ def test_enter_enlarges_a_plot_and_escape_goes_back(show):
 
 def test_choosing_the_other_boxs_column_swaps_the_two(show):
     page = show("fit", finished("binary"))
-    pick(page.findChild(FollowedColumnsBar).choices[0], "weak")
+    pick(page.findChild(ColumnBar).choices[0], "weak")
     (changes,) = page.asked
     page.show_results(finished("binary", **changes))
     figure = page.figures()["regions"].figure
@@ -151,7 +151,7 @@ def test_ticks_lie_on_the_scale_and_are_told_apart():
 
 def test_another_tables_equation_and_columns_do_not_linger(show):
     page = show("fit", finished("binary"))
-    bars = page.findChild(EquationBar), page.findChild(FollowedColumnsBar)
+    bars = page.findChild(EquationBar), page.findChild(ColumnBar)
     assert all(bar.isVisible() for bar in bars)
     page.show_results(look(finished("cubic").study, Store()))
     assert not any(bar.isVisible() for bar in bars)

@@ -1,1 +1,1 @@
-"""One file for each plot. The catalogue finds the `PLOTS` of every module here."""
+"""Each module makes one plot or a few related ones, in `PLOTS`, where the catalogue finds them."""

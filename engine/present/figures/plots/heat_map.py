@@ -48,7 +48,7 @@ def _figure(
     lowest = known.min()
     floor = max(lowest, known.max() * 1e-30, 1e-300) if lowest else 0.02 * known.max() or 1
     highest = max(min(float(np.quantile(known, 0.9)), WORST_SHOWN * floor), 1.1 * floor)
-    # The square root spends the colours on the differences near the best.
+    # The square root below gives more of the colour range to errors near the lowest.
     excess = np.log(np.clip(values, floor, highest) / floor) / np.log(highest / floor)
     label = f"Validation {in_sentence(metric.short)}"
     ends = (f"≥ {number(highest)}", number(lowest))

@@ -55,15 +55,15 @@ def _detect(name: str, sample: bytes) -> str:
         each for each in matches if (each.chaos, each.coherence) == (best.chaos, best.coherence)
     ]
     # “°C” is a valid Chinese character too, but Chinese text has bytes beyond ASCII in pairs.
-    if any(each.encoding == "cp1252" for each in tied) and not re.search(rb"[^\0-\x7f]{2}", sample):
-        return "cp1252"
+    western = not re.search(rb"[\x80-\xff]{2}", sample)
+    tied = [each for each in tied if (each.encoding == "cp1252") == western] or tied
     if len(tied) > 1:
         readings = (f"“{_first_non_ascii_word(str(each))}” in {each.encoding}" for each in tied)
         raise InputError(
             f"{name} is not UTF-8, and has too few letters to tell its encoding: it reads "
             f"{' or '.join(readings)}. Save it as UTF-8, or {CHOOSE_ENCODING}."
         )
-    return best.encoding
+    return tied[0].encoding
 
 
 def _first_non_ascii_word(text: str) -> str:

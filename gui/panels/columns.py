@@ -1,13 +1,7 @@
 """Choosing the columns to predict from, with the reason for each that is left out."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import (
-    QHeaderView,
-    QLineEdit,
-    QMenu,
-    QTreeWidgetItem,
-    QWidgetAction,
-)
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QTreeWidgetItem, QWidgetAction
 
 from engine.pipeline.results import Results
 from engine.study.edits import column_changes
@@ -35,7 +29,8 @@ NEVER_USED = ("target", "split")
 
 
 def unused_columns(results: Results) -> dict[str, str]:
-    """Why each column is not used. Without a selection, as far as the settings tell."""
+    """The reason why each unused column is left out. Until the columns have been selected, only
+    the reasons that follow from the settings are known."""
     if results.selection is not None:
         return results.selection.unused
     columns, table = results.study.columns, results.table
@@ -50,12 +45,13 @@ def unused_columns(results: Results) -> dict[str, str]:
 
 
 class ColumnPicker(Choice):
-    """Looks like any other choice, and opens a list to tick."""
+    """A combo box whose popup is a list of columns with check boxes."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self._table: Table | None = None
+        self._items: dict[str, QTreeWidgetItem] = {}  # By column name.
         self.list = FlatList("Columns", 2)
         self.list.setMinimumSize(400, 280)
         header = self.list.header()
@@ -65,7 +61,7 @@ class ColumnPicker(Choice):
         self.list.itemChanged.connect(self._ticked)
         self._filter = QLineEdit(placeholderText="Find a column")
         self._filter.setAccessibleName("Find a column")
-        self._filter.textChanged.connect(self._narrow)
+        self._filter.textChanged.connect(self._apply_filter)
         buttons = row(
             self._filter,
             Button("All usable", lambda: workspace.change({"features": None, "exclude": ()})),
@@ -95,35 +91,35 @@ class ColumnPicker(Choice):
         with QSignalBlocker(self.list):
             if results.table is not self._table:
                 self._table = results.table
+                self._items.clear()
                 self.list.clear()
                 for each in self._table.columns if self._table else ():
-                    item = QTreeWidgetItem(self.list, [each.name])
+                    item = self._items[each.name] = QTreeWidgetItem(self.list, [each.name])
                     item.setToolTip(0, tooltip(each.name))
                     item.setForeground(1, self.palette().placeholderText())
-                self._narrow()
-            for item in self._items():
-                why = unused.get(item.text(0), "")
+                self._apply_filter()
+            for name, item in self._items.items():
+                why = unused.get(name, "")
                 item.setCheckState(0, Qt.CheckState.Unchecked if why else Qt.CheckState.Checked)
                 item.setText(1, REASONS.get(why, why))
                 item.setDisabled(why in NEVER_USED)
 
-    def _items(self) -> list[QTreeWidgetItem]:
-        root = self.list.invisibleRootItem()
-        return [item for at in range(root.childCount()) if (item := root.child(at)) is not None]
-
-    def _narrow(self) -> None:
+    def _apply_filter(self) -> None:
         wanted = name_key(self._filter.text())
-        for item in self._items():
-            item.setHidden(wanted not in name_key(item.text(0)))
+        for name, item in self._items.items():
+            item.setHidden(wanted not in name_key(name))
 
     def _ticked(self, item: QTreeWidgetItem) -> None:
-        self._use([item.text(0)], item.checkState(0) == Qt.CheckState.Checked)
+        self._use([name for name, each in self._items.items() if each is item], _is_ticked(item))
 
     def _clear(self) -> None:
-        shown = (item for item in self._items() if not item.isHidden())
-        self._use([item.text(0) for item in shown if not item.text(1)], False)
+        listed = (name for name, item in self._items.items() if not item.isHidden())
+        self._use([name for name in listed if _is_ticked(self._items[name])], False)
 
     def _use(self, names: list[str], use: bool) -> None:
-        ticked = (item for item in self._items() if item.checkState(0) == Qt.CheckState.Checked)
-        used = tuple(item.text(0) for item in ticked)
+        used = tuple(name for name, item in self._items.items() if _is_ticked(item))
         self._workspace.change(column_changes(self._workspace.study, used, names, use))
+
+
+def _is_ticked(item: QTreeWidgetItem) -> bool:
+    return item.checkState(0) == Qt.CheckState.Checked

@@ -109,8 +109,8 @@ def test_a_hole_that_a_dead_worker_leaves_is_reported(run, cubic, capsys, monkey
 
 def test_a_study_keeps_its_columns_when_its_refused_table_gets_an_encoding(run, capsys):
     columns = noisy_cubic()
-    path = write_table(Path("t.csv"), {"收入": columns["y"], "x": columns["x"]})
-    run(path, "--target 收入 --only table --out s.fitlens")
+    path = write_table(Path("t.csv"), {"性別": columns["y"], "x": columns["x"]})
+    run(path, "--target 性別 --only table --out s.fitlens")
     path.write_bytes(path.read_text("utf-8").encode("big5"))
     assert "--encoding" in refusal("s.fitlens", capsys)
-    assert run("s.fitlens", "--encoding big5 --only setup")["setup"]["target"] == "收入"
+    assert run("s.fitlens", "--encoding big5 --only setup")["setup"]["target"] == "性別"

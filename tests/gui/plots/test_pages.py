@@ -10,14 +10,15 @@ from PySide6.QtWidgets import QGraphicsSimpleTextItem
 from engine.pipeline.results import look
 from engine.pipeline.store import Store
 from engine.present.equation import equation_text
-from engine.present.figures.figure import Figure, HeatCells, Scale
+from engine.present.figures.catalogue import PAGES
+from engine.present.figures.figure import Figure, HeatMap, Scale
 from engine.runtime.formatting import number
 from gui.plots.canvas import Canvas
-from gui.plots.drawing import Room, draw
-from gui.plots.fit_bars import EquationBar, FollowedColumnsBar
-from gui.plots.pages import PAGES, PlotPage
-from gui.plots.ruler import Ruler
-from gui.plots.style import style_for
+from gui.plots.drawing import FigureLayout, draw
+from gui.plots.pages import PlotPage
+from gui.plots.pixel_scale import PixelScale
+from gui.plots.style import plot_style
+from gui.plots.toolbars import ColumnBar, EquationBar
 from gui.theme.colours import LIGHT
 from tests.engine.present.cases import MARKUP, finished
 from tests.gui.driver import pick
@@ -81,10 +82,10 @@ def test_clicking_a_cell_of_the_heat_map_asks_for_both_settings(show):
 def test_hovering_reads_the_errors_and_shows_names_as_text(show):
     results = finished("cubic")
     view = show("curves", results).views()["complexity"]
-    read = hover(view, at(view, results.point[0]))
-    assert f"Validation: {number(results.evaluation.error('val'))} (" in read
+    text = hover(view, at(view, results.point[0]))
+    assert f"Validation: {number(results.evaluation.error('val'))} (" in text
     view = show("fit", finished("awkward")).views()["confusion"]
-    names = view.shown.figure.y.names
+    names = view.content.figure.y.names
     assert MARKUP in hover(view, at(view, 0, names.index(MARKUP)))
 
 
@@ -118,7 +119,7 @@ def test_enter_enlarges_a_plot_and_escape_goes_back(show):
 
 def test_choosing_the_other_boxs_column_swaps_the_two(show):
     page = show("fit", finished("binary"))
-    pick(page.findChild(FollowedColumnsBar).choices[0], "weak")
+    pick(page.findChild(ColumnBar).choices[0], "weak")
     (changes,) = page.asked
     page.show_results(finished("binary", **changes))
     figure = page.figures()["regions"].figure
@@ -138,17 +139,19 @@ def test_ticks_lie_on_the_scale_and_are_told_apart():
     for _ in range(500):
         low = 10 ** random.uniform(-12, 12)
         values = np.array([low, low * (1 + 10 ** random.uniform(-2, 6))])
-        ruler = Ruler.over(Scale(kind=random.choice(["linear", "log"])), values, (0.03, 0.03))
-        places, texts = zip(*ruler.ticks(int(random.integers(3, 12))), strict=True)
+        axis = PixelScale.covering(
+            Scale(kind=random.choice(["linear", "log"])), values, (0.03, 0.03)
+        )
+        places, texts = zip(*axis.ticks(int(random.integers(3, 12))), strict=True)
         assert len(set(texts)) == len(texts)
-        assert np.abs(ruler.share(places) - 0.5).max() <= 0.5001
+        assert np.abs(axis.fraction(places) - 0.5).max() <= 0.5001
         spelled = [float(text.replace("−", "-").replace(",", "")) for text in texts]
         assert spelled == pytest.approx(places, rel=1e-9, abs=0)
 
 
 def test_another_tables_equation_and_columns_do_not_linger(show):
     page = show("fit", finished("binary"))
-    bars = page.findChild(EquationBar), page.findChild(FollowedColumnsBar)
+    bars = page.findChild(EquationBar), page.findChild(ColumnBar)
     assert all(bar.isVisible() for bar in bars)
     page.show_results(look(finished("cubic").study, Store()))
     assert not any(bar.isVisible() for bar in bars)
@@ -157,13 +160,13 @@ def test_another_tables_equation_and_columns_do_not_linger(show):
 def test_dozens_of_classes_are_all_named_along_both_sides(qapp):
     names = tuple(f"species {at}" for at in range(30))
     scale, counts = Scale("Class", "names", names=names), np.eye(30)
-    cells = HeatCells("Cases", "val", counts, counts, ("none", "all"), whole=True)
+    cells = HeatMap("Cases", "val", counts, counts, ("none", "all"), whole=True)
     canvas = Canvas()
     draw(
         canvas,
-        style_for(LIGHT, 11),
+        plot_style(LIGHT, 11),
         Figure("confusion", "", "", scale, scale, (cells,)),
-        Room(660, 600),
+        FigureLayout(660, 600),
     )
     items = canvas.view.scene().items()
     written = [each.text() for each in items if isinstance(each, QGraphicsSimpleTextItem)]

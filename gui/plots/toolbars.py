@@ -1,4 +1,4 @@
-"""The strips above and below the plots of a fit: the columns to follow, and the equation."""
+"""The bars above and below a page of plots: the choice of columns, and the equation."""
 
 import re
 from functools import partial
@@ -6,18 +6,18 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QResizeEvent
 
-from engine.analyses.final import FinalModel
 from engine.pipeline.results import Results
+from engine.present.equation import equation_text
 from engine.present.figures.plots.fan import fan_column
 from gui.widgets.controls import Button, Choice
 from gui.widgets.layout import Box, row
 from gui.widgets.text import Label, Paragraph, tooltip
 
 MOST_TERMS = 40
-LINES = 1.75  # Of the equation; the rest is in its tooltip.
+LINES = 1.75  # The equation is cut to this many lines. Its tooltip has the rest.
 
 
-class FollowedColumnsBar(Box):
+class ColumnBar(Box):
     changes_asked = Signal(dict)
 
     def __init__(self, page: str) -> None:
@@ -26,20 +26,17 @@ class FollowedColumnsBar(Box):
         self._and = Label("and", "muted")
         first, second = self.choices
         super().__init__(row(Label("Column", "muted"), first, self._and, second, None), "", (10, 4))
-        self._shown: tuple[str, ...] = ()
+        self._columns: tuple[str, ...] = ()
         for at, choice in enumerate(self.choices):
             choice.setFixedWidth(190)
             choice.chosen.connect(partial(self._choose, at))
-        self.forget()
-
-    def forget(self) -> None:
         self.hide()
 
     def show_results(self, results: Results) -> None:
         if results.data is None or results.shown is None:
             return
         names = [feature.name for feature in results.data.features]
-        self._shown = shown = results.shown
+        self._columns = shown = results.shown
         if self._for_fan:
             if results.decomposition is None:
                 return
@@ -53,7 +50,7 @@ class FollowedColumnsBar(Box):
 
     def _choose(self, at: int, name: str) -> None:
         """Choosing the other box's column swaps the two."""
-        shown = [self._shown[at] if each == name else each for each in self._shown]
+        shown = [self._columns[at] if each == name else each for each in self._columns]
         shown[at] = name
         self.changes_asked.emit({"shown": tuple(shown)})
 
@@ -63,41 +60,33 @@ class EquationBar(Box):
         self.text = Paragraph()
         self.copy = Button("Copy", self._copy, "link")
         self.copy.setToolTip("Copy the whole equation, at full precision")
-        layout = row(Label("Equation", "muted"), self.text, self.copy, spacing=10)
-        layout.setStretch(1, 1)
+        label = Label("Equation", "muted")
+        layout = row(label, self.text, self.copy, spacing=10, stretch=self.text)
         super().__init__(layout, "", (10, 6))
-        self.forget()
-
-    def forget(self) -> None:
-        self._results: Results | None = None
-        self._final: FinalModel | None = None
+        self._results: Results | None = None  # The equation on show was made from these.
         self._equation = ""
         self.hide()
 
     def show_results(self, results: Results) -> None:
-        from engine.present.equation import equation_text
-
         self.setEnabled(results.final is not None)
-        if "final" in results.pending or results.final is self._final:
+        if "final" in results.pending:
             return
-        self._results, self._final = results, results.final
-        self._equation = equation_text(results, MOST_TERMS)
-        self.text.setToolTip(tooltip(self._equation))
+        if self._results is None or results.final is not self._results.final:
+            self._results, self._equation = results, equation_text(results, MOST_TERMS)
+            self.text.setToolTip(tooltip(self._equation))
+            self._elide()
         self.setVisible(bool(self._equation))
-        self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit()
+        self._elide()
 
-    def _fit(self) -> None:
-        room = int(LINES * (self.width() - 150))
-        words = self._equation.replace("\n", ";   ")
-        cut = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, room)
-        # After a whole term, since half a coefficient would be a wrong one.
-        self.text.say(words if cut == words else re.sub(r"^(.* [+−] ).*", r"\1…", cut))
+    def _elide(self) -> None:
+        width = int(LINES * (self.width() - 150))
+        text = self._equation.replace("\n", ";   ")
+        cut = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width)
+        # The cut is moved back to the end of a term, since half a coefficient would mislead.
+        self.text.say(text if cut == text else re.sub(r"^(.* [+−] ).*", r"\1…", cut))
 
     def _copy(self) -> None:
-        from engine.present.equation import equation_text
-
         if self._results is not None:
             QGuiApplication.clipboard().setText(equation_text(self._results))

@@ -60,10 +60,10 @@ def test_letters_far_into_a_file_tell_its_encoding(read):
     assert read(content.encode("cp1252")).column("city").levels == ("Rome", "Zürich")
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("浓度,成绩", "gbk"), ("性別", "big5")])
+@pytest.mark.parametrize(("name", "encoding"), [("面积", "gbk"), ("測項", "big5")])
 def test_letters_that_fit_several_encodings_are_shown_for_the_user_to_choose(read, name, encoding):
     content = (f"{name},x\r\n" + "1.5,2\r\n" * 20).encode(encoding)
-    with pytest.raises(InputError, match=f"“{name[:2]}” in .*{REMEDY}"):
+    with pytest.raises(InputError, match=f"“{name}” in .*{REMEDY}"):
         read(content)
     assert names_of(read(content, encoding=encoding)) == f"{name},x"
 

@@ -10,6 +10,7 @@ from math import prod, sqrt
 
 import numpy as np
 
+from engine.models.numerics import softmax
 from engine.runtime.arrays import Floats
 
 # How much of their past the means of the gradient and of its square keep.
@@ -51,8 +52,7 @@ class Networks:
 
             expit(outputs, out=outputs)
         elif self.classes:
-            outputs = np.exp(outputs - outputs.max(axis=-1, keepdims=True))
-            outputs /= outputs.sum(axis=-1, keepdims=True)
+            softmax(outputs, out=outputs)
         return hidden, outputs
 
     def predict(self, x: Floats) -> Floats:

@@ -4,7 +4,7 @@ The kernel is exp(−d² / (2 · width²)), where d² is the squared distance be
 divided by the number of columns. The objective is the polynomial's: mean loss plus λ‖w‖².
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from copy import deepcopy
 from functools import partial
 
@@ -13,6 +13,7 @@ import numpy as np
 from engine.data.dataset import Dataset
 from engine.models.family import Axis, Family, Point, Script
 from engine.models.method import Method, Predictor, predictor_of, script_of, step_source
+from engine.models.numerics import slices
 from engine.models.pooled import learner_of
 from engine.runtime.arrays import Floats
 from engine.study.schema import Fitting
@@ -54,7 +55,7 @@ class Kernel(Method):
             return partial(_predict, expand, partial(_linear, weights, np.zeros(len(points))))
         landmarks = min(self.landmarks, len(x))
         nystroem = Nystroem(gamma=gamma, n_components=landmarks, random_state=self.seed).fit(x)
-        terms = np.concatenate([nystroem.transform(block) for block in _blocks(x)])
+        terms = np.concatenate([nystroem.transform(x[at]) for at in slices(len(x), BLOCK_ROWS)])
         if self.data.classes:
             return partial(_predict, nystroem.transform, _logistic(terms, y, alphas))
         means = terms.mean(axis=0)
@@ -115,16 +116,13 @@ def _logistic(terms: Floats, y: Floats, alphas: Sequence[float]) -> Predictor:
     return predictor_of(fitted[alpha] for alpha in alphas)
 
 
-def _blocks(x: Floats) -> Iterator[Floats]:
-    return (x[start : start + BLOCK_ROWS] for start in range(0, len(x), BLOCK_ROWS))
-
-
 def _linear(weights: Floats, intercepts: Floats, terms: Floats) -> Floats:
     return weights @ terms.T + intercepts[:, None]
 
 
 def _predict(expand: Callable[[Floats], Floats], predictor: Predictor, x: Floats) -> Floats:
-    return np.concatenate([list(predictor(expand(block))) for block in _blocks(x)], axis=1)
+    parts = slices(len(x), BLOCK_ROWS)
+    return np.concatenate([list(predictor(expand(x[part]))) for part in parts], axis=1)
 
 
 def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:

@@ -11,11 +11,12 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.models import l1_solver
+from engine.models.design.axes import DEFAULT_TERMS, check_point, degree_axis, lambda_axis
+from engine.models.design.script import design_script
+from engine.models.design.terms import Design
 from engine.models.family import Axis, Family, Point, Script, Term
 from engine.models.method import Method, Predictor, script_of, step_source
-from engine.models.polynomial.axes import DEFAULT_TERMS, check_point, degree_axis, lambda_axis
-from engine.models.polynomial.design import Design, chunks
-from engine.models.polynomial.script import design_script
+from engine.models.numerics import chunks, softmax
 from engine.models.pooled import learner_of
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
@@ -50,7 +51,7 @@ class Equations:
     classifies: bool
 
     def __call__(self, x: Floats) -> Floats:
-        from scipy.special import log_expit, softmax
+        from scipy.special import log_expit
 
         parts = chunks(len(x), self.design.width())
         sums = np.concatenate([self.design.terms(x[part]) @ self.weights for part in parts], axis=1)
@@ -59,8 +60,8 @@ class Equations:
             return sums[..., 0]
         if sums.shape[-1] == 1:
             sums = np.concatenate([-sums, sums], axis=-1)
-        probabilities: Floats = softmax(log_expit(sums), axis=-1)
-        return probabilities
+        # Each class has its own sigmoid, and this scales them to add up to 1.
+        return softmax(log_expit(sums))
 
 
 class Lasso(Method):
@@ -92,7 +93,7 @@ class Lasso(Method):
 
     def script(self, point: Point) -> Script:
         degree, penalty = point
-        columns = design_script(self.data, int(degree), self.fitting.interactions)
+        columns = design_script(self.data.features, int(degree), self.fitting.interactions)
         distinct = Script(DISTINCT_TERMS.imports, "DistinctTerms()")
         model = self.pipeline_script(distinct, self._solver_source(penalty), columns=columns)
         return Script(model.imports, f"{DISTINCT_TERMS.code}\n\n{model.code}")
@@ -176,7 +177,7 @@ def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
         terms = min(terms, CLASSIFIER_CELLS // rows)
         # With less, the weights of classes that can be told apart are barely determined.
         default = [each for each in LAMBDAS if each * rows >= 0.1]
-    lambdas = lambda_axis(fitting, tuple(default))
+    lambdas = lambda_axis(fitting, default)
     _check_lambda(min(lambdas.values))
     return degree_axis(data, fitting, terms), replace(lambdas, low=LEAST_LAMBDA)
 

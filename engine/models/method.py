@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.models.encoding import Encoding, encoding_script
+from engine.models.design.encoding import Encoding
+from engine.models.design.script import encoding_script
 from engine.models.family import Axis, Point, Script, Term
 from engine.runtime.arrays import Floats
 from engine.study.schema import Fitting

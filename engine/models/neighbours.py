@@ -8,6 +8,7 @@ import numpy as np
 from engine.data.dataset import Dataset
 from engine.models.family import Axis, Family, Point, Script
 from engine.models.method import Method, Predictor, count_axis, script_of
+from engine.models.numerics import slices
 from engine.models.pooled import learner_of
 from engine.runtime.arrays import Floats, Mask
 from engine.study.schema import Fitting
@@ -47,9 +48,8 @@ def _predict(x: Floats, y: Floats, counts: list[int], classes: int, query: Float
     reach = min(max(counts) + 1, len(x))
     values = np.eye(classes)[y.astype(np.intp)] if classes else y
     predicted = np.empty((len(counts), len(query), *values.shape[1:]))
-    step = max(1, BLOCK_CELLS // (reach * max(classes, 1)))
-    for start in range(0, len(query), step):
-        block = query[start : start + step]
+    for part in slices(len(query), max(1, BLOCK_CELLS // (reach * max(classes, 1)))):
+        block = query[part]
         distances, nearest = search.kneighbors(block, reach)
         squared, targets = np.square(distances), y[nearest]
         rounding = TIE * (np.square(block).sum(axis=1) + squared[:, -1] + 1)
@@ -58,7 +58,7 @@ def _predict(x: Floats, y: Floats, counts: list[int], classes: int, query: Float
             total = sums[:, count - 1].copy()
             if count < reach and (tied := _tied(squared, targets, rounding, count)).any():
                 total[tied] = values[tree.kneighbors(block[tied], count, False)].sum(axis=1)
-            predicted[at, start : start + step] = total / count
+            predicted[at, part] = total / count
     return predicted
 
 

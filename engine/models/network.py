@@ -13,12 +13,7 @@ import numpy as np
 from engine.data.dataset import Dataset
 from engine.models.adam import Networks, adam_epochs
 from engine.models.family import Axis, Family, Point, Script
-from engine.models.method import (
-    IterativeMethod,
-    Predictor,
-    count_axis,
-    script_of,
-)
+from engine.models.method import IterativeMethod, Predictor, count_axis, script_of
 from engine.models.pooled import learner_of
 from engine.runtime.arrays import Floats
 from engine.study.schema import Fitting

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from engine.data.metrics import Metric, class_shares
 from engine.data.sets import SetName
-from engine.models.encoding import moments
+from engine.models.design.encoding import moments
 from engine.models.family import Point, Term
 from engine.models.method import IterativeMethod, Method, Predictor
 from engine.runtime.arrays import Floats, Index

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from engine.data.dataset import Dataset
+from engine.models.design.encoding import median_of
 from engine.models.family import Term
-from engine.models.polynomial.design import median_of
 from engine.pipeline.results import Results
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.formatting import counted

@@ -15,8 +15,8 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from engine.data.dataset import Dataset, Feature
 from engine.data.metrics import METRICS
+from engine.models.polynomial.axes import LOGISTIC_LAMBDAS
 from engine.models.polynomial.logistic import LogisticLearner
-from engine.models.polynomial.logistic_axes import LAMBDAS
 from engine.runtime import workers
 from engine.runtime.jobs import Progress, finish
 from engine.splits.plan import Fit
@@ -47,7 +47,7 @@ def problem(rows, columns, classes, repeats):
 
 def ours(data, fits, degrees):
     """(degrees, λ) validation errors. It scores the training rows too, as the window needs."""
-    points = [(degree, penalty) for degree in degrees for penalty in LAMBDAS]
+    points = [(degree, penalty) for degree in degrees for penalty in LOGISTIC_LAMBDAS]
     errors = np.zeros(len(points))
 
     def job():
@@ -68,7 +68,7 @@ def terms(degree):
 
 
 def folds_and_strengths(fits):
-    strengths = [1 / (2 * fits[0].size("train") * penalty) for penalty in LAMBDAS]
+    strengths = [1 / (2 * fits[0].size("train") * penalty) for penalty in LOGISTIC_LAMBDAS]
     return [(fit.rows("train"), fit.rows("val")) for fit in fits], strengths
 
 

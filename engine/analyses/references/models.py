@@ -16,7 +16,7 @@ from engine.data.dataset import Dataset, Feature
 from engine.data.metrics import METRICS, Metric
 from engine.data.sets import SetName
 from engine.models import family_named
-from engine.models.encoding import Encoding
+from engine.models.design.encoding import Encoding
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted

@@ -1,82 +1,50 @@
-"""The degree and λ axes, and the limit on terms."""
+"""The polynomial's grid of degree and λ, and the further limits on a classifier's size."""
 
-import numpy as np
+from dataclasses import replace
 
 from engine.data.dataset import Dataset
+from engine.models.design.axes import check_point, degree_axis, lambda_axis, term_counts
 from engine.models.family import Axis, Point
-from engine.models.polynomial.design import (
-    category_columns,
-    level_codes,
-    most_levels,
-    numeric_columns,
-)
-from engine.models.polynomial.monomials import monomial_count
 from engine.runtime.errors import InputError
-from engine.runtime.formatting import counted
 from engine.study.schema import Fitting
-
-TERM_LIMIT = 2000  # Degree 1 is always allowed.
-HIGHEST_DEGREE = 30
-DEFAULT_DEGREE, DEFAULT_TERMS = 10, 500
 
 # Half decades where the curve bends, and whole ones at the ends.
 LAMBDAS = (
     *(1000.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01),
     *(3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 1e-7, 1e-8),
 )
+# Every logistic model is found by iteration, so that grid is smaller.
+LOGISTIC_LAMBDAS = (10.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5, 1e-6)
+# Separable classes have no optimum at λ = 0, so a classifier's λ is raised to this.
+LEAST_LOGISTIC_LAMBDA = 1e-10
+# For the default degrees: the weights of one model, and its training rows times their square.
+DEFAULT_WEIGHTS, DEFAULT_WORK = 300, 1e9
+MOST_WORK_UNASKED = 5e10  # Past this, even degree 2 waits until it is asked for.
+MOST_CELLS = 250_000_000  # A fit holds all of its training rows' terms.
 
 
-def term_counts(data: Dataset, fitting: Fitting) -> list[int]:
-    """The most terms that a fit can have at each degree, from degree 0 to the highest."""
-    most, levels = most_levels(data.features), 0
-    known = ~np.isnan(data.y)
-    for at in category_columns(data.features):
-        codes = level_codes(data.x[known, at], data.features[at])
-        seen = int(np.count_nonzero(np.bincount(codes)))
-        levels += min(seen, most or seen)
-    columns = len(numeric_columns(data.features))
-    return [
-        levels + monomial_count(columns, degree, fitting.interactions)
-        for degree in range(HIGHEST_DEGREE + 1)
-    ]
+def polynomial_axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
+    if not data.classes:
+        return degree_axis(data, fitting), lambda_axis(fitting, LAMBDAS)
+    equations = len(data.classes) - 1
+    weights = min(DEFAULT_WEIGHTS, (DEFAULT_WORK / rows) ** 0.5)
+    degrees = degree_axis(data, fitting, int(weights / equations))
+    terms = term_counts(data, fitting)[2]
+    costly = rows * terms**2 * equations > MOST_WORK_UNASKED or len(data.y) * terms > MOST_CELLS
+    if costly and fitting.max_degree is None:
+        degrees = replace(degrees, values=(1.0,), start=1.0)
+    check_polynomial(data, fitting, (degrees.values[-1], 0))
+    return degrees, lambda_axis(fitting, LOGISTIC_LAMBDAS)
 
 
-def _highest_degree(counts: list[int], terms: int) -> int:
-    """Without a numeric column every degree is the same model, so that is 1."""
-    if counts[1] == counts[0]:
-        return 1
-    return max([1, *(degree for degree, count in enumerate(counts) if count <= terms)])
-
-
-def _check_degree(counts: list[int], degree: float, fitting: Fitting) -> None:
-    if degree != int(degree) or not 1 <= degree <= HIGHEST_DEGREE:
+def check_polynomial(data: Dataset, fitting: Fitting, point: Point) -> None:
+    check_point(data, fitting, point)
+    if not data.classes:
+        return
+    counts, rows = term_counts(data, fitting), len(data.y)
+    terms = counts[int(point[0])]
+    if terms > max(counts[1], MOST_CELLS // rows):
         raise InputError(
-            f"The degree cannot be {degree:g}. Give a whole number from 1 to {HIGHEST_DEGREE}."
+            f"Degree {point[0]:g} needs {terms:,} terms, and a classifier on {rows:,} rows takes "
+            f"at most {MOST_CELLS // rows:,}. Choose a lower degree or use fewer columns."
         )
-    if counts[int(degree)] > max(TERM_LIMIT, counts[1]):
-        apart = ", turn interactions off" if fitting.interactions else ""
-        raise InputError(
-            f"Degree {degree:g} needs {counted(counts[int(degree)], 'term')}, and the limit is "
-            f"{TERM_LIMIT:,}. Choose degree {_highest_degree(counts, TERM_LIMIT)} at most{apart} "
-            "or use fewer columns."
-        )
-
-
-def check_point(data: Dataset, fitting: Fitting, point: Point) -> None:
-    _check_degree(term_counts(data, fitting), point[0], fitting)
-
-
-def degree_axis(data: Dataset, fitting: Fitting, terms: int = DEFAULT_TERMS) -> Axis:
-    """By default up to degree 10 or `terms` terms, and to degree 2 where the limit allows."""
-    counts = term_counts(data, fitting)
-    allowed = _highest_degree(counts, TERM_LIMIT)
-    top = fitting.max_degree or min(max(_highest_degree(counts, terms), 2), DEFAULT_DEGREE, allowed)
-    _check_degree(counts, top, fitting)
-    values = tuple(float(degree) for degree in range(1, top + 1))
-    return Axis("degree", "Degree", values, float(min(2, top)), 1, max(top, allowed), whole=True)
-
-
-def lambda_axis(fitting: Fitting, default: tuple[float, ...] = LAMBDAS) -> Axis:
-    values = tuple(sorted({float(each) for each in fitting.lambdas or default}, reverse=True))
-    start = min(values, key=lambda each: abs(np.log10(each + 1e-300) + 3))
-    return Axis("lambda", "λ", values, start, 0, 1e300, log=True)

@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from engine.models.polynomial.monomials import Monomials
+from engine.models.design.monomials import Monomials
 from engine.runtime.arrays import Floats, Index
 
 

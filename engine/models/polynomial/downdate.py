@@ -138,7 +138,7 @@ def _axes_of(standardised: Floats, factor: Floats, pool: Batch) -> _Axes:
 
 def _units_of(sums: Sums, pool: Batch, rows: Index) -> _Units:
     basis, total = sums.basis, int(pool.rows[0])
-    first, left = TERMS + basis.coding.levels, total - rows.shape[1]
+    first, left = TERMS + basis.encoder.levels, total - rows.shape[1]
     u = sums.rows(rows.ravel(), basis.standardised(pool.medians[0])).T.reshape(*rows.shape, -1)
     gram = pool.means["train"][0] * total
     mean = (gram[ONE] - u.sum(axis=1)) / left
@@ -218,7 +218,7 @@ def _weights(
     tolerated = np.maximum(allowed[freest], DRIFT**2 * missed[:, freest])
     good = (ROUNDING * axes.noise) ** 2 * push <= tolerated
 
-    first, lower = 1 + sums.basis.coding.levels, sums.basis.monomials.count(degree - 1)
+    first, lower = 1 + sums.basis.encoder.levels, sums.basis.monomials.count(degree - 1)
     fits, models = np.flatnonzero(good), np.flatnonzero(penalties)
     live, step = units.only(fits), found[np.ix_(fits, models)]
     last = np.zeros_like(missed)

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.models.polynomial.design import Design, chunks
+from engine.models.design.terms import Design
+from engine.models.numerics import EPSILON, chunks
 from engine.models.polynomial.solution import Wanted
 from engine.models.polynomial.spectrum import responses
 from engine.runtime.arrays import Floats
 from engine.runtime.jobs import BUSY, Job
 
-EPSILON = float(np.finfo(np.float64).eps)
 LEAST_SINGULAR = 1e-13
 # numpy's QR holds the GIL, which the window notices past this many terms.
 WIDEST_FOR_NUMPY = 600

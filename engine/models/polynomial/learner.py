@@ -8,12 +8,12 @@ import numpy as np
 from engine.data.dataset import Dataset
 from engine.data.metrics import METRICS, Metric
 from engine.data.sets import SetName
+from engine.models.design.axes import term_counts
 from engine.models.family import Errors, History, Point, Predictions
-from engine.models.polynomial.axes import term_counts
+from engine.models.numerics import rows_of
 from engine.models.polynomial.solution import CLOSED_FORM, Polynomial, Solved, Wanted
 from engine.models.polynomial.solver import Solver, Stream
 from engine.models.polynomial.store import Store
-from engine.models.polynomial.survey import rows_of
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job, Progress
 from engine.splits.plan import Fit, LeaveOneOut

@@ -5,7 +5,7 @@ from collections.abc import Generator, Sequence
 import numpy as np
 
 from engine.data.sets import SetName
-from engine.models.polynomial.design import numeric_columns
+from engine.models.design.encoding import numeric_columns
 from engine.models.polynomial.downdate import downdate, worth_downdating
 from engine.models.polynomial.normal import Batch, batches_of
 from engine.models.polynomial.packing import ONE

@@ -15,11 +15,8 @@ import numpy as np
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
 from engine.data.sets import SetName
-from engine.models.family import Errors, History, Point, Predictions, Script
-from engine.models.polynomial.logistic_descent import descent_source
+from engine.models.family import Errors, History, Point, Predictions
 from engine.models.polynomial.logistic_models import LogisticModel, Logistics, Trainer
-from engine.models.polynomial.logistic_solver import LEAST_LAMBDA
-from engine.models.polynomial.script import with_design
 from engine.runtime import workers
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
@@ -164,20 +161,3 @@ class LogisticLearner:
             self._kept.update((key, (path, at)) for at, key in enumerate(keys))
             self.nbytes += path.weights.nbytes + 2 * path.design.term_mean.nbytes
             self.nbytes += SOLUTION_BYTES * len(keys)
-
-
-def logistic_script(data: Dataset, fitting: Fitting, seed: int, point: Point) -> Script:
-    degree, penalty = point
-    if fitting.stop_at:
-        return with_design(
-            data, fitting, degree, "Descent()", descent_source(penalty, fitting, seed)
-        )
-    code = (
-        "def make_logistic(rows):\n"
-        f"    penalty = {max(penalty, LEAST_LAMBDA)!r}\n"
-        "    return LogisticRegression(\n"
-        '        C=1 / (2 * rows * penalty), solver="newton-cholesky", tol=1e-14, max_iter=1000\n'
-        "    )\n"
-    )
-    needs = Script(("from sklearn.linear_model import LogisticRegression",), code)
-    return with_design(data, fitting, degree, "make_logistic(rows)", needs)

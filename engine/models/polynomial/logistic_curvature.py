@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.models.numerics import slices
 from engine.models.polynomial.logistic_loss import Loss, contrasts
 from engine.runtime.arrays import Floats
 
@@ -19,8 +20,7 @@ def _gram(terms: Floats, weights: Floats, precision: type[np.floating]) -> Float
     gram = np.zeros((len(terms), len(terms)))
     # Lighter rows add nothing, and subnormal products are slow.
     roots = np.sqrt(weights / len(weights), where=weights > 1e-18, out=np.zeros_like(weights))
-    for start in range(0, len(weights), CHUNK_ROWS):
-        part = slice(start, start + CHUNK_ROWS)
+    for part in slices(len(weights), CHUNK_ROWS):
         scaled = np.multiply(terms[:, part], roots[part], dtype=precision)
         gram += scaled @ scaled.T
     return gram

@@ -30,15 +30,6 @@ def class_scores(sums: Floats) -> Floats:
     return basis * sums if len(basis) == 2 else basis @ sums
 
 
-def softmax(scores: Floats) -> Floats:
-    """Of (..., classes, rows), in place."""
-    with np.errstate(invalid="ignore"):
-        scores -= scores.max(axis=-2, keepdims=True)
-    np.exp(scores, out=scores)
-    scores /= scores.sum(axis=-2, keepdims=True)
-    return scores
-
-
 @dataclass(frozen=True, eq=False)
 class Loss:
     """The mean log loss. `terms` is (1 + terms, rows), ones first; `labels` count from 0."""

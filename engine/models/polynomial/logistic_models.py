@@ -8,11 +8,11 @@ import numpy as np
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric, class_shares
 from engine.data.sets import SetName
+from engine.models.design.terms import Design
 from engine.models.family import Point, Term
-from engine.models.polynomial.design import Design, chunks
-from engine.models.polynomial.logistic_descent import descend, learning_rate
-from engine.models.polynomial.logistic_loss import Loss, class_scores, contrasts, softmax
-from engine.models.polynomial.logistic_solver import solve_path
+from engine.models.numerics import chunks, softmax
+from engine.models.polynomial.logistic_loss import Loss, class_scores, contrasts
+from engine.models.polynomial.logistic_solver import descend, learning_rate, solve_path
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job, finish
 from engine.splits.plan import Fit
@@ -62,7 +62,7 @@ class Logistics:
             sums = flat[:, 1:] @ self.design.terms(x).T
             sums += flat[:, :1]
             scores = class_scores(sums.reshape(models, equations, len(x)))
-        found = softmax(scores)
+        found = softmax(scores, axis=1, out=scores)
         if len(self.seen) < len(self.classes):
             found, known = np.repeat(0 * found[:, :1], len(self.classes), axis=1), found
             found[:, self.seen] = known

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.models.numerics import softmax
+from engine.models.polynomial.axes import LEAST_LOGISTIC_LAMBDA
 from engine.models.polynomial.logistic_curvature import Curvature, steps_per_curvature
-from engine.models.polynomial.logistic_loss import Loss
+from engine.models.polynomial.logistic_loss import Loss, class_scores, contrasts
 from engine.runtime.arrays import Floats
+from engine.study.schema import Fitting
 
-# Classes that can be separated have no optimum at λ = 0, so less than this counts as this.
-LEAST_LAMBDA = 1e-10
 LAST_STEP, ROUGH_STEP = 1e-7, 3e-2  # In the weights of standardised terms.
 MOST_STEPS = 2000
 MEMORY = 30
@@ -31,7 +32,7 @@ def solve_path(loss: Loss, lambdas: Sequence[float]) -> Floats:
             Loss(np.vstack([loss.terms[:1], narrow]), loss.labels, loss.classes), lambdas
         )
         return np.concatenate([found[..., :1], found[..., 1:] @ span.T], axis=-1)
-    wanted = [max(each, LEAST_LAMBDA) for each in lambdas]
+    wanted = [max(each, LEAST_LOGISTIC_LAMBDA) for each in lambdas]
     solver, solved = _Solver(loss, min(wanted)), {}
     for penalty in _route(wanted):
         # Rounding in the gradient moves the step by about 1e-16 / λ.
@@ -138,3 +139,37 @@ def _direction(
     for moved, change, bend in pairs:
         step += (shares.pop() - change @ step / bend) * moved
     return step
+
+
+def learning_rate(loss: Loss, penalty: float, fitting: Fitting) -> float:
+    """By default one over the most that the objective can curve, so no full step overshoots."""
+    if fitting.learning_rate:
+        return fitting.learning_rate
+    steepest = np.linalg.eigvalsh(loss.terms @ loss.terms.T)[-1] / len(loss.labels)
+    return float(1 / (steepest / (4 if loss.classes == 2 else 2) + 2 * penalty))
+
+
+def descend(
+    loss: Loss, penalty: float, fitting: Fitting, seed: int, epochs: Sequence[int]
+) -> Floats:
+    """(epochs, equations, 1 + terms): the weights after each of these rising numbers of passes,
+    from those that predict the class shares."""
+    rate, rows = learning_rate(loss, penalty, fitting), len(loss.labels)
+    size = min(fitting.batch_size or rows, rows)
+    basis = contrasts(loss.classes)
+    truth = np.eye(loss.classes)[:, loss.labels]
+    weights, random, kept = loss.guess(), np.random.default_rng(seed), []
+    shrink = np.append(1, np.full(len(loss.terms) - 1, 1 - 2 * rate * penalty))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for count in np.diff(epochs, prepend=0):
+            for _ in range(count):
+                order = random.permutation(rows) if size < rows else None
+                for start in range(0, rows, size):
+                    batch = slice(None) if order is None else order[start : start + size]
+                    terms = loss.terms[:, batch]
+                    scores = class_scores(weights @ terms)
+                    misses = softmax(scores, axis=0, out=scores) - truth[:, batch]
+                    gradient = (basis.T @ misses) @ terms.T
+                    weights = weights * shrink - rate / terms.shape[1] * gradient
+            kept.append(weights)
+    return np.array(kept)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from engine.models.polynomial.design import CHUNK_CELLS, Design, chunks
+from engine.models.design.terms import Design
+from engine.models.numerics import CHUNK_CELLS, chunks
 from engine.models.polynomial.solution import Wanted
 from engine.models.polynomial.spectrum import learning_rates
 from engine.runtime.arrays import Floats

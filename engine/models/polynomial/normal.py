@@ -11,8 +11,9 @@ from functools import lru_cache
 import numpy as np
 
 from engine.data.sets import SetName
+from engine.models.design.terms import LEAST_SPREAD
+from engine.models.numerics import slices
 from engine.models.polynomial.binary import even_powers
-from engine.models.polynomial.design import LEAST_SPREAD
 from engine.models.polynomial.packing import ONE, TARGET, TERMS
 from engine.models.polynomial.solution import Solved, Wanted
 from engine.models.polynomial.sums import Sums
@@ -53,7 +54,7 @@ class Batch:
 def batches_of(fits: Index, sums: Sums) -> list[Index]:
     """Runs of fits that are small enough to solve together."""
     most = max(1, BATCH_CELLS // (sums.packing.width * (sums.packing.width + 200)))
-    return [fits[start : start + most] for start in range(0, len(fits), most)]
+    return [fits[part] for part in slices(len(fits), most)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,7 @@ def _binary_pairs(sums: Sums, medians: Floats, mean: Floats) -> dict[int, Floats
 
 def normal_equations(sums: Sums, batch: Batch) -> Normal:
     basis, means, size = sums.basis, batch.means["train"], batch.size("train")
-    first, columns = TERMS + basis.coding.levels, len(basis.centre)
+    first, columns = TERMS + basis.encoder.levels, len(basis.centre)
     # A shift of the columns adds only lower degrees to each monomial.
     lower = basis.monomials.count(basis.monomials.degree - 1)
     low = first + lower if lower else TERMS
@@ -116,7 +117,7 @@ def normal_equations(sums: Sums, batch: Batch) -> Normal:
     covariance *= gain[:, None, :]
     np.einsum("fii->fi", covariance)[:] = 1
     # A column's levels add up to a constant. No weight lies that way, so the gap can be closed.
-    for run in basis.coding.runs:
+    for run in basis.encoder.level_slices:
         along = spread[:, TERMS:][:, run]
         along = along / np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-300)
         covariance[:, run, run] += along[:, :, None] * along[:, None, :]

@@ -11,7 +11,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.models.polynomial.monomials import Monomials
+from engine.models.design.monomials import Monomials
+from engine.models.numerics import slices
 from engine.runtime.arrays import Floats, Index
 
 TARGET, ONE, TERMS = 0, 1, 2  # Places in u.
@@ -55,10 +56,8 @@ def packing_of(levels: int, monomials: Monomials) -> Packing:
     first = np.array([each[0][0] for each in monomials.powers])
     last = np.array([each[-1][0] for each in monomials.powers])
     top = monomials.count(monomials.degree - 1)
-    run = max(SMALL_PRODUCT // side, side)
-    products: list[tuple[Index | slice, slice]] = [
-        (slice(start, start + run), slice(side)) for start in range(0, width, run)
-    ]
+    strips = slices(width, max(SMALL_PRODUCT // side, side))
+    products: list[tuple[Index | slice, slice]] = [(strip, slice(side)) for strip in strips]
     made, made_at = [keys], [np.arange(side, width) * side + ONE]
     size = side * width
     for column in range(monomials.columns):

@@ -1,65 +1,12 @@
-"""The design and the regression as scikit-learn source, for the exported script."""
+"""The polynomial as scikit-learn source, for the exported script."""
 
 from engine.data.dataset import Dataset
+from engine.models.design.script import design_script
 from engine.models.family import Point, Script
-from engine.models.polynomial.design import category_columns, most_levels, numeric_columns
+from engine.models.polynomial.axes import LEAST_LOGISTIC_LAMBDA
 from engine.models.polynomial.factored import LEAST_SINGULAR
 from engine.models.polynomial.spectrum import DEFAULT_RATE
 from engine.study.schema import Fitting
-
-
-def design_script(data: Dataset, degree: int, interactions: bool) -> Script:
-    """Defines `make_terms()`, the transformer that does what `Design` does."""
-    imports = [
-        "from sklearn.compose import make_column_transformer",
-        "from sklearn.pipeline import make_pipeline",
-        "from sklearn.preprocessing import StandardScaler",
-    ]
-    lines, parts = ["def make_terms():"], []
-    if category_columns(data.features):
-        most = most_levels(data.features)
-        pooled = f", max_categories={most}" if most else ""
-        imports.append("from sklearn.preprocessing import OneHotEncoder")
-        lines.append(
-            f'    levels = OneHotEncoder(handle_unknown="ignore", sparse_output=False{pooled})'
-        )
-        parts.append("(levels, CATEGORY)")
-    if numeric := numeric_columns(data.features):
-        imports.append("from sklearn.impute import SimpleImputer")
-        steps = ['SimpleImputer(strategy="median", keep_empty_features=True),', "StandardScaler(),"]
-        if degree > 1 and interactions:
-            if len(numeric) > 1:
-                imports.append("from sklearn.feature_selection import VarianceThreshold")
-                steps.insert(1, "VarianceThreshold(),  # A constant column adds no terms.")
-            imports.append("from sklearn.preprocessing import PolynomialFeatures")
-            steps.append(f"PolynomialFeatures({degree}, include_bias=False),")
-        elif degree > 1:
-            imports += [
-                "import numpy as np",
-                "from sklearn.preprocessing import FunctionTransformer",
-            ]
-            powers = f"np.hstack([z**power for power in range(1, {degree + 1})])"
-            steps.append(f"FunctionTransformer(lambda z: {powers}),")
-        lines += ["    numbers = make_pipeline(", *(f"        {step}" for step in steps), "    )"]
-        parts.append("(numbers, NUMERIC)")
-    lines += [
-        f"    columns = make_column_transformer({', '.join(parts)})",
-        "    return make_pipeline(columns, StandardScaler())",
-    ]
-    return Script(tuple(imports), "\n".join(lines) + "\n")
-
-
-def with_design(
-    data: Dataset, fitting: Fitting, degree: float, estimator: str, needs: Script
-) -> Script:
-    """The design followed by `estimator`, an expression that may use `rows` and `needs`."""
-    design = design_script(data, int(degree), fitting.interactions)
-    model = f"def make_model(rows):\n    return make_pipeline(make_terms(), {estimator})\n"
-    return Script(
-        tuple(dict.fromkeys(design.imports + needs.imports)),
-        "\n\n".join(filter(None, [design.code, needs.code, model])),
-    )
-
 
 DESCENT = '''\
 class GradientDescent(RegressorMixin, BaseEstimator):
@@ -89,21 +36,83 @@ class GradientDescent(RegressorMixin, BaseEstimator):
 '''
 
 
-def regression_script(data: Dataset, fitting: Fitting, seed: int, point: Point) -> Script:
-    degree, penalty = point[0], float(point[1])
+def polynomial_script(data: Dataset, fitting: Fitting, seed: int, point: Point) -> Script:
+    design = design_script(data.features, int(point[0]), fitting.interactions)
+    estimator, needs = (_classifier if data.classes else _regressor)(point[1], fitting, seed)
+    model = f"def make_model(rows):\n    return make_pipeline(make_terms(), {estimator})\n"
+    return Script(
+        tuple(dict.fromkeys(design.imports + needs.imports)),
+        "\n\n".join(filter(None, [design.code, needs.code, model])),
+    )
+
+
+def _regressor(penalty: float, fitting: Fitting, seed: int) -> tuple[str, Script]:
+    """An expression for the estimator, and the imports and definitions that it needs."""
     if fitting.stop_at:
         estimator = (
-            f"GradientDescent({penalty!r}, epochs={fitting.stop_at}, "
+            f"GradientDescent({float(penalty)!r}, epochs={fitting.stop_at}, "
             f"batch_size={fitting.batch_size}, rate={fitting.learning_rate}, seed={seed})"
         )
-        needs = Script(
-            ("import numpy as np", "from sklearn.base import BaseEstimator, RegressorMixin"),
-            DESCENT.format(default_rate=DEFAULT_RATE),
-        )
-    elif penalty:
-        estimator = f'Ridge(alpha=2 * rows * {penalty!r}, solver="svd")'
-        needs = Script(("from sklearn.linear_model import Ridge",), "")
-    else:
-        estimator = f"LinearRegression(tol=max({LEAST_SINGULAR}, rows * 2**-52))"
-        needs = Script(("from sklearn.linear_model import LinearRegression",), "")
-    return with_design(data, fitting, degree, estimator, needs)
+        imports = ("import numpy as np", "from sklearn.base import BaseEstimator, RegressorMixin")
+        return estimator, Script(imports, DESCENT.format(default_rate=DEFAULT_RATE))
+    if penalty:
+        estimator = f'Ridge(alpha=2 * rows * {float(penalty)!r}, solver="svd")'
+        return estimator, Script(("from sklearn.linear_model import Ridge",), "")
+    estimator = f"LinearRegression(tol=max({LEAST_SINGULAR}, rows * 2**-52))"
+    return estimator, Script(("from sklearn.linear_model import LinearRegression",), "")
+
+
+def _classifier(penalty: float, fitting: Fitting, seed: int) -> tuple[str, Script]:
+    if fitting.stop_at:
+        return "Descent()", _logistic_descent(penalty, fitting, seed)
+    code = (
+        "def make_logistic(rows):\n"
+        f"    penalty = {max(penalty, LEAST_LOGISTIC_LAMBDA)!r}\n"
+        "    return LogisticRegression(\n"
+        '        C=1 / (2 * rows * penalty), solver="newton-cholesky", tol=1e-14, max_iter=1000\n'
+        "    )\n"
+    )
+    imports = ("from sklearn.linear_model import LogisticRegression",)
+    return "make_logistic(rows)", Script(imports, code)
+
+
+def _logistic_descent(penalty: float, fitting: Fitting, seed: int) -> Script:
+    """Source for `Descent`, which repeats `logistic_solver.descend` up to `Fitting.stop_at`."""
+    rate = "1 / (np.linalg.norm(x, 2) ** 2 / len(x) / (4 if binary else 2) + 2 * penalty)"
+    batches = "[slice(None)]"
+    if size := fitting.batch_size:
+        batches = f"np.split(random.permutation(len(x)), range({size}, len(x), {size}))"
+    shuffler = f"\n        random = np.random.default_rng({seed})" if size else ""
+    code = f'''class Descent(ClassifierMixin, BaseEstimator):
+    """Logistic regression by gradient descent, stopped early."""
+
+    def fit(self, x, y):
+        penalty = {penalty!r}
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        truth, binary = np.eye(len(self.classes_))[labels], len(self.classes_) == 2
+        x = np.column_stack([np.ones(len(x)), x])
+        rate = {fitting.learning_rate or rate}
+        self.weights_ = np.zeros((x.shape[1], truth.shape[1]))
+        self.weights_[0] = np.log(truth.mean(axis=0)){shuffler}
+        for _ in range({fitting.stop_at}):
+            for batch in {batches}:
+                misses = softmax(x[batch] @ self.weights_, axis=1) - truth[batch]
+                gradient = x[batch].T @ misses / len(misses)
+                gradient[1:] += 2 * penalty * self.weights_[1:]
+                if binary:  # Two classes have one equation.
+                    gradient[:, 0] = 0
+                self.weights_ -= rate * gradient
+        return self
+
+    def predict_proba(self, x):
+        return softmax(x @ self.weights_[1:] + self.weights_[0], axis=1)
+
+    def predict(self, x):
+        return self.classes_[self.predict_proba(x).argmax(axis=1)]
+'''
+    imports = (
+        "import numpy as np",
+        "from scipy.special import softmax",
+        "from sklearn.base import BaseEstimator, ClassifierMixin",
+    )
+    return Script(imports, code)

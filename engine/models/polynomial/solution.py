@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from engine.data.sets import SetName
+from engine.models.design.terms import Basis, Design
 from engine.models.family import Term
-from engine.models.polynomial.design import Basis, Design, chunks
+from engine.models.numerics import chunks
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job
 
@@ -86,7 +87,7 @@ class Solved:
         with np.errstate(over="ignore", invalid="ignore"):
             raw = weights * np.append(1.0, design.term_gain)
             raw[:, 0] -= raw[:, 1:] @ design.term_mean
-        medians = design.coding.medians[None]
+        medians = design.encoder.medians[None]
         return cls(np.array([fit]), wanted, design, medians, raw[None], rates[None])
 
     @property

@@ -7,7 +7,9 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.data.sets import SetName
-from engine.models.polynomial.design import Design, median_of, numeric_columns
+from engine.models.design.encoding import median_of, numeric_columns
+from engine.models.design.terms import Design
+from engine.models.numerics import rows_of
 from engine.models.polynomial.factored import solve_rows
 from engine.models.polynomial.left_out import left_out_batches
 from engine.models.polynomial.minibatch import descend
@@ -15,7 +17,7 @@ from engine.models.polynomial.normal import Batch, batches_of, solve_sums
 from engine.models.polynomial.solution import Solved, Wanted
 from engine.models.polynomial.store import Store
 from engine.models.polynomial.sums import BlockSums, Sums
-from engine.models.polynomial.survey import Survey, rows_of, take_survey
+from engine.models.polynomial.survey import Survey, take_survey
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job, Progress
 from engine.splits.plan import Fit, LeaveOneOut
@@ -47,7 +49,7 @@ class Solver:
         doubtful = np.ones(len(fits), dtype=bool)
         tried: Sums | None = None
         by_batches = self._by_batches(wanted)
-        if survey.coding and len(fits) and sizes.max() and not by_batches:
+        if survey.encoder and len(fits) and sizes.max() and not by_batches:
             largest = fits.pool if isinstance(fits, LeaveOneOut) else None
             largest = fits[int(sizes.argmax())].rows("train") if largest is None else largest
             tried = self._near(survey, largest, wanted)

@@ -10,18 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.models.polynomial.design import (
-    Basis,
-    Coding,
-    centre_and_gain,
-    chunks,
-    median_of,
-    numeric_columns,
-)
-from engine.models.polynomial.monomials import monomials
+from engine.models.design.encoding import ColumnEncoder, median_of, numeric_columns
+from engine.models.design.monomials import monomials
+from engine.models.design.terms import Basis, centre_and_gain
+from engine.models.numerics import chunks, rows_of
 from engine.models.polynomial.packing import ONE, TARGET, TERMS, Packing, packing_of
 from engine.models.polynomial.store import Store
-from engine.models.polynomial.survey import PATTERN_BITS, SAMPLE_ROWS, Survey, rows_of
+from engine.models.polynomial.survey import PATTERN_BITS, SAMPLE_ROWS, Survey
 from engine.runtime.arrays import NO_ROWS, Floats, Index
 from engine.runtime.jobs import BUSY, Job
 
@@ -62,7 +57,7 @@ class Sums:
     ) -> "Sums":
         """In a basis near that of these training rows, and unmoved by a few wild values."""
         data = survey.data
-        coding = survey.coding or Coding.learn(data.features, rows_of(data.x, rows))
+        encoder = survey.encoder or ColumnEncoder.learn(data.features, rows_of(data.x, rows))
         rows = rows[:: 1 + len(rows) // SAMPLE_ROWS]
         sample = np.vstack([data.x[rows].T[numeric_columns(data.features)], data.y[rows]])
         for column in survey.gappy:
@@ -71,17 +66,17 @@ class Sums:
         tail = (len(rows) + 50) // 100
         centre, gain = centre_and_gain(sample.clip(sample[:, [tail]], sample[:, [-1 - tail]]))
         expansion = monomials(len(centre) - 1, degree, interactions)
-        basis = Basis(coding, expansion, centre[:-1], np.where(gain > 0, gain, 1)[:-1])
+        basis = Basis(encoder, expansion, centre[:-1], np.where(gain > 0, gain, 1)[:-1])
         return cls(survey, basis, float(centre[-1]), store)
 
     @cached_property
     def packing(self) -> Packing:
-        return packing_of(self.basis.coding.levels, self.basis.monomials)
+        return packing_of(self.basis.encoder.levels, self.basis.monomials)
 
     @cached_property
     def key(self) -> Hashable:
         basis = self.basis
-        arrays = (basis.centre, basis.gain, *basis.coding.slots)
+        arrays = (basis.centre, basis.gain, *basis.encoder.level_terms)
         return basis.monomials.degree, self.y_centre, b"".join(each.tobytes() for each in arrays)
 
     def is_near(self, other: "Sums") -> bool:
@@ -121,7 +116,7 @@ class Sums:
         columns = columns[pattern >> np.arange(len(columns)) & 1 > 0]
         z, u = np.ones((len(gap), 1)), np.ones((self.packing.width, 1))
         z[columns, 0] = gap[columns]
-        self.basis.monomials.expand(z, u[TERMS + self.basis.coding.levels :])
+        self.basis.monomials.expand(z, u[TERMS + self.basis.encoder.levels :])
         return self.packing.pack(u)
 
     def _sum_block(self, block: Index) -> Job[BlockSums]:

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.data.dataset import Dataset
-from engine.models.polynomial.design import (
-    Coding,
+from engine.models.design.encoding import (
+    ColumnEncoder,
     category_columns,
-    chunks,
-    level_codes,
-    middle_of,
+    level_counts,
     most_levels,
     numeric_columns,
+    sorted_median,
 )
+from engine.models.numerics import chunks, rows_of
 from engine.models.polynomial.store import Store
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job
@@ -34,7 +34,9 @@ class Survey:
     # For each row, bit i is set for a gap in column `gappy[i]`; the last bit is for any later one.
     patterns: NDArray[np.uint16]
     binary: dict[int, Floats]  # The two values of each numeric column that has only two.
-    coding: Coding | None  # With every level; None where each fit pools its own rare levels.
+    encoder: (
+        ColumnEncoder | None
+    )  # With every level; None where each fit pools its own rare levels.
     _sorted: Store[tuple[Index, list[Floats]]]
 
     @property
@@ -69,11 +71,6 @@ class Survey:
         return runs
 
 
-def rows_of(x: Floats, rows: Index) -> Floats:
-    """`x[rows]`, by the faster call where the layout allows it."""
-    return x.take(rows, axis=0) if x.flags.c_contiguous else x[rows]
-
-
 def _median(runs: Sequence[Floats]) -> float:
     """The median of sorted runs lies between theirs, so only that stretch needs merging."""
     runs = [run for run in runs if len(run)]
@@ -88,7 +85,7 @@ def _median(runs: Sequence[Floats]) -> float:
         run[start : run.searchsorted(high, "right")]
         for run, start in zip(runs, starts, strict=True)
     ]
-    return middle_of(np.sort(np.concatenate(middles)), sum(map(len, runs)), sum(starts))
+    return sorted_median(np.sort(np.concatenate(middles)), sum(map(len, runs)), sum(starts))
 
 
 def _binary_in_sample(data: Dataset) -> dict[int, Floats]:
@@ -119,8 +116,8 @@ def take_survey(data: Dataset) -> Job[Survey]:
                 known & ((values < low) | (values > high) | (values > low) & (values < high))
             ).any():
                 del binary[column]
-        for at, count in zip(categories, counts, strict=True):
-            count += np.bincount(level_codes(x[:, at], features[at])[known], minlength=len(count))
+        for total, count in zip(counts, level_counts(features, x, known), strict=True):
+            total += count
     gappy = np.flatnonzero(gaps[numeric])
     patterns = np.zeros(len(data.y), dtype=np.uint16)
     if len(gappy):
@@ -130,5 +127,5 @@ def take_survey(data: Dataset) -> Job[Survey]:
             yield BUSY
             patterns[part] = np.minimum(np.isnan(data.x[part]) @ bits, 2**PATTERN_BITS)
     shared = most_levels(features) is None
-    coding = Coding.counted(features, np.zeros(len(numeric)), counts) if shared else None
-    return Survey(data, gappy, patterns, binary, coding, Store(SORTED_BYTES))
+    encoder = ColumnEncoder(features, np.zeros(len(numeric)), counts) if shared else None
+    return Survey(data, gappy, patterns, binary, encoder, Store(SORTED_BYTES))

@@ -12,7 +12,7 @@ import pytest
 import engine
 from engine.data.metrics import METRICS
 from engine.models import FAMILY_NAMES, family_named, forest, kernel
-from engine.models.encoding import Encoding
+from engine.models.design.encoding import Encoding
 from engine.models.method import Method
 from engine.models.pooled import PooledLearner
 from engine.runtime import workers

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from engine.models.polynomial import FAMILY, design
+from engine.models.design import encoding
+from engine.models.polynomial import FAMILY
 from engine.study.schema import Fitting
 from tests.engine.models.polynomial.plain import (
     HARD_TABLES,
@@ -48,7 +49,7 @@ def test_the_script_follows_the_settings(fitting):
 
 @pytest.mark.parametrize("rows", [30, 600])
 def test_rare_levels_are_pooled_as_scikit_learn_pools_them(rows, monkeypatch):
-    monkeypatch.setattr(design, "LEVEL_LIMIT", 40)
+    monkeypatch.setattr(encoding, "LEVEL_LIMIT", 40)
     random = np.random.default_rng(0)
     levels = random.zipf(1.3, size=(rows, 2)) % [3000, 900]
     x = np.column_stack([levels, random.normal(size=rows)])

@@ -5,7 +5,7 @@ Analyses decide which fits to make. A family only evaluates them.
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
@@ -17,6 +17,10 @@ from engine.study.schema import Fitting
 
 # One value for each of the family's axes, in their order.
 Point = tuple[float, ...]
+
+T = TypeVar("T")
+# Results as they become ready, with `Progress` in between. Closing a stream cancels its work.
+Stream = Generator[T | Progress, None, None]
 
 
 @dataclass(frozen=True)
@@ -99,15 +103,15 @@ class Learner(Protocol):
 
     def errors(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName], metric: Metric
-    ) -> Generator[Errors | Progress, None, None]: ...
+    ) -> Stream[Errors]: ...
 
     def predictions(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName]
-    ) -> Generator[Predictions | Progress, None, None]: ...
+    ) -> Stream[Predictions]: ...
 
     def history(
         self, fits: Sequence[Fit], point: Point, sets: Sequence[SetName], metric: Metric
-    ) -> Generator[History | Progress, None, None]:
+    ) -> Stream[History]:
         """Only for a family with iterations. It runs to `Fitting.epochs`, whatever `stop_at`."""
 
     def model(self, rows: Index, point: Point) -> Job[Model]: ...
@@ -123,14 +127,6 @@ class Script:
 
     imports: tuple[str, ...]
     code: str
-
-
-def _any_point(data: Dataset, fitting: Fitting, point: Point) -> None:
-    """Every point within the axes' bounds can be fitted."""
-
-
-def _never(data: Dataset, fitting: Fitting) -> bool:
-    return False
 
 
 @dataclass(frozen=True)
@@ -149,6 +145,6 @@ class Family:
     solved_outright: bool = False
     against_rest: bool = False  # Each class's equation is its log-odds against all the others.
     # Whether the whole grid costs little more than one point of it.
-    one_pass: Callable[[Dataset, Fitting], bool] = _never
+    one_pass: Callable[[Dataset, Fitting], bool] = lambda data, fitting: False
     # Raises InputError for a point past a limit, with the count and a remedy.
-    check: Callable[[Dataset, Fitting, Point], None] = _any_point
+    check: Callable[[Dataset, Fitting, Point], None] = lambda data, fitting, point: None

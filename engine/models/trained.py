@@ -1,11 +1,9 @@
 """A method's work on whole fits: encode, train, predict and score. It runs in the workers."""
 
 import pickle
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +14,6 @@ from engine.models.design.encoding import moments
 from engine.models.family import Point, Term
 from engine.models.method import IterativeMethod, Method, Predictor
 from engine.runtime.arrays import Floats, Index
-from engine.runtime.worker_process import Answer, attempt
 from engine.splits.plan import Fit
 
 Bytes = NDArray[np.uint8]
@@ -55,17 +52,24 @@ class FitTarget:
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    """One fit's models at the points of one path."""
+    """One fit's models at the points of one path, with the encodings learned from its rows."""
 
     encode: Callable[[Floats], Floats]
     target: FitTarget
     predictor: Predictor
 
     @classmethod
-    def on(cls, method: Method, rows: Index, points: Sequence[Point]) -> "Trained":
-        encode, target, x, y = _prepared(method, rows)
+    def on(
+        cls, method: Method, rows: Index, points: Sequence[Point], steps: Sequence[int] = ()
+    ) -> "Trained":
+        """Given `steps`, the models are those of one point after each number of iterations."""
+        x, y = method.data.x[rows], method.data.y[rows]
+        encode, target = method.encoder(x), FitTarget.learn(method, y)
+        x, y = encode(x), target.encode(y)
         if len(target.seen) == 1:
-            return cls(encode, target, partial(_certain, len(points)))
+            return cls(encode, target, partial(_predict_only_class, len(steps or points)))
+        if steps and isinstance(method, IterativeMethod):
+            return cls(encode, target, partial(method.stages, x, y, points[0], steps))
         return cls(encode, target, method.train(x, y, points))
 
     def predict(self, x: Floats) -> Iterator[Floats]:
@@ -75,63 +79,47 @@ class Trained:
         return (each[:0] for each in self.predict(np.zeros((1, x.shape[1]))))
 
 
-def _prepared(
-    method: Method, rows: Index
-) -> tuple[Callable[[Floats], Floats], FitTarget, Floats, Floats]:
-    x, y = method.data.x[rows], method.data.y[rows]
-    encode, target = method.encoder(x), FitTarget.learn(method, y)
-    return encode, target, encode(x), target.encode(y)
+def _predict_only_class(models: int, x: Floats) -> list[Floats]:
+    return [np.ones((len(x), 1))] * models
 
 
-def _certain(count: int, x: Floats) -> list[Floats]:
-    """The predictions of a fit that saw one class."""
-    return [np.ones((len(x), 1))] * count
-
-
-def _query(method: Method, fit: Fit, sets: Sequence[SetName]) -> Floats:
-    """The sets' rows, one set after another."""
+def _predict_sets(
+    method: Method, sets: Sequence[SetName], points: Sequence[Point], fit: Fit, steps: Sequence[int]
+) -> Iterator[list[Floats]]:
+    """Trains the fit, and yields each model's predictions for each set."""
+    trained = Trained.on(method, fit.rows("train"), points, steps)
     rows: Index = np.concatenate([fit.rows(name) for name in sets])
-    return method.data.x[rows]
-
-
-def _cuts(fit: Fit, sets: Sequence[SetName]) -> Index:
-    return np.cumsum([fit.size(name) for name in sets[:-1]], dtype=np.intp)
-
-
-def _scored(
-    method: Method, fit: Fit, sets: Sequence[SetName], metric: Metric, each: Iterable[Floats]
-) -> Floats:
-    """Each prediction's error on each set."""
-    y, classes = method.data.y, len(method.data.classes)
-    shares = class_shares(y[fit.rows("train")], classes) if classes else None
-    truths = [y[fit.rows(name)] for name in sets]
-    cuts = _cuts(fit, sets)
-    errors = [
-        float(metric.error(truth, part, shares)) if len(truth) else np.nan
-        for predicted in each
-        for truth, part in zip(truths, np.split(predicted, cuts), strict=True)
-    ]
-    return np.reshape(errors, (-1, len(sets)))
-
-
-def _predicted(
-    method: Method, sets: Sequence[SetName], points: Sequence[Point], fit: Fit
-) -> Iterator[Floats]:
-    return Trained.on(method, fit.rows("train"), points).predict(_query(method, fit, sets))
+    cuts = np.cumsum([fit.size(name) for name in sets[:-1]], dtype=np.intp)
+    return (np.split(predicted, cuts) for predicted in trained.predict(method.data.x[rows]))
 
 
 def fit_errors(
-    method: Method, sets: Sequence[SetName], metric: Metric, points: Sequence[Point], fit: Fit
+    method: Method,
+    sets: Sequence[SetName],
+    metric: Metric,
+    points: Sequence[Point],
+    fit: Fit,
+    steps: Sequence[int] = (),
 ) -> Floats:
-    """(points, sets)."""
-    return _scored(method, fit, sets, metric, _predicted(method, sets, points, fit))
+    """The (models, sets) errors; NaN for an empty set."""
+    predictions = _predict_sets(method, sets, points, fit, steps)
+    y, classes = method.data.y, len(method.data.classes)
+    shares = class_shares(y[fit.rows("train")], classes) if classes else None
+    truths = [y[fit.rows(name)] for name in sets]
+    errors = [
+        float(metric.error(truth, predicted, shares)) if len(truth) else np.nan
+        for by_set in predictions
+        for truth, predicted in zip(truths, by_set, strict=True)
+    ]
+    return np.reshape(errors, (-1, len(sets)))
 
 
 def fit_predictions(
     method: Method, sets: Sequence[SetName], points: Sequence[Point], fit: Fit
 ) -> Mapping[SetName, Floats]:
-    predicted = np.array(list(_predicted(method, sets, points, fit)))
-    return dict(zip(sets, np.split(predicted, _cuts(fit, sets), axis=1), strict=True))
+    """For each set, its predictions at each point."""
+    by_set = zip(*_predict_sets(method, sets, points, fit, ()), strict=True)
+    return {name: np.array(each) for name, each in zip(sets, by_set, strict=True)}
 
 
 def fit_history(
@@ -141,21 +129,9 @@ def fit_history(
     steps: Sequence[int],
     points: Sequence[Point],
     fit: Fit,
-) -> Floats:
-    """(steps, sets), for the one point."""
-    encode, target, x, y = _prepared(method, fit.rows("train"))
-    query = encode(_query(method, fit, sets))
-    stages: Iterable[Floats] = _certain(len(steps), query)
-    if len(target.seen) != 1:
-        stages = method.stages(x, y, points[0], steps, query)
-    return _scored(method, fit, sets, metric, map(target.decode, stages))
-
-
-def each_fit(work: Callable[[Fit], Any], fits: Sequence[Fit]) -> tuple[list[Answer], float]:
-    """An answer for each fit, and the seconds that one took."""
-    start = time.perf_counter()
-    answers = [attempt(partial(work, fit)) for fit in fits]
-    return answers, (time.perf_counter() - start) / len(fits)
+) -> tuple[Floats, float | None]:
+    """The (steps, sets) errors at the one point, and the learning rate."""
+    return fit_errors(method, sets, metric, points, fit, steps), method.learning_rate
 
 
 def stored_model(method: Method, rows: Index, point: Point) -> tuple[Bytes, list[Term]]:
@@ -164,7 +140,7 @@ def stored_model(method: Method, rows: Index, point: Point) -> tuple[Bytes, list
     target = trained.target
     seen = [method.data.classes[at] for at in target.seen]
     terms = (
-        [] if len(seen) == 1 else method.terms(trained.predictor, target.centre, target.scale, seen)
+        method.terms(trained.predictor, target.centre, target.scale, seen) if len(seen) != 1 else []
     )
     return np.frombuffer(pickle.dumps(trained, protocol=5), dtype=np.uint8), terms
 

@@ -6,7 +6,7 @@ to the pool's, so a few rounds of correcting for the difference reach the fit's 
 """
 
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -56,12 +56,13 @@ class _Axes:
 class _Units:
     """Units of one size, and the penalty of the fit that leaves each out."""
 
+    fits: Index
     u: Floats  # (fits, rows, width)
     gained: Floats  # What turns raw weights into those of a fit's own centred terms.
     variance: Floats  # (fits, 1 + terms): of those terms.
 
     def only(self, places: Index | Mask) -> "_Units":
-        return _Units(self.u[places], self.gained[places], self.variance[places])
+        return _Units(self.fits[places], self.u[places], self.gained[places], self.variance[places])
 
     def pull(self, raw: Floats, first: int, lower: int) -> Floats:
         """Half the gradient of the penalty at (fits, models, 1 + terms) weights, in place.
@@ -101,15 +102,13 @@ def downdate(
     for size in np.unique(sizes[sizes <= MOST_ROWS]).tolist():
         alike = units[sizes == size]
         for some in np.split(alike, range(most, len(alike), most)):
-            left = _units_of(sums, pool, fits.pool[fits.bounds[some, None] + np.arange(size)])
+            left = _units_of(sums, pool, some, fits.pool[fits.bounds[some, None] + np.arange(size)])
             variance = left.variance[:, 1:]
             near = np.where(gain > 0, variance * gain**2 > LEAST_VARIANCE, variance == 0).all(1)
             if near.any():
-                job = _solve(sums, pool, axes, left.only(near), wanted, fits.held_out)
-                solved = yield from job
-                solved = replace(solved, fits=some[near][solved.fits])
+                solved = yield from _solve(sums, pool, axes, left.only(near), wanted, fits.held_out)
                 unsolved[solved.fits] = False
-                yield solved if len(solved.fits) else BUSY
+                yield solved
     return np.flatnonzero(unsolved)
 
 
@@ -136,7 +135,7 @@ def _axes_of(standardised: Floats, factor: Floats, pool: Batch) -> _Axes:
     )
 
 
-def _units_of(sums: Sums, pool: Batch, rows: Index) -> _Units:
+def _units_of(sums: Sums, pool: Batch, fits: Index, rows: Index) -> _Units:
     basis, total = sums.basis, int(pool.rows[0])
     first, left = TERMS + basis.encoder.levels, total - rows.shape[1]
     u = sums.rows(rows.ravel(), basis.standardised(pool.medians[0])).T.reshape(*rows.shape, -1)
@@ -150,7 +149,7 @@ def _units_of(sums: Sums, pool: Batch, rows: Index) -> _Units:
     variance[:, 1 : first - ONE] = mean[:, TERMS:first] * (1 - mean[:, TERMS:first])
     variance[:, first - ONE :] = (squared - np.square(own).sum(axis=1)) / left
     variance[:, first - ONE :] -= np.square((summed - own.sum(axis=1)) / left)
-    return _Units(np.ascontiguousarray(u), monomials.gained(centre), variance)
+    return _Units(fits, np.ascontiguousarray(u), monomials.gained(centre), variance)
 
 
 def _solve(
@@ -173,8 +172,8 @@ def _solve(
     weights = vectors[..., ONE:]
     weights[..., 0] += sums.y_centre
     medians, rates = pool.medians.repeat(count, axis=0), np.full(vectors.shape[:2], np.nan)
-    solved = Solved(np.arange(count), wanted, sums.basis, medians, weights, rates, squares)
-    return solved if trusted.all() else solved.only_fits(np.flatnonzero(trusted))
+    solved = Solved(units.fits, wanted, sums.basis, medians, weights, rates, squares)
+    return solved.only_fits(trusted)
 
 
 def _times(stack: Floats, matrix: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Polynomial regression behind the `Learner` protocol."""
 
-from collections.abc import Generator, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,21 +9,20 @@ from engine.data.dataset import Dataset
 from engine.data.metrics import METRICS, Metric
 from engine.data.sets import SetName
 from engine.models.design.axes import term_counts
-from engine.models.family import Errors, History, Point, Predictions
+from engine.models.family import Errors, History, Point, Predictions, Stream
 from engine.models.numerics import rows_of
 from engine.models.polynomial.solution import CLOSED_FORM, Polynomial, Solved, Wanted
-from engine.models.polynomial.solver import Solver, Stream
+from engine.models.polynomial.solver import Solver
 from engine.models.polynomial.store import Store
+from engine.models.streams import collect, flat_map
 from engine.runtime.arrays import Floats, Index
-from engine.runtime.jobs import BUSY, Job, Progress
+from engine.runtime.jobs import BUSY, Job
 from engine.splits.plan import Fit, LeaveOneOut
 from engine.study.schema import Fitting
 
 SOLVED_BYTES = 2**27
 MOST_STEPS = 200
-ROUND_EPOCHS: tuple[int, ...] = tuple(
-    first * 10**power for power in range(1, 6) for first in (2, 5, 10)
-)
+ROUND_EPOCHS: list[int] = [first * 10**power for power in range(1, 6) for first in (2, 5, 10)]
 NEAR_CLOSED_FORM = 0.002
 FITS_TO_TIME = 5
 EPOCHS_TO_DIVERGE = 100
@@ -53,22 +52,18 @@ class RegressionLearner:
 
     def errors(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName], metric: Metric
-    ) -> Generator[Errors | Progress, None, None]:
-        for solved in self._solutions(fits, self._wanted(points), sets):
-            if isinstance(solved, Progress):
-                yield solved
-                continue
+    ) -> Stream[Errors]:
+        def convert(solved: Solved) -> Stream[Errors]:
             values = yield from self._score(fits, solved, sets, metric)
             failure = _failure(fits, solved, [values])
             yield Errors(solved.fits, np.arange(len(points)), values, failure)
 
+        return flat_map(self._solutions(fits, self._wanted(points), sets), convert)
+
     def predictions(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName]
-    ) -> Generator[Predictions | Progress, None, None]:
-        for solved in self._solutions(fits, self._wanted(points), sets):
-            if isinstance(solved, Progress):
-                yield solved
-                continue
+    ) -> Stream[Predictions]:
+        def convert(solved: Solved) -> Stream[Predictions]:
             for place, at in enumerate(solved.fits.tolist()):
                 fit, values = fits[at], {}
                 for name in sets:
@@ -81,22 +76,24 @@ class RegressionLearner:
                 failure = _failure(fits, solved, list(values.values()))
                 yield Predictions(at, np.arange(len(points)), values, failure)
 
+        return flat_map(self._solutions(fits, self._wanted(points), sets), convert)
+
     def history(
         self, fits: Sequence[Fit], point: Point, sets: Sequence[SetName], metric: Metric
-    ) -> Generator[History | Progress, None, None]:
+    ) -> Stream[History]:
         if not fits:
             return
         epochs = self._fitting.epochs or (
             yield from self._enough_epochs(fits[:FITS_TO_TIME], point, sets)
         )
         steps = recorded_steps(epochs)
-        for solved in self._solutions(fits, _along(point, steps.tolist()), sets):
-            if isinstance(solved, Progress):
-                yield solved
-                continue
+
+        def convert(solved: Solved) -> Stream[History]:
             values = yield from self._score(fits, solved, sets, metric)
             for place, at in enumerate(solved.fits.tolist()):
                 yield History(at, steps, values[place], float(solved.rates[place, 0]))
+
+        yield from flat_map(self._solutions(fits, _along(point, steps.tolist()), sets), convert)
 
     def model(self, rows: Index, point: Point) -> Job[Polynomial]:
         terms = term_counts(self.data, self._fitting)[int(point[0])]
@@ -106,7 +103,9 @@ class RegressionLearner:
         step = self._fitting.stop_at or CLOSED_FORM
         return Wanted([(degree, penalty, step) for degree, penalty in points])
 
-    def _solutions(self, fits: Sequence[Fit], wanted: Wanted, sets: Sequence[SetName]) -> Stream:
+    def _solutions(
+        self, fits: Sequence[Fit], wanted: Wanted, sets: Sequence[SetName]
+    ) -> Stream[Solved]:
         """From an earlier request that covers this one, if there is any."""
         if not wanted.models:
             return
@@ -155,11 +154,9 @@ class RegressionLearner:
             affordable = BATCHES_BY_DEFAULT * size // max(1, fits[0].size("train"))
             return max(5, min(affordable, MOST_STEPS))
         scores = []
-        for solved in self._solutions(fits, _along(point, [*ROUND_EPOCHS, CLOSED_FORM]), sets):
-            if isinstance(solved, Progress):
-                yield solved
-            else:
-                scores.append((yield from self._score(fits, solved, sets, METRICS["mse"])))
+        wanted = _along(point, [*ROUND_EPOCHS, CLOSED_FORM])
+        for solved in (yield from collect(self._solutions(fits, wanted, sets))):
+            scores.append((yield from self._score(fits, solved, sets, METRICS["mse"])))
         errors = np.concatenate(scores).swapaxes(0, 1)
         if not np.isfinite(errors[:-1]).all():
             return EPOCHS_TO_DIVERGE

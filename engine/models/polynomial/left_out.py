@@ -1,18 +1,19 @@
 """Leave-one-out: each fit's sums are the pool's, less those of its unit."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from engine.data.sets import SetName
 from engine.models.design.encoding import numeric_columns
+from engine.models.family import Stream
 from engine.models.polynomial.downdate import downdate, worth_downdating
 from engine.models.polynomial.normal import Batch, batches_of
 from engine.models.polynomial.packing import ONE
 from engine.models.polynomial.solution import Solved, Wanted
 from engine.models.polynomial.sums import Sums
 from engine.runtime.arrays import Floats, Index
-from engine.runtime.jobs import BUSY, Job, Progress
+from engine.runtime.jobs import BUSY, Job
 from engine.splits.plan import LeaveOneOut
 
 
@@ -46,7 +47,7 @@ def _unit_grams(sums: Sums, fits: LeaveOneOut, units: Index, gap: Floats) -> Job
 
 def left_out_batches(
     sums: Sums, fits: LeaveOneOut, places: Index, wanted: Wanted, sets: Sequence[SetName]
-) -> Generator[Batch | Solved | Progress, None, None]:
+) -> Stream[Batch | Solved]:
     """The fits that follow from the pool's solution come solved. Of the others, those at
     `places` come as batches."""
     data = sums.survey.data

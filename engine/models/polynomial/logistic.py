@@ -5,48 +5,32 @@ a point of the grid fits nothing.
 """
 
 import hashlib
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
 from engine.data.sets import SetName
-from engine.models.family import Errors, History, Point, Predictions
+from engine.models.family import Errors, History, Point, Predictions, Stream
 from engine.models.polynomial.logistic_models import LogisticModel, Logistics, Trainer
-from engine.runtime import workers
-from engine.runtime.arrays import Floats, Index
-from engine.runtime.errors import InputError
-from engine.runtime.jobs import BUSY, Job, Progress
+from engine.models.streams import FitResults, collect, flat_map, group_points, model_error, run_fits
+from engine.runtime.arrays import Index
+from engine.runtime.jobs import BUSY, Job
 from engine.splits.plan import Fit
 from engine.study.schema import Fitting
 
-KEPT_BYTES = 64 * 2**20
+CACHE_BYTES = 64 * 2**20
 SOLUTION_BYTES = 1000  # Besides its weights.
 MOST_STEPS = 100
 # The default descent makes this many passes, or fewer where they would visit more rows than this.
 PASSES, BATCHED_PASSES, ROW_VISITS = 1000, 100, 30_000_000
-UNSETTLED = "The weights did not settle. Raise λ, or lower the learning rate."
+NOT_CONVERGED = "The weights did not settle. Raise λ, or lower the learning rate."
 
-_Key = tuple[bytes, float, float]  # The training rows' digest, the degree and λ.
-
-
-@dataclass(frozen=True, eq=False)
-class _Solved:
-    """One fit's models at some points of one degree, by their positions in the request."""
-
-    fit: int
-    points: Index
-    models: Logistics | None
-    failure: str = ""
-
-
-def _answer(fit: int, points: Sequence[int], models: Logistics) -> _Solved:
-    failure = "" if np.isfinite(models.weights).all() else UNSETTLED
-    return _Solved(fit, np.array(points), models, failure)
+_Key = tuple[bytes, Point]  # A digest of the training rows, and a point.
 
 
 class LogisticLearner:
@@ -54,110 +38,85 @@ class LogisticLearner:
         self.data = data
         self.nbytes = 0
         self._trainer = Trainer(data, fitting, seed)
-        self._kept: dict[_Key, tuple[Logistics, int]] = {}  # A path, and the place on it.
+        self._cache: dict[_Key, tuple[Logistics, int]] = {}  # A path, and a position on it.
 
     def errors(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName], metric: Metric
-    ) -> Generator[Errors | Progress, None, None]:
-        with closing(self._solve(fits, points)) as stream:
-            for solved in stream:
-                if isinstance(solved, Progress):
-                    yield solved
-                    continue
-                values: Floats = np.full((len(solved.points), len(sets)), np.nan)
-                if solved.models is not None:
-                    fit = fits[solved.fit]
-                    values = yield from solved.models.errors(self.data, fit, sets, metric)
-                yield Errors(np.array([solved.fit]), solved.points, values[None], solved.failure)
+    ) -> Stream[Errors]:
+        results = self._solve(fits, points, partial(Logistics.errors, sets=sets, metric=metric))
+        return flat_map(results, lambda done: done.errors(sets))
 
     def predictions(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName]
-    ) -> Generator[Predictions | Progress, None, None]:
-        with closing(self._solve(fits, points)) as stream:
-            for solved in stream:
-                if isinstance(solved, Progress):
-                    yield solved
-                    continue
-                values: dict[SetName, Floats] = {}
-                for name in sets:
-                    rows = fits[solved.fit].rows(name)
-                    if solved.models is None:
-                        shape = len(solved.points), len(rows), len(self.data.classes)
-                        values[name] = np.full(shape, np.nan)
-                    else:
-                        values[name] = yield from solved.models.probabilities(self.data.x[rows])
-                yield Predictions(solved.fit, solved.points, values, solved.failure)
+    ) -> Stream[Predictions]:
+        results = self._solve(fits, points, partial(Logistics.predictions, sets=sets))
+        return flat_map(results, lambda done: done.predictions(self.data, fits, sets))
 
     def history(
         self, fits: Sequence[Fit], point: Point, sets: Sequence[SetName], metric: Metric
-    ) -> Generator[History | Progress, None, None]:
+    ) -> Stream[History]:
         fitting = self._trainer.fitting
         usual = BATCHED_PASSES if fitting.batch_size else PASSES
         epochs = fitting.epochs or max(30, min(usual, ROW_VISITS // fits[0].size("train")))
         spacing = np.linspace if epochs <= MOST_STEPS else np.geomspace
         steps = np.unique(spacing(1, epochs, MOST_STEPS).round().astype(np.intp))
-        train = self._trainer.history
-        calls = (partial(train, fit, point, steps.tolist(), sets, metric) for fit in fits)
-        with closing(workers.run(calls)) as outcomes:
-            for outcome in outcomes:
-                if isinstance(outcome, Progress):
-                    yield outcome
-                elif isinstance(outcome, workers.Failed):
-                    blank = np.full((len(steps), len(sets)), np.nan)
-                    yield History(outcome.position, steps, blank, failure=outcome.reason)
-                else:
-                    yield History(outcome.position, steps, *outcome.value)
+        work = partial(self._trainer.history, sets, metric, steps.tolist())
+        results = run_fits(work, fits, [point], [(range(len(fits)), [0])])
+        return flat_map(results, lambda done: done.histories(steps, sets))
 
     def model(self, rows: Index, point: Point) -> Job[LogisticModel]:
-        with closing(self._solve([Fit({"train": (rows,)})], [point])) as stream:
-            while isinstance(solved := next(stream), Progress):
-                yield solved
-        if solved.models is None or solved.failure:
-            raise InputError(f"The model failed. Try other settings. {solved.failure}")
-        return LogisticModel(solved.models)
+        (done,) = yield from collect(self._paths([Fit({"train": (rows,)})], [point]))
+        path, failure = done.answers[0]
+        if failure := failure or _failure(path):
+            raise model_error(failure)
+        return LogisticModel(path)
 
     def _solve(
-        self, fits: Sequence[Fit], points: Sequence[Point]
-    ) -> Generator[_Solved | Progress, None, None]:
-        by_degree: dict[float, list[int]] = {}
-        for at, (degree, _) in enumerate(points):
-            by_degree.setdefault(degree, []).append(at)
-        unsolved: list[tuple[int, list[int], list[_Key]]] = []
+        self, fits: Sequence[Fit], points: Sequence[Point], evaluate: Callable[..., Job[Any]]
+    ) -> Stream[FitResults]:
+        """The value of `evaluate(path, data, fit)` for each fit and degree."""
+
+        def evaluated(done: FitResults) -> Stream[FitResults]:
+            if (path := done.answers[0][0]) is not None:
+                value = yield from evaluate(path, self.data, fits[done.fits[0]])
+                done = replace(done, answers=[(value, _failure(path))])
+            yield done
+
+        return flat_map(self._paths(fits, points), evaluated)
+
+    def _paths(self, fits: Sequence[Fit], points: Sequence[Point]) -> Stream[FitResults]:
+        """A `Logistics` for one fit and degree at a time, from the cache or else from a worker."""
+        by_degree = group_points(points, lambda point: point[0])
+        digests, unsolved = [], []
         for at, fit in enumerate(fits):
-            digest = hashlib.sha256(fit.rows("train").tobytes()).digest()
-            for degree, along in by_degree.items():
-                keys = {each: (digest, degree, points[each][1]) for each in along}
-                if missing := [each for each in along if keys[each] not in self._kept]:
-                    unsolved.append((at, missing, [keys[each] for each in missing]))
-                if known := [each for each in along if each not in missing]:
-                    yield _answer(at, known, self._recall([keys[each] for each in known]))
+            digests.append(digest := hashlib.sha256(fit.rows("train").tobytes()).digest())
+            for group in by_degree:
+                cached = {each: self._cache.get((digest, points[each])) for each in group}
+                hits = {each: found for each, found in cached.items() if found}
+                if misses := [each for each in group if each not in hits]:
+                    unsolved.append(([at], misses))
+                if hits:
+                    yield FitResults([at], np.array(list(hits)), [(_joined(*hits.values()), "")])
             yield BUSY
 
-        def calls() -> Iterator[Callable[[], Logistics]]:
-            for at, _, keys in unsolved:
-                yield partial(self._trainer.path, fits[at], keys[0][1], [key[2] for key in keys])
+        def remember(done: FitResults) -> Iterator[FitResults]:
+            path = done.answers[0][0]
+            # The grid comes first and is what is asked for again, so a full cache evicts nothing.
+            if path is not None and self.nbytes < CACHE_BYTES:
+                for position, each in enumerate(done.points):
+                    self._cache[digests[done.fits[0]], points[each]] = path, position
+                self.nbytes += path.weights.nbytes + 2 * path.design.term_mean.nbytes
+                self.nbytes += SOLUTION_BYTES * len(done.points)
+            yield done
 
-        if not unsolved:
-            return
-        with closing(workers.run(calls())) as outcomes:
-            for outcome in outcomes:
-                if isinstance(outcome, Progress):
-                    yield outcome
-                    continue
-                at, along, solved = unsolved[outcome.position]
-                if isinstance(outcome, workers.Failed):
-                    yield _Solved(at, np.array(along), None, outcome.reason)
-                else:
-                    self._keep(solved, outcome.value)
-                    yield _answer(at, along, outcome.value)
+        if unsolved:
+            yield from flat_map(run_fits(self._trainer.path, fits, points, unsolved), remember)
 
-    def _recall(self, keys: Sequence[_Key]) -> Logistics:
-        found = [self._kept[key] for key in keys]
-        return replace(found[0][0], weights=np.array([path.weights[at] for path, at in found]))
 
-    def _keep(self, keys: Sequence[_Key], path: Logistics) -> None:
-        """The grid comes first and is what gets asked for again, so a full store takes no more."""
-        if self.nbytes < KEPT_BYTES:
-            self._kept.update((key, (path, at)) for at, key in enumerate(keys))
-            self.nbytes += path.weights.nbytes + 2 * path.design.term_mean.nbytes
-            self.nbytes += SOLUTION_BYTES * len(keys)
+def _joined(*models: tuple[Logistics, int]) -> Logistics:
+    """One path of these cached models, which share a design."""
+    return replace(models[0][0], weights=np.array([path.weights[at] for path, at in models]))
+
+
+def _failure(path: Logistics) -> str:
+    return "" if np.isfinite(path.weights).all() else NOT_CONVERGED

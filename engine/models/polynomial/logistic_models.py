@@ -1,7 +1,8 @@
 """Fitted logistic polynomials, and the calls that fit them in a worker process."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -35,6 +36,14 @@ class Logistics:
             whole[:, part] = self._probabilities(x[part])
             yield BUSY
         return whole
+
+    def predictions(
+        self, data: Dataset, fit: Fit, sets: Sequence[SetName]
+    ) -> Job[dict[SetName, Floats]]:
+        values = {}
+        for name in sets:
+            values[name] = yield from self.probabilities(data.x[fit.rows(name)])
+        return values
 
     def errors(
         self, data: Dataset, fit: Fit, sets: Sequence[SetName], metric: Metric
@@ -95,9 +104,10 @@ class Trainer:
     fitting: Fitting
     seed: int
 
-    def path(self, fit: Fit, degree: float, lambdas: Sequence[float]) -> Logistics:
-        """One model for each λ."""
-        blank, loss = self._set_up(fit, degree)
+    def path(self, points: Sequence[Point], fit: Fit) -> Logistics:
+        """One model for each of these points, which share a degree."""
+        models_of, loss = self._set_up(fit, points[0][0])
+        lambdas = [penalty for _, penalty in points]
         if loss.classes == 1:
             weights = np.array([loss.guess()] * len(lambdas))
         elif stop := self.fitting.stop_at:
@@ -105,19 +115,25 @@ class Trainer:
             weights = np.concatenate(runs)
         else:
             weights = solve_path(loss, lambdas)
-        return replace(blank, weights=weights)
+        return models_of(weights)
 
     def history(
-        self, fit: Fit, point: Point, epochs: Sequence[int], sets: Sequence[SetName], metric: Metric
+        self,
+        sets: Sequence[SetName],
+        metric: Metric,
+        epochs: Sequence[int],
+        points: Sequence[Point],
+        fit: Fit,
     ) -> tuple[Floats, float]:
-        """The (epochs, sets) errors, and the learning rate."""
-        degree, penalty = point
-        blank, loss = self._set_up(fit, degree)
-        stages = replace(blank, weights=descend(loss, penalty, self.fitting, self.seed, epochs))
+        """The (epochs, sets) errors at the one point, and the learning rate."""
+        ((degree, penalty),) = points
+        models_of, loss = self._set_up(fit, degree)
+        stages = models_of(descend(loss, penalty, self.fitting, self.seed, epochs))
         errors = finish(stages.errors(self.data, fit, sets, metric))
         return errors, learning_rate(loss, penalty, self.fitting)
 
-    def _set_up(self, fit: Fit, degree: float) -> tuple[Logistics, Loss]:
+    def _set_up(self, fit: Fit, degree: float) -> tuple[Callable[[Floats], Logistics], Loss]:
+        """A function from weights to this fit's models, and the loss on its training rows."""
         data, rows = self.data, fit.rows("train")
         x = data.x[rows]
         design = Design.learn(data.features, x, int(degree), self.fitting.interactions)
@@ -125,4 +141,4 @@ class Trainer:
         for part in chunks(len(rows), len(terms)):
             terms[1:, part] = design.terms(x[part]).T
         seen, labels = np.unique(data.y[rows].astype(np.intp), return_inverse=True)
-        return Logistics(design, data.classes, seen, np.empty(0)), Loss(terms, labels, len(seen))
+        return partial(Logistics, design, data.classes, seen), Loss(terms, labels, len(seen))

@@ -127,9 +127,7 @@ def normal_equations(sums: Sums, batch: Batch) -> Normal:
     return Normal(shift, gain, covariance, target, size, summed[:, TERMS:] * gain, sound)
 
 
-def solve_sums(
-    sums: Sums, batch: Batch, wanted: Wanted, rate: float | None
-) -> Job[tuple[Solved, Mask]]:
+def solve_sums(sums: Sums, batch: Batch, wanted: Wanted, rate: float | None) -> Job[Solved]:
     """The fits' models, and which fits can be trusted on all of the batch's sets."""
     widths = {degree: sums.basis.width(degree) for degree in wanted.by_degree}
     with np.errstate(all="ignore"):
@@ -144,7 +142,8 @@ def solve_sums(
         vectors, squares, trusted = _scored(normal, found, batch, wanted)
     weights = vectors[..., ONE:]
     weights[..., 0] += sums.y_centre
-    return Solved(batch.fits, wanted, sums.basis, batch.medians, weights, rates, squares), trusted
+    solved = Solved(batch.fits, wanted, sums.basis, batch.medians, weights, rates, squares)
+    return solved.only_fits(trusted)
 
 
 @lru_cache(maxsize=16)

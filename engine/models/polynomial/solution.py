@@ -7,63 +7,36 @@ from functools import cached_property
 import numpy as np
 
 from engine.data.sets import SetName
-from engine.models.design.terms import Basis, Design
+from engine.models.design.terms import Basis
 from engine.models.family import Term
 from engine.models.numerics import chunks
-from engine.runtime.arrays import Floats, Index
+from engine.runtime.arrays import Floats, Index, Mask
 from engine.runtime.jobs import BUSY, Job
 
 CLOSED_FORM = np.inf
 
 
-@dataclass(frozen=True, eq=False)
 class Wanted:
-    """Models to find, each a degree, a λ and a number of descent steps (or `CLOSED_FORM`)."""
+    """The models to fit: each a degree, a λ, and a number of descent steps or `CLOSED_FORM`."""
 
-    models: Sequence[tuple[float, float, float]]
-
-    @cached_property
-    def _table(self) -> Floats:
-        return np.array(self.models, dtype=np.float64).reshape(-1, 3).T
-
-    @cached_property
-    def penalties(self) -> Floats:
-        """What the penalty adds to the curvature of the loss: 2λ."""
-        return np.asarray(2 * self._table[1])
-
-    @property
-    def steps(self) -> Floats:
-        return np.asarray(self._table[2])
-
-    @cached_property
-    def by_degree(self) -> dict[int, Index]:
-        degrees = self._table[0]
-        return {int(each): np.flatnonzero(degrees == each) for each in sorted({*degrees.tolist()})}
-
-    @cached_property
-    def freest(self) -> Index:
-        """For each degree, the model with the least λ and the most steps."""
-        order = np.lexsort((-self.steps, self.penalties, self._table[0]))
-        return order.take(np.searchsorted(self._table[0][order], list(self.by_degree)))
-
-    @cached_property
-    def degree_places(self) -> Index:
-        """Each model's place among the degrees."""
-        return np.asarray(np.searchsorted(list(self.by_degree), self._table[0]))
-
-    @property
-    def degree(self) -> int:
-        return max(self.by_degree)
-
-    @cached_property
-    def _places(self) -> dict[tuple[float, float, float], int]:
-        return {model: at for at, model in enumerate(self.models)}
+    def __init__(self, models: Sequence[tuple[float, float, float]]) -> None:
+        self.models = models
+        degrees, lambdas, self.steps = np.array(models, dtype=np.float64).reshape(-1, 3).T
+        self.penalties: Floats = 2 * lambdas  # What λ‖w‖² adds to the Hessian's diagonal.
+        distinct = sorted(set(degrees.tolist()))
+        self.by_degree = {int(each): np.flatnonzero(degrees == each) for each in distinct}
+        self.degree = max(self.by_degree, default=0)
+        # For each model, the position of its degree in `by_degree`.
+        self.degree_places = np.searchsorted(distinct, degrees)
+        # For each degree, the model with the least λ and the most steps: rounding moves it most.
+        order = np.lexsort((-self.steps, self.penalties, degrees))
+        self.freest: Index = order.take(np.searchsorted(degrees[order], distinct))
 
     def places_of(self, other: "Wanted") -> Index | None:
-        """Where the other's models are among these; None unless all are."""
-        if all(model in self._places for model in other.models):
-            return np.array([self._places[model] for model in other.models])
-        return None
+        """The positions of the other grid's models among these; None unless all are here."""
+        positions = {model: at for at, model in enumerate(self.models)}
+        found = [positions.get(model) for model in other.models]
+        return None if None in found else np.array(found)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,29 +52,20 @@ class Solved:
     # (fits, models) mean squared errors, where sums gave them precisely enough, and else NaN.
     squares: Mapping[SetName, Floats] = field(default_factory=dict)
 
-    @classmethod
-    def of_design(
-        cls, fit: int, wanted: Wanted, design: Design, weights: Floats, rates: Floats
-    ) -> "Solved":
-        """From (models, 1 + terms) weights of the standardised terms."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            raw = weights * np.append(1.0, design.term_gain)
-            raw[:, 0] -= raw[:, 1:] @ design.term_mean
-        medians = design.encoder.medians[None]
-        return cls(np.array([fit]), wanted, design, medians, raw[None], rates[None])
-
     @property
     def nbytes(self) -> int:
         return self.weights.nbytes + sum(each.nbytes for each in self.squares.values())
 
-    def only_fits(self, places: Index) -> "Solved":
+    def only_fits(self, keep: Mask) -> "Solved":
+        if keep.all():
+            return self
         return replace(
             self,
-            fits=self.fits[places],
-            medians=self.medians[places],
-            weights=self.weights[places],
-            rates=self.rates[places],
-            squares={name: each[places] for name, each in self.squares.items()},
+            fits=self.fits[keep],
+            medians=self.medians[keep],
+            weights=self.weights[keep],
+            rates=self.rates[keep],
+            squares={name: each[keep] for name, each in self.squares.items()},
         )
 
     def only_models(self, wanted: Wanted, places: Index) -> "Solved":

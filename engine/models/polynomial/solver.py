@@ -1,6 +1,6 @@
 """Chooses each fit's route: shared sums, then sums of its own, then its rows."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from engine.data.dataset import Dataset
 from engine.data.sets import SetName
 from engine.models.design.encoding import median_of, numeric_columns
 from engine.models.design.terms import Design
+from engine.models.family import Stream
 from engine.models.numerics import rows_of
 from engine.models.polynomial.factored import solve_rows
 from engine.models.polynomial.left_out import left_out_batches
@@ -18,6 +19,7 @@ from engine.models.polynomial.solution import Solved, Wanted
 from engine.models.polynomial.store import Store
 from engine.models.polynomial.sums import BlockSums, Sums
 from engine.models.polynomial.survey import Survey, take_survey
+from engine.models.streams import collect
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job, Progress
 from engine.splits.plan import Fit, LeaveOneOut
@@ -28,8 +30,6 @@ SUMS_BYTES = 2**27
 ROWS_PER_TERM_TO_RETRY = 10
 # Up to this much arithmetic, the final model comes from its rows, for the equation's last digits.
 FACTOR_FINAL = 2e8
-
-Stream = Generator[Solved | Progress, None, None]
 
 
 class Solver:
@@ -42,7 +42,7 @@ class Solver:
     def nbytes(self) -> int:
         return self._sums.nbytes + (self._survey.nbytes if self._survey else 0)
 
-    def solve(self, fits: Sequence[Fit], wanted: Wanted, sets: Sequence[SetName]) -> Stream:
+    def solve(self, fits: Sequence[Fit], wanted: Wanted, sets: Sequence[SetName]) -> Stream[Solved]:
         """Each fit once, accurately enough to be scored on these sets."""
         self._survey = survey = self._survey or (yield from take_survey(self._data))
         sizes = _training_sizes(fits)
@@ -55,18 +55,14 @@ class Solver:
             tried = self._near(survey, largest, wanted)
             # With more terms than rows, the rows are the smaller matrix.
             tall = np.flatnonzero(sizes > tried.packing.width)
-            for batch in _batches(tried, fits, tall, wanted, sets):
-                if isinstance(batch, Solved):
-                    doubtful[batch.fits] = False
-                if not isinstance(batch, Batch):
-                    yield batch
-                    continue
-                solved, trusted = yield from solve_sums(
-                    tried, batch, wanted, self._fitting.learning_rate
-                )
-                doubtful[batch.fits] = ~trusted
-                if trusted.any():
-                    yield solved if trusted.all() else solved.only_fits(np.flatnonzero(trusted))
+            for item in _batches(tried, fits, tall, wanted, sets):
+                if isinstance(item, Batch):
+                    item = yield from solve_sums(tried, item, wanted, self._fitting.learning_rate)
+                if isinstance(item, Progress):
+                    yield item
+                elif len(item.fits):
+                    doubtful[item.fits] = False
+                    yield item
         for at in np.flatnonzero(doubtful).tolist():
             alone = None
             if sizes[at] and not by_batches:
@@ -88,11 +84,7 @@ class Solver:
             # Least squares is linear in y, so fitting the residuals removes their rounding.
             rest = yield from self.from_rows(x, y - solved.predict(0, x)[0], wanted)
             return replace(solved, weights=solved.weights + rest.weights)
-        for item in self.solve([Fit({"train": (rows,)})], wanted, ()):
-            if isinstance(item, Progress):
-                yield item
-            else:
-                solved = item
+        (solved,) = yield from collect(self.solve([Fit({"train": (rows,)})], wanted, ()))
         # New rows may have gaps in columns that have none here.
         medians = []
         for at in numeric_columns(data.features):
@@ -115,7 +107,12 @@ class Solver:
         except np.linalg.LinAlgError:
             weights = np.full((len(wanted.models), 1 + design.width()), np.nan)
             rates = weights[:, 0]
-        return Solved.of_design(at, wanted, design, weights, rates)
+        with np.errstate(over="ignore", invalid="ignore"):
+            # Solutions hold weights of the raw terms, not of the standardised ones.
+            raw = weights * np.append(1.0, design.term_gain)
+            raw[:, 0] -= raw[:, 1:] @ design.term_mean
+        medians = design.encoder.medians[None]
+        return Solved(np.array([at]), wanted, design, medians, raw[None], rates[None])
 
     def _by_batches(self, wanted: Wanted) -> int | None:
         """The batch size, if these models come from mini-batch descent."""
@@ -141,8 +138,8 @@ class Solver:
         if len(rows) <= sums.packing.width or (tried and sums.is_near(tried)):
             return None
         batch = yield from _batch(sums, fits, np.array([at]), sets)
-        solved, trusted = yield from solve_sums(sums, batch, wanted, self._fitting.learning_rate)
-        return solved if trusted.all() else None
+        solved = yield from solve_sums(sums, batch, wanted, self._fitting.learning_rate)
+        return solved if len(solved.fits) else None
 
 
 def _training_sizes(fits: Sequence[Fit]) -> Index:
@@ -153,7 +150,7 @@ def _training_sizes(fits: Sequence[Fit]) -> Index:
 
 def _batches(
     sums: Sums, fits: Sequence[Fit], places: Index, wanted: Wanted, sets: Sequence[SetName]
-) -> Generator[Batch | Solved | Progress, None, None]:
+) -> Stream[Batch | Solved]:
     if isinstance(fits, LeaveOneOut):
         yield from left_out_batches(sums, fits, places, wanted, sets)
         return

@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from engine.data.dataset import Dataset
-from engine.models.family import Axis, Family, Point, Script
-from engine.models.method import IterativeMethod, Predictor, count_axis, predictor_of, script_of
-from engine.models.pooled import learner_of
+from engine.models.family import Axis, Point, Script
+from engine.models.method import IterativeMethod, Predictor, count_axis, predictor_of
+from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
-from engine.study.schema import Fitting
 
 STEM = "ensemble.HistGradientBoosting"
 LEAVES = (2, 3, 4, 8, 16, 32, 64)
@@ -26,6 +24,13 @@ class Boosting(IterativeMethod):
     @property
     def learning_rate(self) -> float:
         return self.fitting.learning_rate or 0.1
+
+    def axes(self, rows: int) -> tuple[Axis, ...]:
+        most = rows // _leaf_rows(rows)
+        return (
+            count_axis("leaves", "Leaves", LEAVES, 8 if rows < 2000 else 32, most, 2, MOST_LEAVES),
+            Axis("lambda", "λ", LAMBDAS, 10.0, 0, 1e12, log=True),
+        )
 
     def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
         return predictor_of(self._fitted(x, y, point, self.iterations) for point in points)
@@ -56,21 +61,11 @@ class Boosting(IterativeMethod):
         }
 
 
-def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
-    most = rows // _leaf_rows(rows)
-    return (
-        count_axis("leaves", "Leaves", LEAVES, 8 if rows < 2000 else 32, most, 2, MOST_LEAVES),
-        Axis("lambda", "λ", LAMBDAS, 10.0, 0, 1e12, log=True),
-    )
-
-
-FAMILY = Family(
+FAMILY = family_of(
+    Boosting,
     name="boosting",
     label="Gradient boosting",
     description="A sum of small trees, each correcting those before it.",
-    axes=_axes,
-    learner=learner_of(Boosting),
-    script=script_of(Boosting),
     settings=("learning_rate", "epochs", "stop_at"),
     iterations="Rounds",
 )

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.models.family import Family, Point, Script
-from engine.models.method import IterativeMethod, Predictor, script_of
-from engine.models.pooled import learner_of
+from engine.models.family import Axis, Point, Script
+from engine.models.method import IterativeMethod, Predictor
+from engine.models.pooled import family_of
 from engine.models.tree import at_depths, tree_axes
 from engine.runtime.arrays import Floats
 
@@ -22,6 +22,9 @@ MOST_DRAWS = 20_000  # For one tree, which keeps a large table within time and m
 
 
 class Forest(IterativeMethod):
+    def axes(self, rows: int) -> tuple[Axis, ...]:
+        return tree_axes(DEPTHS, LEAF_ROWS, (13, 3), rows)
+
     def path(self, point: Point, rows: int) -> Hashable:
         # On many rows, trees this shallow cannot finish, so sharing would only delay the answer.
         depth, leaf_rows = point
@@ -94,13 +97,11 @@ def _predict(samples: Sequence[Sequence[Any]], x: Floats) -> list[Floats]:
     return [total / len(samples) for total in totals]
 
 
-FAMILY = Family(
+FAMILY = family_of(
+    Forest,
     name="forest",
     label="Random forest",
     description="The average of many trees, each grown on a resample of the rows.",
-    axes=partial(tree_axes, DEPTHS, LEAF_ROWS, (13, 3)),
-    learner=learner_of(Forest),
-    script=script_of(Forest),
     settings=("epochs", "stop_at"),
     iterations="Trees",
 )

@@ -10,13 +10,11 @@ from functools import partial
 
 import numpy as np
 
-from engine.data.dataset import Dataset
-from engine.models.family import Axis, Family, Point, Script
-from engine.models.method import Method, Predictor, predictor_of, script_of, step_source
+from engine.models.family import Axis, Point, Script
+from engine.models.method import Method, Predictor, predictor_of, step_source
 from engine.models.numerics import slices
-from engine.models.pooled import learner_of
+from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
-from engine.study.schema import Fitting
 
 WIDTHS = (8.0, 4.0, 2.0, 1.0, 0.5, 0.25, 0.12, 0.06)
 LAMBDAS = (0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8)
@@ -40,6 +38,14 @@ class Kernel(Method):
             return None
         return int(np.clip(LANDMARK_CELLS // rows, 100, 300 if self.data.classes else 500))
 
+    def axes(self, rows: int) -> tuple[Axis, ...]:
+        # More rows need less of a penalty.
+        lambdas, start = (LAMBDAS[:-1], 1e-4) if rows < 2000 else (LAMBDAS[1:], 1e-6)
+        return (
+            Axis("width", "Width", WIDTHS, 1.0, 1e-3, 1e3, log=True),
+            Axis("lambda", "λ", lambdas, start, 1e-12, 1e6, log=True),
+        )
+
     def path(self, point: Point, rows: int) -> Hashable:
         return point[0]
 
@@ -47,7 +53,7 @@ class Kernel(Method):
         from sklearn.kernel_approximation import Nystroem
         from sklearn.metrics.pairwise import rbf_kernel
 
-        gamma = self._gamma(points[0][0])
+        gamma = 1 / (2 * points[0][0] ** 2 * len(self.data.features))
         alphas = [2 * len(x) * penalty for _, penalty in points]
         if self.landmarks is None:
             weights = _ridge(rbf_kernel(x, gamma=gamma), y, alphas)
@@ -65,16 +71,13 @@ class Kernel(Method):
         return partial(_predict, nystroem.transform, partial(_linear, weights, -weights @ means))
 
     def script(self, point: Point) -> Script:
-        gamma, alpha = f"1 / (2 * {point[0]} ** 2 * {len(self.data.features)})", point[1]
+        gamma = f"1 / (2 * {point[0]} ** 2 * {len(self.data.features)})"
+        alpha = f"2 * rows * {point[1]}"
         if self.landmarks is None:
-            return self.pipeline_script(
-                step_source(
-                    "kernel_ridge.KernelRidge",
-                    kernel='"rbf"',
-                    gamma=gamma,
-                    alpha=f"2 * rows * {alpha}",
-                )
+            exact = step_source(
+                "kernel_ridge.KernelRidge", kernel='"rbf"', gamma=gamma, alpha=alpha
             )
+            return self.pipeline_script(exact)
         nystroem = step_source(
             "kernel_approximation.Nystroem",
             gamma=gamma,
@@ -82,16 +85,10 @@ class Kernel(Method):
             random_state=self.seed,
         )
         if not self.data.classes:
-            ridge = step_source("linear_model.Ridge", alpha=f"2 * rows * {alpha}")
-            return self.pipeline_script(nystroem, ridge)
+            return self.pipeline_script(nystroem, step_source("linear_model.Ridge", alpha=alpha))
         options = {name: repr(value).replace("'", '"') for name, value in LOGISTIC.items()}
-        logistic = step_source(
-            "linear_model.LogisticRegression", C=f"1 / (2 * rows * {alpha})", **options
-        )
+        logistic = step_source("linear_model.LogisticRegression", C=f"1 / ({alpha})", **options)
         return self.pipeline_script(nystroem, logistic)
-
-    def _gamma(self, width: float) -> float:
-        return 1 / (2 * width**2 * len(self.data.features))
 
 
 def _ridge(gram: Floats, right: Floats, alphas: Sequence[float]) -> Floats:
@@ -125,20 +122,9 @@ def _predict(expand: Callable[[Floats], Floats], predictor: Predictor, x: Floats
     return np.concatenate([list(predictor(expand(x[part]))) for part in parts], axis=1)
 
 
-def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
-    # More rows need less of a penalty.
-    lambdas, start = (LAMBDAS[:-1], 1e-4) if rows < 2000 else (LAMBDAS[1:], 1e-6)
-    return (
-        Axis("width", "Width", WIDTHS, 1.0, 1e-3, 1e3, log=True),
-        Axis("lambda", "λ", lambdas, start, 1e-12, 1e6, log=True),
-    )
-
-
-FAMILY = Family(
+FAMILY = family_of(
+    Kernel,
     name="kernel",
     label="Kernel (RBF)",
     description="A smooth surface made of bell-shaped bumps around the training rows.",
-    axes=_axes,
-    learner=learner_of(Kernel),
-    script=script_of(Kernel),
 )

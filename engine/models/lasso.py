@@ -14,12 +14,13 @@ from engine.models import l1_solver
 from engine.models.design.axes import DEFAULT_TERMS, check_point, degree_axis, lambda_axis
 from engine.models.design.script import design_script
 from engine.models.design.terms import Design
-from engine.models.family import Axis, Family, Point, Script, Term
-from engine.models.method import Method, Predictor, script_of, step_source
+from engine.models.family import Axis, Point, Script, Term
+from engine.models.method import Method, Predictor, step_source
 from engine.models.numerics import chunks, softmax
-from engine.models.pooled import learner_of
+from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
+from engine.runtime.jobs import finish
 from engine.study.schema import Fitting
 
 LAMBDAS = (0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4)
@@ -67,6 +68,16 @@ class Equations:
 class Lasso(Method):
     scales_target = True
 
+    def axes(self, rows: int) -> tuple[Axis, ...]:
+        terms, default = DEFAULT_TERMS, list(LAMBDAS)
+        if self.data.classes:
+            terms = min(terms, CLASSIFIER_CELLS // rows)
+            # With less, the weights of classes that can be told apart are barely determined.
+            default = [each for each in LAMBDAS if each * rows >= 0.1]
+        lambdas = lambda_axis(self.fitting, default)
+        _check_lambda(min(lambdas.values))
+        return degree_axis(self.data, self.fitting, terms), replace(lambdas, low=LEAST_LAMBDA)
+
     def path(self, point: Point, rows: int) -> Hashable:
         return point[0]
 
@@ -74,7 +85,8 @@ class Lasso(Method):
         return np.asarray  # The design does its own.
 
     def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
-        design = Design.learn(self.data.features, x, int(points[0][0]), self.fitting.interactions)
+        degree = int(points[0][0])
+        design = finish(Design.learn(self.data.features, x, degree, self.fitting.interactions))
         solve = _classification if self.data.classes else _regression
         solutions = solve(design, x, y, [penalty for _, penalty in points])
         return Equations(design, solutions[:, :-1], solutions[:, -1], bool(self.data.classes))
@@ -171,24 +183,11 @@ def _check(data: Dataset, fitting: Fitting, point: Point) -> None:
     _check_lambda(point[1])
 
 
-def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
-    terms, default = DEFAULT_TERMS, list(LAMBDAS)
-    if data.classes:
-        terms = min(terms, CLASSIFIER_CELLS // rows)
-        # With less, the weights of classes that can be told apart are barely determined.
-        default = [each for each in LAMBDAS if each * rows >= 0.1]
-    lambdas = lambda_axis(fitting, default)
-    _check_lambda(min(lambdas.values))
-    return degree_axis(data, fitting, terms), replace(lambdas, low=LEAST_LAMBDA)
-
-
-FAMILY = Family(
+FAMILY = family_of(
+    Lasso,
     name="lasso",
     label="Lasso",
     description="A polynomial whose penalty sets the weights of unhelpful terms to zero.",
-    axes=_axes,
-    learner=learner_of(Lasso),
-    script=script_of(Lasso),
     settings=("max_degree", "lambdas", "interactions"),
     against_rest=True,
     check=_check,

@@ -37,6 +37,10 @@ class Method(ABC):
     seed: int
 
     @abstractmethod
+    def axes(self, rows: int) -> tuple[Axis, ...]:
+        """The grid for fits with at least this many training rows."""
+
+    @abstractmethod
     def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
         """For points of one `path`."""
 
@@ -102,12 +106,8 @@ class IterativeMethod(Method):
         """Predictions for `query` after each of these rising numbers of iterations."""
 
     @property
-    def default_epochs(self) -> int:
-        return 100
-
-    @property
     def epochs(self) -> int:
-        return self.fitting.epochs or self.default_epochs
+        return self.fitting.epochs or 100
 
     @property
     def iterations(self) -> int:
@@ -117,10 +117,6 @@ class IterativeMethod(Method):
     @property
     def learning_rate(self) -> float | None:
         return None
-
-
-def script_of(method: type[Method]) -> Callable[[Dataset, Fitting, int, Point], Script]:
-    return lambda data, fitting, seed, point: method(data, fitting, seed).script(point)
 
 
 def step_source(path: str, **options: object) -> Script:

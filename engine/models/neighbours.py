@@ -5,13 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from engine.data.dataset import Dataset
-from engine.models.family import Axis, Family, Point, Script
-from engine.models.method import Method, Predictor, count_axis, script_of
+from engine.models.family import Axis, Point, Script
+from engine.models.method import Method, Predictor, count_axis
 from engine.models.numerics import slices
-from engine.models.pooled import learner_of
+from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats, Mask
-from engine.study.schema import Fitting
 
 COUNTS = (100, 50, 30, 20, 10, 5, 3, 2, 1)
 MOST_NEIGHBOURS = 2000
@@ -22,6 +20,10 @@ TIE = 1e-12
 
 class Neighbours(Method):
     scales_target = False
+
+    def axes(self, rows: int) -> tuple[Axis, ...]:
+        most = min(rows, MOST_NEIGHBOURS)
+        return (count_axis("neighbours", "Neighbours", COUNTS, 10, rows // 2, 1, most),)
 
     def path(self, point: Point, rows: int) -> Hashable:
         return None
@@ -71,16 +73,9 @@ def _tied(squared: Floats, targets: Floats, rounding: Floats, count: int) -> Mas
     return tied
 
 
-def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
-    most = min(rows, MOST_NEIGHBOURS)
-    return (count_axis("neighbours", "Neighbours", COUNTS, 10, rows // 2, 1, most),)
-
-
-FAMILY = Family(
+FAMILY = family_of(
+    Neighbours,
     name="neighbours",
     label="Nearest neighbours",
     description="The average, or the vote, of the most similar training rows.",
-    axes=_axes,
-    learner=learner_of(Neighbours),
-    script=script_of(Neighbours),
 )

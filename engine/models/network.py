@@ -10,13 +10,11 @@ from itertools import islice
 
 import numpy as np
 
-from engine.data.dataset import Dataset
 from engine.models.adam import Networks, adam_epochs
-from engine.models.family import Axis, Family, Point, Script
-from engine.models.method import IterativeMethod, Predictor, count_axis, script_of
-from engine.models.pooled import learner_of
+from engine.models.family import Axis, Point, Script
+from engine.models.method import IterativeMethod, Predictor, count_axis
+from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
-from engine.study.schema import Fitting
 
 UNITS = (1, 2, 4, 8, 16, 32, 64, 128)
 LAMBDAS = (0.1, 0.01, 1e-3, 1e-4, 0.0)
@@ -28,12 +26,18 @@ class Network(IterativeMethod):
     scales_target = True
 
     @property
-    def default_epochs(self) -> int:
-        return int(np.clip(1_000_000 // len(self.data.y), 20, 200))
+    def epochs(self) -> int:
+        return self.fitting.epochs or int(np.clip(1_000_000 // len(self.data.y), 20, 200))
 
     @property
     def learning_rate(self) -> float:
         return self.fitting.learning_rate or 0.01
+
+    def axes(self, rows: int) -> tuple[Axis, ...]:
+        return (
+            count_axis("units", "Hidden units", UNITS, 32, 2 * rows, 1, MOST_UNITS),
+            Axis("lambda", "λ", LAMBDAS, 1e-3 if rows < 2000 else 1e-4, 0, 1e6, log=True),
+        )
 
     def path(self, point: Point, rows: int) -> Hashable:
         # Side by side saves the cost of each step's calls, which large networks do not notice.
@@ -80,20 +84,11 @@ class Network(IterativeMethod):
         return adam_epochs(networks, x, y, alphas, batch, self.learning_rate, random)
 
 
-def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
-    return (
-        count_axis("units", "Hidden units", UNITS, 32, 2 * rows, 1, MOST_UNITS),
-        Axis("lambda", "λ", LAMBDAS, 1e-3 if rows < 2000 else 1e-4, 0, 1e6, log=True),
-    )
-
-
-FAMILY = Family(
+FAMILY = family_of(
+    Network,
     name="network",
     label="Neural network",
     description="One hidden layer of rectified units, trained in small batches.",
-    axes=_axes,
-    learner=learner_of(Network),
-    script=script_of(Network),
     settings=("learning_rate", "epochs", "batch_size", "stop_at"),
     iterations="Epochs",
 )

@@ -7,28 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
 from engine.data.sets import SetName
 from engine.models import trained
-from engine.models.family import (
-    Errors,
-    History,
-    Learner,
-    Model,
-    Point,
-    Predictions,
-    Stream,
-    T,
-    Term,
-)
+from engine.models.family import Errors, Family, History, Model, Point, Predictions, Stream, T, Term
 from engine.models.method import IterativeMethod, Method
 from engine.models.streams import FitResults, flat_map, group_points, model_error, run_fits
 from engine.runtime import workers
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import Job
 from engine.splits.plan import Fit
-from engine.study.schema import Fitting
 
 MOST_STEPS = 200
 NOT_FINITE = "The model's predictions are not finite."
@@ -89,5 +77,11 @@ class PooledLearner:
         return run_fits(work, fits, points, [(range(len(fits)), path) for path in paths])
 
 
-def learner_of(method: type[Method]) -> Callable[[Dataset, Fitting, int], Learner]:
-    return lambda data, fitting, seed: PooledLearner(method(data, fitting, seed))
+def family_of(method: type[Method], **fields: Any) -> Family:
+    """The family that `method` trains. `fields` are the rest of `Family`'s, such as its name."""
+    return Family(
+        axes=lambda data, rows, fitting: method(data, fitting, seed=0).axes(rows),
+        learner=lambda data, fitting, seed: PooledLearner(method(data, fitting, seed)),
+        script=lambda data, fitting, seed, point: method(data, fitting, seed).script(point),
+        **fields,
+    )

@@ -137,12 +137,11 @@ def fit_history(
 def stored_model(method: Method, rows: Index, point: Point) -> tuple[Bytes, list[Term]]:
     """The model as bytes, which the app can hold without importing scikit-learn, and its terms."""
     trained = Trained.on(method, rows, [point])
-    target = trained.target
+    stored, target = np.frombuffer(pickle.dumps(trained, protocol=5), np.uint8), trained.target
     seen = [method.data.classes[at] for at in target.seen]
-    terms = (
-        method.terms(trained.predictor, target.centre, target.scale, seen) if len(seen) != 1 else []
-    )
-    return np.frombuffer(pickle.dumps(trained, protocol=5), dtype=np.uint8), terms
+    if len(seen) == 1:
+        return stored, []
+    return stored, method.terms(trained.predictor, target.centre, target.scale, seen)
 
 
 def stored_predictions(stored: Bytes, x: Floats) -> Floats:

@@ -1,17 +1,14 @@
 """One decision tree, and what a forest shares with it."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from engine.data.dataset import Dataset
-from engine.models.family import Axis, Family, Point, Script
-from engine.models.method import Method, Predictor, count_axis, predictor_of, script_of
-from engine.models.pooled import learner_of
+from engine.models.family import Axis, Point, Script
+from engine.models.method import Method, Predictor, count_axis, predictor_of
+from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
-from engine.study.schema import Fitting
 
 DEPTHS = (1, 2, 3, 4, 6, 8, 12, 20)
 LEAF_ROWS = (50, 20, 10, 5, 2, 1)
@@ -19,6 +16,9 @@ GREATEST_DEPTH = 200
 
 
 class Tree(Method):
+    def axes(self, rows: int) -> tuple[Axis, ...]:
+        return tree_axes(DEPTHS, LEAF_ROWS, (6, 5), rows)
+
     def path(self, point: Point, rows: int) -> Hashable:
         return point[1]
 
@@ -55,12 +55,7 @@ def at_depths(grow: Callable[[int], Any], points: Sequence[Point]) -> list[Any]:
 
 
 def tree_axes(
-    depths: Sequence[int],
-    leaf_rows: Sequence[int],
-    start: tuple[int, int],
-    data: Dataset,
-    rows: int,
-    fitting: Fitting,
+    depths: Sequence[int], leaf_rows: Sequence[int], start: tuple[int, int], rows: int
 ) -> tuple[Axis, ...]:
     deepest = int(3 * np.log2(max(rows, 2)))
     return (
@@ -69,11 +64,9 @@ def tree_axes(
     )
 
 
-FAMILY = Family(
+FAMILY = family_of(
+    Tree,
     name="tree",
     label="Decision tree",
     description="A sequence of yes-or-no questions about the columns.",
-    axes=partial(tree_axes, DEPTHS, LEAF_ROWS, (6, 5)),
-    learner=learner_of(Tree),
-    script=script_of(Tree),
 )

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.models.design.encoding import ColumnEncoder, level_counts, numeric_columns
-from engine.models.design.monomials import monomial_count
+from engine.models.design.monomials import Monomials
 from engine.models.family import Axis, Point
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted
@@ -21,11 +21,8 @@ def term_counts(data: Dataset, fitting: Fitting) -> list[int]:
     """The most terms that a fit can have at each degree, from degree 0 to the highest."""
     counts = level_counts(data.features, data.x, ~np.isnan(data.y))
     levels = ColumnEncoder(data.features, np.empty(0), counts).levels
-    columns = len(numeric_columns(data.features))
-    return [
-        levels + monomial_count(columns, degree, fitting.interactions)
-        for degree in range(HIGHEST_DEGREE + 1)
-    ]
+    monomials = Monomials(len(numeric_columns(data.features)), HIGHEST_DEGREE, fitting.interactions)
+    return [levels + monomials.count(degree) for degree in range(HIGHEST_DEGREE + 1)]
 
 
 def _highest_degree(counts: list[int], terms: int) -> int:

@@ -14,11 +14,6 @@ from engine.runtime.arrays import Floats, Index
 Powers = tuple[tuple[int, int], ...]
 
 
-def monomial_count(columns: int, degree: int, interactions: bool) -> int:
-    """Without the constant."""
-    return math.comb(columns + degree, degree) - 1 if interactions else columns * degree
-
-
 @dataclass(frozen=True)
 class Monomials:
     """In the order of scikit-learn's `PolynomialFeatures`, without the constant."""
@@ -29,7 +24,9 @@ class Monomials:
 
     def count(self, degree: int | None = None) -> int:
         degree = self.degree if degree is None else degree
-        return monomial_count(self.columns, degree, self.interactions)
+        if self.interactions:
+            return math.comb(self.columns + degree, degree) - 1
+        return self.columns * degree
 
     @cached_property
     def powers(self) -> tuple[Powers, ...]:

@@ -14,7 +14,7 @@ from engine.models.design.monomials import Monomials, monomials
 from engine.models.family import Term
 from engine.models.numerics import chunks
 from engine.runtime.arrays import Floats
-from engine.runtime.jobs import BUSY, Job, finish
+from engine.runtime.jobs import BUSY, Job
 
 # A term of standardised columns that varies less than this is a constant plus rounding.
 LEAST_SPREAD = 1e-12
@@ -72,27 +72,21 @@ class Basis:
 
     def raw_equation(self, weights: Floats, intercept: float, of_class: str = "") -> list[Term]:
         """`weights @ raw_terms(x) + intercept` in the columns' own units, intercept first."""
-        levels, features = self.encoder.levels, self.encoder.features
+        of_levels, of_monomials = np.split(weights, [self.encoder.levels])
         with np.errstate(over="ignore", invalid="ignore"):
-            shift = self.monomials.shift(-self.centre * self.gain)
-            of_x = np.append(intercept, weights[levels:]) @ shift
-            gains = self.monomials.expand(self.gain)
-            of_x[1:] *= gains
-            centred = [float(intercept), *(weights[levels:] * gains), *weights[:levels]]
-        names = [features[at].name for at in self.encoder.numeric]
-        powers = [
-            tuple((names[column], power) for column, power in each)
-            for each in ((), *self.monomials.powers)
-        ] + [((name, 1),) for name in self.encoder.level_names()]
-        values = np.append(of_x, weights[:levels]).tolist()
-        centres = [
-            tuple(float(self.centre[column]) for column, _ in each)
-            for each in ((), *self.monomials.powers, *[()] * levels)
-        ]
-        return [
-            Term(each, value, of_class, float(about), centre)
-            for each, value, about, centre in zip(powers, values, centred, centres, strict=True)
-        ]
+            # A monomial of z is that monomial of x − centre, times a constant factor.
+            factors = np.append(1.0, self.monomials.expand(self.gain))
+            of_z = np.append(intercept, of_monomials)
+            of_x = of_z @ self.monomials.shift(-self.centre * self.gain) * factors
+            centred = of_z * factors
+        names = [self.encoder.features[at].name for at in self.encoder.numeric]
+        terms = []
+        for place, monomial in enumerate([(), *self.monomials.powers]):
+            powers = tuple((names[column], power) for column, power in monomial)
+            centres = tuple(float(self.centre[column]) for column, _ in monomial)
+            terms.append(Term(powers, float(of_x[place]), of_class, float(centred[place]), centres))
+        levels = zip(self.encoder.level_names(), of_levels.tolist(), strict=True)
+        return terms + [Term(((name, 1),), weight, of_class, weight) for name, weight in levels]
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,14 +102,7 @@ class Design(Basis):
     @classmethod
     def learn(
         cls, features: Sequence[Feature], x: Floats, degree: int, interactions: bool
-    ) -> "Design":
-        return finish(cls.learning(features, x, degree, interactions))
-
-    @classmethod
-    def learning(
-        cls, features: Sequence[Feature], x: Floats, degree: int, interactions: bool
     ) -> Job["Design"]:
-        """`learn` as a job, for many rows."""
         encoder = ColumnEncoder.learn(features, x)
         yield BUSY
         centre, gain = centre_and_gain(np.ascontiguousarray(encoder.filled(x).T))

@@ -16,11 +16,6 @@ LEAST_SINGULAR = 1e-13
 WIDEST_FOR_NUMPY = 600
 
 
-def rank_cutoff(rows: int) -> float:
-    """At λ = 0, singular values below this share of the largest count as 0."""
-    return max(LEAST_SINGULAR, rows * EPSILON)
-
-
 def _triangle(matrix: Floats) -> Floats:
     if matrix.shape[1] <= WIDEST_FOR_NUMPY:
         return np.asarray(np.linalg.qr(matrix, mode="r"))
@@ -58,8 +53,11 @@ def solve_rows(
         left, singular, right = np.linalg.svd(factor[own, own], full_matrices=False)
         penalties = wanted.penalties[models]
         response, rates[models] = responses(singular**2, penalties, wanted.steps[models], rate)
-        rounding = singular <= rank_cutoff(len(y)) * singular.max(initial=0)
-        response[(penalties <= singular.max(initial=0) ** 2 * EPSILON**2)[:, None] & rounding] = 0
+        # Without a penalty, singular values at the level of rounding count as 0, as in a
+        # pseudo-inverse. That gives the least-squares solution of the smallest norm.
+        largest = singular.max(initial=0)
+        negligible = singular <= max(LEAST_SINGULAR, len(y) * EPSILON) * largest
+        response[(penalties <= largest**2 * EPSILON**2)[:, None] & negligible] = 0
         with np.errstate(over="ignore", invalid="ignore"):
             weights[models, own] = (response * (singular * (factor[own, -1] @ left))) @ right
     with np.errstate(over="ignore", invalid="ignore"):

@@ -1,6 +1,6 @@
 """Polynomial regression behind the `Learner` protocol."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,10 +31,9 @@ BATCHES_BY_DEFAULT = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """A finished request."""
+    """The solutions of a finished request, and the sets on which they are accurate."""
 
-    fits: Sequence[Fit]
-    same_fits: Hashable  # Their identity.
+    fits: Sequence[Fit]  # Fits compare by identity, and so does a `LeaveOneOut`.
     sets: frozenset[SetName]
     wanted: Wanted
     solved: Sequence[Solved]
@@ -109,12 +108,12 @@ class RegressionLearner:
         """From an earlier request that covers this one, if there is any."""
         if not wanted.models:
             return
-        same_fits: Hashable = id(fits) if isinstance(fits, LeaveOneOut) else tuple(map(id, fits))
+        fits = fits if isinstance(fits, LeaveOneOut) else tuple(fits)
         for answer in self._answers.values():
-            if answer.same_fits == same_fits and answer.sets >= set(sets):
+            if answer.fits == fits and answer.sets >= set(sets):
                 places = answer.wanted.places_of(wanted)
                 if places is not None:
-                    self._answers.get(id(answer))
+                    self._answers.get(answer)  # Marks it as recently used.
                     yield from (each.only_models(wanted, places) for each in answer.solved)
                     return
         kept, nbytes = [], 0
@@ -123,9 +122,8 @@ class RegressionLearner:
                 kept.append(solved)
                 nbytes += solved.nbytes
             yield solved
-        held = fits if isinstance(fits, LeaveOneOut) else tuple(fits)
-        answer = Answer(held, same_fits, frozenset(("train", *sets)), wanted, kept)
-        self._answers.put(id(answer), answer, nbytes)
+        answer = Answer(fits, frozenset(("train", *sets)), wanted, kept)
+        self._answers.put(answer, answer, nbytes)
 
     def _score(
         self, fits: Sequence[Fit], solved: Solved, sets: Sequence[SetName], metric: Metric

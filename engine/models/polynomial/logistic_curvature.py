@@ -80,11 +80,9 @@ class Curvature:
         factors = [self._factor(block, penalty) for block in self.blocks]
         basis = contrasts(self.classes)
 
-        def together(gradient: Floats) -> Floats:
-            step: Floats = dpotrs(factors[0], gradient, lower=True)[0]
-            return step
-
-        def apart(gradient: Floats) -> Floats:
+        def newton_step(gradient: Floats) -> Floats:
+            if self.coupled:
+                return np.asarray(dpotrs(factors[0], gradient, lower=True)[0])
             by_class = basis @ gradient.reshape(-1, self.width)
             steps = [
                 dpotrs(factors[at % len(factors)], each, lower=True)[0]
@@ -92,7 +90,7 @@ class Curvature:
             ]
             return np.ravel(basis.T @ np.array(steps))
 
-        return together if self.coupled else apart
+        return newton_step
 
     def _factor(self, block: Floats, penalty: float) -> Floats:
         from scipy.linalg.lapack import dpotrf

@@ -136,7 +136,7 @@ class Trainer:
         """A function from weights to this fit's models, and the loss on its training rows."""
         data, rows = self.data, fit.rows("train")
         x = data.x[rows]
-        design = Design.learn(data.features, x, int(degree), self.fitting.interactions)
+        design = finish(Design.learn(data.features, x, int(degree), self.fitting.interactions))
         terms = np.ones((1 + design.width(), len(rows)))
         for part in chunks(len(rows), len(terms)):
             terms[1:, part] = design.terms(x[part]).T

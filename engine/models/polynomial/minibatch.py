@@ -31,7 +31,7 @@ def _curvatures(design: Design, x: Floats, widths: list[int], size: int) -> Job[
     return np.asarray(whole / len(x) + (1 - size / len(x)) * longest / size)
 
 
-def descend(
+def minibatch_descent(
     design: Design,
     x: Floats,
     y: Floats,

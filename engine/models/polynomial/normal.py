@@ -7,13 +7,14 @@ a vector v with v·u as its residual, so its squared error on a set is a quadrat
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
 from engine.data.sets import SetName
+from engine.models.design.monomials import Monomials
 from engine.models.design.terms import LEAST_SPREAD
 from engine.models.numerics import slices
-from engine.models.polynomial.binary import even_powers
 from engine.models.polynomial.packing import ONE, TARGET, TERMS
 from engine.models.polynomial.solution import Solved, Wanted
 from engine.models.polynomial.sums import Sums
@@ -78,15 +79,6 @@ class Normal:
         return (matrix.mT @ weights.mT).mT
 
 
-def _binary_pairs(sums: Sums, medians: Floats, mean: Floats) -> dict[int, Floats]:
-    """The centred z of each column that still holds two values once its gaps are filled."""
-    basis, pairs = sums.basis, {}
-    for at, values in sums.survey.binary.items():
-        if at not in sums.survey.gappy or np.isin(medians[:, at], values).all():
-            pairs[at] = ((values - basis.centre[at]) * basis.gain[at])[:, None] - mean[:, at]
-    return pairs
-
-
 def normal_equations(sums: Sums, batch: Batch) -> Normal:
     basis, means, size = sums.basis, batch.means["train"], batch.size("train")
     first, columns = TERMS + basis.encoder.levels, len(basis.centre)
@@ -102,7 +94,7 @@ def normal_equations(sums: Sums, batch: Batch) -> Normal:
     centred += centred[:, :, :low] @ shift.mT
     summed = size + (np.abs(shift) @ size[:, :low, None])[..., 0]
     if lower and (pairs := _binary_pairs(sums, batch.medians, mean[:, first:])):
-        even, combinations = even_powers(basis.monomials, pairs)
+        even, combinations = _even_powers(basis.monomials, pairs)
         centred[:, first + even] = combinations @ centred[:, first:]
         centred[:, :, first + even] = centred[:, :, first:] @ combinations.mT
         summed[:, first + even] = (np.abs(combinations) @ summed[:, first:, None])[..., 0]
@@ -189,3 +181,34 @@ def _scored(
     # A descent that diverges has no digits to keep.
     good |= diverged | diverged[:, wanted.freest[wanted.degree_places]]
     return both[:, :count], squares, normal.sound & good.all(axis=1)
+
+
+def _even_powers(monomials: Monomials, pairs: Mapping[int, Floats]) -> tuple[Index, Floats]:
+    """The monomials that are even powers of binary columns alone, and each as a combination of
+    other monomials, (fits, even ones, monomials), up to a constant.
+
+    `pairs` gives each binary column's two centred values in each fit, (2, fits).
+    """
+    place = monomials.places
+    even = [each for each in place if all(at in pairs and n % 2 == 0 for at, n in each)]
+    fits = next(iter(pairs.values())).shape[1]
+    combinations = np.zeros((fits, len(even), len(place)))
+    for row, powers in enumerate(even):
+        lines = []
+        for column, power in powers:
+            low, high = pairs[column]
+            slope = (high**power - low**power) / (high - low)
+            lines.append([((), low**power - slope * low), (((column, 1),), slope)])
+        for chosen in product(*lines):
+            if factors := tuple(factor for each, _ in chosen for factor in each):
+                combinations[:, row, place[factors]] = np.prod([by for _, by in chosen], axis=0)
+    return np.array([place[each] for each in even], dtype=np.intp), combinations
+
+
+def _binary_pairs(sums: Sums, medians: Floats, mean: Floats) -> dict[int, Floats]:
+    """The centred z of each column that still holds two values once its gaps are filled."""
+    basis, pairs = sums.basis, {}
+    for at, values in sums.survey.binary.items():
+        if at not in sums.survey.gappy or np.isin(medians[:, at], values).all():
+            pairs[at] = ((values - basis.centre[at]) * basis.gain[at])[:, None] - mean[:, at]
+    return pairs

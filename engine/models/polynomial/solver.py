@@ -13,7 +13,7 @@ from engine.models.family import Stream
 from engine.models.numerics import rows_of
 from engine.models.polynomial.factored import solve_rows
 from engine.models.polynomial.left_out import left_out_batches
-from engine.models.polynomial.minibatch import descend
+from engine.models.polynomial.minibatch import minibatch_descent
 from engine.models.polynomial.normal import Batch, batches_of, solve_sums
 from engine.models.polynomial.solution import Solved, Wanted
 from engine.models.polynomial.store import Store
@@ -28,6 +28,7 @@ from engine.study.schema import Fitting
 SUMS_BYTES = 2**27
 # Below this many training rows for each term, rows are factored about as fast as they are summed.
 ROWS_PER_TERM_TO_RETRY = 10
+NEAR = 0.25  # Bases whose centres differ by fewer standard deviations lose about as many digits.
 # Up to this much arithmetic, the final model comes from its rows, for the equation's last digits.
 FACTOR_FINAL = 2e8
 
@@ -96,10 +97,10 @@ class Solver:
         data, fitting = self._data, self._fitting
         if not len(y):
             x, y = np.full((1, len(data.features)), np.nan), np.full(1, np.nan)
-        design = yield from Design.learning(data.features, x, wanted.degree, fitting.interactions)
+        design = yield from Design.learn(data.features, x, wanted.degree, fitting.interactions)
         rate = fitting.learning_rate
         if size := self._by_batches(wanted):
-            job = descend(design, x, y, wanted, rate, size, self._seed)
+            job = minibatch_descent(design, x, y, wanted, rate, size, self._seed)
         else:
             job = solve_rows(design, x, y, wanted, rate)
         try:
@@ -135,7 +136,9 @@ class Solver:
         if tried and len(rows) < max(ROWS_PER_TERM_TO_RETRY * tried.packing.width, 2000):
             return None
         sums = self._near(survey, rows, wanted)
-        if len(rows) <= sums.packing.width or (tried and sums.is_near(tried)):
+        if len(rows) <= sums.packing.width:
+            return None
+        if tried and np.abs(sums.basis.standardised(tried.basis.centre)).max(initial=0) < NEAR:
             return None
         batch = yield from _batch(sums, fits, np.array([at]), sets)
         solved = yield from solve_sums(sums, batch, wanted, self._fitting.learning_rate)

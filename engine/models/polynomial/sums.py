@@ -21,7 +21,6 @@ from engine.runtime.arrays import NO_ROWS, Floats, Index
 from engine.runtime.jobs import BUSY, Job
 
 CHUNK_ROWS = 3200
-NEAR = 0.25  # In standard deviations.
 FEWEST_IN_PATTERN = 200
 SUMS_PER_ROW = 50  # A pattern's sums are kept only if they are no more than this for each row.
 
@@ -48,12 +47,7 @@ class Sums:
 
     @classmethod
     def near(
-        cls,
-        survey: Survey,
-        rows: Index,
-        degree: int,
-        interactions: bool,
-        store: Store[BlockSums],
+        cls, survey: Survey, rows: Index, degree: int, interactions: bool, store: Store[BlockSums]
     ) -> "Sums":
         """In a basis near that of these training rows, and unmoved by a few wild values."""
         data = survey.data
@@ -78,11 +72,6 @@ class Sums:
         basis = self.basis
         arrays = (basis.centre, basis.gain, *basis.encoder.level_terms)
         return basis.monomials.degree, self.y_centre, b"".join(each.tobytes() for each in arrays)
-
-    def is_near(self, other: "Sums") -> bool:
-        """Whether the two bases would lose about as many digits."""
-        moved = np.abs(self.basis.standardised(other.basis.centre)).max(initial=0)
-        return bool(moved < NEAR)
 
     def rows(self, rows: Index, gap: Floats) -> Floats:
         """u for a few rows: (width, rows)."""

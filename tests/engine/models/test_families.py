@@ -182,6 +182,9 @@ def test_the_first_point_is_answered_first():
 
 
 class Fragile(Method):
+    def axes(self, rows):
+        raise NotImplementedError
+
     def train(self, x, y, points):
         if points == [(1,)]:
             raise ValueError("no good")

@@ -8,9 +8,9 @@ from engine.models.method import IterativeMethod, Predictor, count_axis, predict
 from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
 
-STEM = "ensemble.HistGradientBoosting"
+ESTIMATOR = "ensemble.HistGradientBoosting"
 LEAVES = (2, 3, 4, 8, 16, 32, 64)
-# Added to a leaf's count of rows (for classes, to their summed curvature), so free of y's units.
+# λ is added to a leaf's row count (for classes, its summed Hessian), so it has no units of y.
 LAMBDAS = (1000.0, 100.0, 10.0, 1.0, 0.0)
 MOST_LEAVES = 4096
 
@@ -44,10 +44,12 @@ class Boosting(IterativeMethod):
 
     def script(self, point: Point) -> Script:
         options = self._options(point, self.iterations, "min(20, max(1, rows // 20))")
-        return self.estimator_script(STEM, **options)
+        return self.estimator_script(ESTIMATOR, **options)
 
     def _fitted(self, x: Floats, y: Floats, point: Point, rounds: int) -> Any:
-        return self.estimator(STEM, **self._options(point, rounds, _leaf_rows(len(x)))).fit(x, y)
+        return self.estimator(ESTIMATOR, **self._options(point, rounds, _leaf_rows(len(x)))).fit(
+            x, y
+        )
 
     def _options(self, point: Point, rounds: int, leaf_rows: int | str) -> dict[str, object]:
         return {

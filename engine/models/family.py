@@ -44,7 +44,7 @@ class Errors:
     fits: Index
     points: Index
     values: Floats  # (fits, points, sets); NaN where a fit failed.
-    failure: str = ""  # Why, if any did.
+    failure: str = ""  # The reason, if any fit failed.
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ class Term:
     powers: tuple[tuple[str, int], ...]
     value: float
     of_class: str = ""  # The class whose log-odds this adds to.
-    # The same equation in powers of each column less its centre, where no digits cancel.
+    # The coefficient in powers of (column − centre), a form in which fewer digits cancel.
     centred: float = 0.0
     centres: tuple[float, ...] = ()  # One for each of `powers`; none for a level.
 
@@ -88,7 +88,7 @@ class Model(Protocol):
         """Empty for a model that has no equation."""
 
     def predict(self, x: Floats) -> Job[Floats]:
-        """For rows coded as in `Dataset.x`."""
+        """Predictions for rows that are laid out as in `Dataset.x`."""
 
 
 class Learner(Protocol):
@@ -140,7 +140,7 @@ class Family:
     script: Callable[[Dataset, Fitting, int, Point], Script]
     settings: tuple[str, ...] = ()  # The fields of `Fitting` that it reads.
     iterations: str = ""  # What its iterations are called; empty if it has none.
-    # Whether it is solved outright unless stopped early, so that the learning rate, epochs and
+    # Whether it is solved exactly unless stopped early, so that the learning rate, epochs and
     # batch size shape only its iteration curve.
     solved_outright: bool = False
     against_rest: bool = False  # Each class's equation is its log-odds against all the others.

@@ -18,7 +18,7 @@ from engine.runtime.arrays import Floats
 
 DEPTHS = (1, 2, 4, 6, 9, 13, 20)
 LEAF_ROWS = (50, 20, 8, 3, 1)
-MOST_DRAWS = 20_000  # For one tree, which keeps a large table within time and memory.
+MOST_DRAWS = 20_000  # A cap on a tree's bootstrap sample, to bound time and memory.
 
 
 class Forest(IterativeMethod):
@@ -26,7 +26,8 @@ class Forest(IterativeMethod):
         return tree_axes(DEPTHS, LEAF_ROWS, (13, 3), rows)
 
     def path(self, point: Point, rows: int) -> Hashable:
-        # On many rows, trees this shallow cannot finish, so sharing would only delay the answer.
+        # Depths share a tree only if it stops short of its limit. On many rows a shallow tree
+        # cannot, so training the depths together would only delay the first result.
         depth, leaf_rows = point
         return point if rows > max(2000, 2**depth * leaf_rows) else leaf_rows
 
@@ -36,9 +37,9 @@ class Forest(IterativeMethod):
     def stages(
         self, x: Floats, y: Floats, point: Point, steps: Sequence[int], query: Floats
     ) -> Iterator[Floats]:
-        single, total = query.astype(np.float32), np.zeros(1)
+        x32, total = query.astype(np.float32), np.zeros(1)
         for count, (tree,) in enumerate(self._trees(x, y, [point], steps[-1]), 1):
-            total = total + _leaf_values(tree, single)
+            total = total + _leaf_values(tree, x32)
             if count in steps:
                 yield total / count
 
@@ -59,7 +60,7 @@ class Forest(IterativeMethod):
         """For each bootstrap sample, its tree at each point."""
         from sklearn import config_context
 
-        single, rows = np.asfortranarray(x, dtype=np.float32), len(x)
+        x32, rows = np.asfortranarray(x, dtype=np.float32), len(x)
         target = y.astype(np.intp) if self.data.classes else y
         random = np.random.RandomState(self.seed)
         seeds = [random.randint(np.iinfo(np.int32).max) for _ in range(count)]
@@ -73,7 +74,7 @@ class Forest(IterativeMethod):
                 max_features="sqrt" if self.data.classes else None,
                 random_state=random,
             )
-            return tree.fit(single, target, sample_weight=weights, check_input=False)
+            return tree.fit(x32, target, sample_weight=weights, check_input=False)
 
         for seed in seeds:
             random.seed(seed)
@@ -84,15 +85,15 @@ class Forest(IterativeMethod):
             yield trees
 
 
-def _leaf_values(tree: Any, single: Any) -> Floats:
-    values: Floats = tree.tree_.predict(single)
+def _leaf_values(tree: Any, x32: Any) -> Floats:
+    values: Floats = tree.tree_.predict(x32)
     return values[:, 0] if values.shape[1] == 1 else values
 
 
 def _predict(samples: Sequence[Sequence[Any]], x: Floats) -> list[Floats]:
-    single, totals = x.astype(np.float32), [np.zeros(1)] * len(samples[0])
+    x32, totals = x.astype(np.float32), [np.zeros(1)] * len(samples[0])
     for trees in samples:
-        values = {tree: _leaf_values(tree, single) for tree in set(trees)}
+        values = {tree: _leaf_values(tree, x32) for tree in set(trees)}
         totals = [total + values[tree] for total, tree in zip(totals, trees, strict=True)]
     return [total / len(samples) for total in totals]
 

@@ -31,7 +31,7 @@ class Kernel(Method):
     def landmarks(self) -> int | None:
         """How many training rows stand in for all (Nyström's method); None for the exact kernel.
 
-        It follows the table and not the fit, so that a learning curve shows one kind of model.
+        It depends on the table's size, not the fit's, so a learning curve shows one kind of model.
         """
         rows = len(self.data.y)
         if rows <= EXACT_ROWS and not self.data.classes:
@@ -92,7 +92,8 @@ class Kernel(Method):
 
 
 def _ridge(gram: Floats, right: Floats, alphas: Sequence[float]) -> Floats:
-    """(alphas, weights). For a handful of λ, a factorisation each beats one eigendecomposition."""
+    """The (alphas, weights) solutions of (gram + alpha · I) w = right. For a handful of λ, a
+    Cholesky factorisation for each is faster than one eigendecomposition."""
     from scipy.linalg import cho_factor, cho_solve
 
     weights = []

@@ -1,14 +1,14 @@
-"""Exact solvers for an L1 penalty, which start from a nearby solution.
+"""Exact solvers for an L1 penalty, which are warm-started from a nearby solution.
 
-Coordinate descent crawls on a polynomial's nearly collinear terms. Solving for the nonzero weights
-together does not.
+Coordinate descent converges very slowly on a polynomial's nearly collinear terms, so these solve
+for all the nonzero weights at once.
 """
 
 import numpy as np
 
 from engine.runtime.arrays import Floats
 
-TOLERANCE = 1e-11  # On the slope of the loss, for standardised terms.
+TOLERANCE = 1e-11  # On the gradient of the loss, for standardised terms.
 DAMPING = 1e-12  # Lets a step be taken where the nonzero terms are collinear.
 MOST_ENTERING = 32
 MOST_ROUNDS = 5000
@@ -27,34 +27,35 @@ def least_squares(gram: Floats, linear: Floats, penalties: Floats, start: Floats
     weights, signs = start.copy(), np.sign(start)
     for _ in range(MOST_ROUNDS):
         while len(active := np.flatnonzero(signs)):
-            block, now = gram.take(active, 0).take(active, 1), weights[active]
-            slope = linear[active] - block @ now - penalties[active] * signs[active]
+            block, current = gram.take(active, 0).take(active, 1), weights[active]
+            downhill = linear[active] - block @ current - penalties[active] * signs[active]
             block.flat[:: len(active) + 1] += DAMPING * block.diagonal().max()
-            step = dposv(block.T, slope, lower=True, overwrite_a=True)[1]
+            step = dposv(block.T, downhill, lower=True, overwrite_a=True)[1]
             # Go as far as the signs allow, and drop the weights that reach 0.
             shrinking = step * signs[active] < 0
-            room = np.divide(-now, step, out=np.full(len(now), np.inf), where=shrinking)
-            length = min(room.min(), 1.0)
-            weights[active] = np.where(room > length, now + length * step, 0.0)
-            signs[active[room <= length]] = 0
+            to_zero = np.divide(-current, step, out=np.full(len(current), np.inf), where=shrinking)
+            length = min(to_zero.min(), 1.0)
+            weights[active] = np.where(to_zero > length, current + length * step, 0.0)
+            signs[active[to_zero <= length]] = 0
             if length == 1:
                 break
-        slope = linear - gram @ weights
-        excess = np.where(signs == 0, np.abs(slope) - penalties, 0.0)
+        # A zero weight becomes active if its negative gradient outweighs its penalty.
+        downhill = linear - gram @ weights
+        excess = np.where(signs == 0, np.abs(downhill) - penalties, 0.0)
         tolerance = TOLERANCE * max(1.0, np.abs(weights).max())
         if excess.max() <= tolerance:
             return weights
         # Of identical terms, such as the powers of a 0/1 column, only the first enters.
         levels, firsts = np.unique(np.ceil(excess / tolerance - 1), return_index=True)
         entering = firsts[levels > 0][-MOST_ENTERING:]
-        signs[entering] = np.sign(slope[entering])
+        signs[entering] = np.sign(downhill[entering])
     raise NotConvergedError
 
 
 def logistic(terms: Floats, truth: Floats, penalties: Floats, start: Floats) -> Floats:
     """Minimise the mean log loss of `terms @ w` for a 0/1 `truth`, plus Σ penalties·|w|.
 
-    Each Newton step solves a weighted `least_squares` on the terms that are in play.
+    Each Newton step is a weighted `least_squares` on the terms that are active or should be.
     """
     from scipy.special import expit
 
@@ -64,18 +65,19 @@ def logistic(terms: Floats, truth: Floats, penalties: Floats, start: Floats) -> 
 
     weights, value = start, objective(start)
     for _ in range(MOST_NEWTON_STEPS):
-        chances = expit(terms @ weights)
-        slope = (truth - chances) @ terms / len(truth)
-        idle = np.maximum(np.abs(slope) - penalties, 0)
-        unmet = np.where(weights == 0, idle, np.abs(slope - penalties * np.sign(weights)))
-        if unmet.max() <= 10 * TOLERANCE * max(1.0, np.abs(weights).max()):
+        probabilities = expit(terms @ weights)
+        downhill = (truth - probabilities) @ terms / len(truth)
+        excess = np.maximum(np.abs(downhill) - penalties, 0)
+        violation = np.where(weights == 0, excess, np.abs(downhill - penalties * np.sign(weights)))
+        if violation.max() <= 10 * TOLERANCE * max(1.0, np.abs(weights).max()):
             return weights
-        used = np.flatnonzero((weights != 0) | (idle > 0))
-        curvature = np.maximum(chances * (1 - chances), DAMPING) / len(truth)
-        weighted = terms[:, used] * np.sqrt(curvature)[:, None]
-        hessian, now = weighted.T @ weighted, weights[used]
+        active = np.flatnonzero((weights != 0) | (excess > 0))
+        curvature = np.maximum(probabilities * (1 - probabilities), DAMPING) / len(truth)
+        weighted = terms[:, active] * np.sqrt(curvature)[:, None]
+        hessian, current = weighted.T @ weighted, weights[active]
         step = np.zeros_like(weights)
-        step[used] = least_squares(hessian, slope[used] + hessian @ now, penalties[used], now) - now
+        linear = downhill[active] + hessian @ current
+        step[active] = least_squares(hessian, linear, penalties[active], current) - current
         while (reached := objective(weights + step)) > value + 1e-14:
             step /= 2
         weights, value = weights + step, reached

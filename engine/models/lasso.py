@@ -45,7 +45,9 @@ DISTINCT_TERMS = Script(
 
 
 @dataclass(frozen=True, eq=False)
-class Equations:
+class LassoPath:
+    """The linear models of one degree, at each λ. Calling it predicts."""
+
     design: Design
     weights: Floats  # (points, terms, equations)
     intercepts: Floats  # (points, equations)
@@ -72,7 +74,7 @@ class Lasso(Method):
         terms, default = DEFAULT_TERMS, list(LAMBDAS)
         if self.data.classes:
             terms = min(terms, CLASSIFIER_CELLS // rows)
-            # With less, the weights of classes that can be told apart are barely determined.
+            # Below λ = 0.1 / rows, the weights of separable classes are barely determined.
             default = [each for each in LAMBDAS if each * rows >= 0.1]
         lambdas = lambda_axis(self.fitting, default)
         _check_lambda(min(lambdas.values))
@@ -82,17 +84,17 @@ class Lasso(Method):
         return point[0]
 
     def encoder(self, x: Floats) -> Callable[[Floats], Floats]:
-        return np.asarray  # The design does its own.
+        return np.asarray  # The design encodes the rows itself.
 
     def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
         degree = int(points[0][0])
         design = finish(Design.learn(self.data.features, x, degree, self.fitting.interactions))
         solve = _classification if self.data.classes else _regression
         solutions = solve(design, x, y, [penalty for _, penalty in points])
-        return Equations(design, solutions[:, :-1], solutions[:, -1], bool(self.data.classes))
+        return LassoPath(design, solutions[:, :-1], solutions[:, -1], bool(self.data.classes))
 
     def terms(
-        self, predictor: Equations, centre: float, scale: float, seen: list[str]
+        self, predictor: LassoPath, centre: float, scale: float, seen: list[str]
     ) -> list[Term]:
         weights, intercepts = predictor.weights[0].T * scale, predictor.intercepts[0] * scale
         names = seen[-len(weights) :] or [""]
@@ -130,10 +132,11 @@ class Lasso(Method):
         return step
 
 
-def _along(
+def _solve_path(
     solve: Callable[[float, Floats], Floats], width: int, lambdas: Sequence[float]
 ) -> Floats:
-    """(lambdas, width). Coming down by way of the usual λ is quicker than starting cold."""
+    """The (lambdas, width) solutions. Each is warm-started from the next larger λ, by way of the
+    default grid, which is faster than starting from zero."""
     weights, solutions = np.zeros(width), {}
     for penalty in sorted({*lambdas, *(each for each in LAMBDAS if each > min(lambdas))})[::-1]:
         solutions[penalty] = weights = solve(penalty, weights)
@@ -141,7 +144,7 @@ def _along(
 
 
 def _regression(design: Design, x: Floats, y: Floats, lambdas: Sequence[float]) -> Floats:
-    """(lambdas, terms and then the intercept, 1). Terms and target are centred, so that is 0."""
+    """The (lambdas, terms + 1, 1) weights. The intercept is last, and 0 since all is centred."""
     width = design.width()
     gram, linear = np.zeros((width, width)), np.zeros(width)
     for part in chunks(len(x), width, least=2048):
@@ -152,11 +155,11 @@ def _regression(design: Design, x: Floats, y: Floats, lambdas: Sequence[float]) 
     def solve(penalty: float, start: Floats) -> Floats:
         return l1_solver.least_squares(gram, linear, np.full(width, penalty), start)
 
-    return np.pad(_along(solve, width, lambdas), ((0, 0), (0, 1)))[..., None]
+    return np.pad(_solve_path(solve, width, lambdas), ((0, 0), (0, 1)))[..., None]
 
 
 def _classification(design: Design, x: Floats, y: Floats, lambdas: Sequence[float]) -> Floats:
-    """(lambdas, terms and then the intercept, classes); of two classes, only the second."""
+    """The (lambdas, terms + 1, classes) weights, intercept last. Two classes need only one set."""
     terms = np.asfortranarray(np.column_stack([design.terms(x), np.ones(len(x))]))
     factors = np.append(np.ones(design.width()), 1 / INTERCEPT_SCALING)
 
@@ -164,7 +167,7 @@ def _classification(design: Design, x: Floats, y: Floats, lambdas: Sequence[floa
         def solve(penalty: float, start: Floats) -> Floats:
             return l1_solver.logistic(terms, 1.0 * (y == label), penalty * factors, start)
 
-        return _along(solve, len(factors), lambdas)
+        return _solve_path(solve, len(factors), lambdas)
 
     labels = np.unique(y)
     return np.stack([against_rest(each) for each in labels[int(len(labels) == 2) :]], axis=-1)

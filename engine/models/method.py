@@ -42,13 +42,13 @@ class Method(ABC):
 
     @abstractmethod
     def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
-        """For points of one `path`."""
+        """A predictor for these points, which all have the same `path`."""
 
     @abstractmethod
     def script(self, point: Point) -> Script: ...
 
     def path(self, point: Point, rows: int) -> Hashable:
-        """Points with the same path share work, so they are trained together."""
+        """A key for the point. Points with the same key share work and are trained together."""
         return point
 
     def encoder(self, x: Floats) -> Callable[[Floats], Floats]:
@@ -60,7 +60,7 @@ class Method(ABC):
 
     @property
     def scales_target(self) -> bool:
-        """Trees do not mind the target's units, unless its spread is lost to rounding."""
+        """Whether to standardise the target. Trees need that only if its spread is extreme."""
         known = self.data.y[~np.isnan(self.data.y)]
         return not max(1e-4, 1e-5 * abs(known.mean())) < known.std() < 1e15
 
@@ -74,7 +74,8 @@ class Method(ABC):
         return self.pipeline_script(step_source(self._for_task(stem), **options))
 
     def pipeline_script(self, *steps: Script, columns: Script | None = None) -> Script:
-        """The columns' encoding, then these steps. `columns` defines one function that makes it."""
+        """The source of a pipeline: the columns' encoding, then these steps. `columns` defines the
+        function that makes the encoding."""
         columns = columns or encoding_script(self.data.features)
         make_columns = columns.code.partition(":")[0].removeprefix("def ")
         imports = ["from sklearn.pipeline import make_pipeline", *columns.imports]
@@ -111,7 +112,7 @@ class IterativeMethod(Method):
 
     @property
     def iterations(self) -> int:
-        """Of the model that is kept."""
+        """How many iterations the fitted model gets: all of them, unless it is stopped early."""
         return self.fitting.stop_at or self.epochs
 
     @property
@@ -130,7 +131,7 @@ def step_source(path: str, **options: object) -> Script:
 
 
 def predictor_of(estimators: Iterable[Any]) -> Predictor:
-    """From one fitted estimator for each point."""
+    """The predictor of these fitted estimators, one for each point."""
     return partial(_predict_each, list(estimators))
 
 
@@ -141,7 +142,7 @@ def _predict_each(estimators: Sequence[Any], x: Floats) -> list[Floats]:
 def count_axis(
     name: str, label: str, counts: Sequence[int], start: int, most: int, low: int, high: int
 ) -> Axis:
-    """A whole-numbered log axis of those `counts` that are at most `most`, or of the least."""
+    """A whole-numbered log axis of the `counts` up to `most`. The smallest is always kept."""
     values = tuple(float(count) for count in counts if count <= max(most, min(counts)))
     nearest = min(values, key=lambda value: abs(value - start))
     return Axis(name, label, values, nearest, low, max(high, *values), log=True, whole=True)

@@ -34,7 +34,7 @@ class Neighbours(Method):
 
     def script(self, point: Point) -> Script:
         count = f"min({point[0]:.0f}, rows)"
-        # A tree breaks ties in the same way on any number of threads.
+        # A k-d tree breaks ties in the same way on any number of threads.
         return self.estimator_script(
             "neighbors.KNeighbors", n_neighbors=count, algorithm='"kd_tree"'
         )
@@ -47,18 +47,18 @@ def _predict(x: Floats, y: Floats, counts: list[int], classes: int, query: Float
     # Comparing every pair is quicker, unless the rows are many for the number of columns.
     few_columns = len(x) > 250 * 2 ** min(x.shape[1], 30)
     search = tree if few_columns else NearestNeighbors(algorithm="brute").fit(x)
-    reach = min(max(counts) + 1, len(x))
+    searched = min(max(counts) + 1, len(x))
     values = np.eye(classes)[y.astype(np.intp)] if classes else y
     predicted = np.empty((len(counts), len(query), *values.shape[1:]))
-    for part in slices(len(query), max(1, BLOCK_CELLS // (reach * max(classes, 1)))):
+    for part in slices(len(query), max(1, BLOCK_CELLS // (searched * max(classes, 1)))):
         block = query[part]
-        distances, nearest = search.kneighbors(block, reach)
+        distances, nearest = search.kneighbors(block, searched)
         squared, targets = np.square(distances), y[nearest]
         rounding = TIE * (np.square(block).sum(axis=1) + squared[:, -1] + 1)
         sums = values[nearest].cumsum(axis=1)
         for at, count in enumerate(counts):
             total = sums[:, count - 1].copy()
-            if count < reach and (tied := _tied(squared, targets, rounding, count)).any():
+            if count < searched and (tied := _tied(squared, targets, rounding, count)).any():
                 total[tied] = values[tree.kneighbors(block[tied], count, False)].sum(axis=1)
             predicted[at, part] = total / count
     return predicted
@@ -67,9 +67,9 @@ def _predict(x: Floats, y: Floats, counts: list[int], classes: int, query: Float
 def _tied(squared: Floats, targets: Floats, rounding: Floats, count: int) -> Mask:
     """The rows whose prediction depends on which of some equally near neighbours is taken."""
     tied: Mask = squared[:, count] - squared[:, count - 1] <= rounding
-    level = np.abs(squared[tied] - squared[tied, count, None]) <= rounding[tied, None]
-    differ = level & (targets[tied] != targets[tied, count, None])
-    tied[tied] = level[:, -1] | differ.any(axis=1)
+    equidistant = np.abs(squared[tied] - squared[tied, count, None]) <= rounding[tied, None]
+    differ = equidistant & (targets[tied] != targets[tied, count, None])
+    tied[tied] = equidistant[:, -1] | differ.any(axis=1)
     return tied
 
 

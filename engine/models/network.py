@@ -19,7 +19,7 @@ from engine.runtime.arrays import Floats
 UNITS = (1, 2, 4, 8, 16, 32, 64, 128)
 LAMBDAS = (0.1, 0.01, 1e-3, 1e-4, 0.0)
 MOST_UNITS = 4096
-MOST_CELLS_SIDE_BY_SIDE = 100_000  # Hidden units times rows in a batch.
+MOST_STACKED_CELLS = 100_000  # Hidden units times rows in a batch.
 
 
 class Network(IterativeMethod):
@@ -40,8 +40,8 @@ class Network(IterativeMethod):
         )
 
     def path(self, point: Point, rows: int) -> Hashable:
-        # Side by side saves the cost of each step's calls, which large networks do not notice.
-        return point[0] if point[0] * self._batch(rows) <= MOST_CELLS_SIDE_BY_SIDE else point
+        # Stacking networks saves Python's overhead for each step, which only small ones notice.
+        return point[0] if point[0] * self._batch(rows) <= MOST_STACKED_CELLS else point
 
     def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
         *_, networks = islice(self._epochs(x, y, points), self.iterations)
@@ -79,7 +79,7 @@ class Network(IterativeMethod):
     def _epochs(self, x: Floats, y: Floats, points: Sequence[Point]) -> Iterator[Networks]:
         batch, random = self._batch(len(x)), np.random.RandomState(self.seed)
         classes = int(y.max()) + 1 if self.data.classes else 0
-        networks = Networks.drawn(len(points), x.shape[1], int(points[0][0]), classes, random)
+        networks = Networks(len(points), x.shape[1], int(points[0][0]), classes, random)
         alphas = np.array([2 * penalty * batch for _, penalty in points])
         return adam_epochs(networks, x, y, alphas, batch, self.learning_rate, random)
 

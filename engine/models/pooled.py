@@ -1,4 +1,4 @@
-"""The learner of every scikit-learn family. It deals fits and paths out to the workers."""
+"""The learner of every scikit-learn family. It trains a `Method` in the worker processes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

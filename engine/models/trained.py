@@ -1,8 +1,7 @@
 """A method's work on whole fits: encode, train, predict and score. It runs in the workers."""
 
 import pickle
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -19,23 +18,14 @@ from engine.splits.plan import Fit
 Bytes = NDArray[np.uint8]
 
 
-@dataclass(frozen=True, eq=False)
-class FitTarget:
-    """Between the target's own values and those that a method sees."""
+class TargetEncoder:
+    """Converts between the target's own values and those that a method is trained on."""
 
-    classes: int
-    seen: Index  # The classes among the training rows.
-    centre: float = 0.0
-    scale: float = 1.0
-
-    @classmethod
-    def learn(cls, method: Method, y: Floats) -> "FitTarget":
-        classes = len(method.data.classes)
-        seen = np.unique(y if classes else ()).astype(np.intp)
-        if classes or not method.scales_target:
-            return cls(classes, seen)
-        centre, scale = moments(y)
-        return cls(classes, seen, float(centre), float(scale))
+    def __init__(self, method: Method, y: Floats) -> None:
+        self.classes = len(method.data.classes)
+        self.seen = np.unique(y if self.classes else ()).astype(np.intp)  # Training's classes.
+        scaled = not self.classes and method.scales_target
+        self.centre, self.scale = map(float, moments(y) if scaled else (0, 1))
 
     def encode(self, y: Floats) -> Floats:
         if self.classes:
@@ -50,27 +40,22 @@ class FitTarget:
         return probabilities
 
 
-@dataclass(frozen=True, eq=False)
-class Trained:
+class TrainedPath:
     """One fit's models at the points of one path, with the encodings learned from its rows."""
 
-    encode: Callable[[Floats], Floats]
-    target: FitTarget
-    predictor: Predictor
-
-    @classmethod
-    def on(
-        cls, method: Method, rows: Index, points: Sequence[Point], steps: Sequence[int] = ()
-    ) -> "Trained":
+    def __init__(
+        self, method: Method, rows: Index, points: Sequence[Point], steps: Sequence[int] = ()
+    ) -> None:
         """Given `steps`, the models are those of one point after each number of iterations."""
         x, y = method.data.x[rows], method.data.y[rows]
-        encode, target = method.encoder(x), FitTarget.learn(method, y)
-        x, y = encode(x), target.encode(y)
-        if len(target.seen) == 1:
-            return cls(encode, target, partial(_predict_only_class, len(steps or points)))
-        if steps and isinstance(method, IterativeMethod):
-            return cls(encode, target, partial(method.stages, x, y, points[0], steps))
-        return cls(encode, target, method.train(x, y, points))
+        self.encode, self.target = method.encoder(x), TargetEncoder(method, y)
+        x, y = self.encode(x), self.target.encode(y)
+        if len(self.target.seen) == 1:
+            self.predictor: Predictor = partial(_predict_only_class, len(steps or points))
+        elif steps and isinstance(method, IterativeMethod):
+            self.predictor = partial(method.stages, x, y, points[0], steps)
+        else:
+            self.predictor = method.train(x, y, points)
 
     def predict(self, x: Floats) -> Iterator[Floats]:
         if len(x):
@@ -87,7 +72,7 @@ def _predict_sets(
     method: Method, sets: Sequence[SetName], points: Sequence[Point], fit: Fit, steps: Sequence[int]
 ) -> Iterator[list[Floats]]:
     """Trains the fit, and yields each model's predictions for each set."""
-    trained = Trained.on(method, fit.rows("train"), points, steps)
+    trained = TrainedPath(method, fit.rows("train"), points, steps)
     rows: Index = np.concatenate([fit.rows(name) for name in sets])
     cuts = np.cumsum([fit.size(name) for name in sets[:-1]], dtype=np.intp)
     return (np.split(predicted, cuts) for predicted in trained.predict(method.data.x[rows]))
@@ -136,7 +121,7 @@ def fit_history(
 
 def stored_model(method: Method, rows: Index, point: Point) -> tuple[Bytes, list[Term]]:
     """The model as bytes, which the app can hold without importing scikit-learn, and its terms."""
-    trained = Trained.on(method, rows, [point])
+    trained = TrainedPath(method, rows, [point])
     stored, target = np.frombuffer(pickle.dumps(trained, protocol=5), np.uint8), trained.target
     seen = [method.data.classes[at] for at in target.seen]
     if len(seen) == 1:
@@ -145,5 +130,5 @@ def stored_model(method: Method, rows: Index, point: Point) -> tuple[Bytes, list
 
 
 def stored_predictions(stored: Bytes, x: Floats) -> Floats:
-    trained: Trained = pickle.loads(stored.data)
+    trained: TrainedPath = pickle.loads(stored.data)
     return next(trained.predict(x))

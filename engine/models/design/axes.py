@@ -26,7 +26,7 @@ def term_counts(data: Dataset, fitting: Fitting) -> list[int]:
 
 
 def _highest_degree(counts: list[int], terms: int) -> int:
-    """Without a numeric column every degree is the same model, so that is 1."""
+    """The highest degree with at most `terms` terms; 1 if no column is numeric."""
     if counts[1] == counts[0]:
         return 1
     return max([1, *(degree for degree, count in enumerate(counts) if count <= terms)])
@@ -61,6 +61,7 @@ def degree_axis(data: Dataset, fitting: Fitting, terms: int = DEFAULT_TERMS) -> 
 
 
 def lambda_axis(fitting: Fitting, default: Sequence[float]) -> Axis:
+    """The λ of the settings, or else `default`, from the largest down. It starts nearest 0.001."""
     values = tuple(sorted({float(each) for each in fitting.lambdas or default}, reverse=True))
     start = min(values, key=lambda each: abs(np.log10(each + 1e-300) + 3))
     return Axis("lambda", "λ", values, start, 0, 1e300, log=True)

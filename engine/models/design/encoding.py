@@ -130,7 +130,7 @@ def _level_terms(counts: Index, most: int | None) -> Index:
 def moments(values: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation; 1 for a constant column.
 
-    They agree with `StandardScaler` to the last bit, on which ties between neighbours turn.
+    They match `StandardScaler` to the last bit, because that decides ties between neighbours.
     """
     rows = len(values)
     means = values.sum(axis=0) / rows
@@ -142,8 +142,8 @@ def moments(values: Floats) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    """Numbers get the median for a gap and are standardised. Categories are one-hot, and stay 0
-    or 1 so that a rare level does not dominate a distance."""
+    """Numeric columns are imputed with the median and standardised. Categories are one-hot, and
+    stay 0 or 1 so that a rare level does not dominate a distance."""
 
     encoder: ColumnEncoder
     means: Floats
@@ -156,6 +156,6 @@ class Encoding:
         return cls(encoder, *moments(np.asfortranarray(encoder.filled(x))))
 
     def apply(self, x: Floats) -> Floats:
-        """The numbers, then the levels."""
+        """The encoded rows: the numeric columns, then the one-hot levels."""
         numbers = (self.encoder.filled(x) - self.means) / self.scales
         return np.ascontiguousarray(np.hstack([numbers, self.encoder.one_hot(x)]))

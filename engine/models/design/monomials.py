@@ -23,6 +23,7 @@ class Monomials:
     interactions: bool
 
     def count(self, degree: int | None = None) -> int:
+        """How many monomials there are up to a degree; by default, all of them."""
         degree = self.degree if degree is None else degree
         if self.interactions:
             return math.comb(self.columns + degree, degree) - 1
@@ -40,11 +41,11 @@ class Monomials:
         )
 
     @cached_property
-    def places(self) -> dict[Powers, int]:
+    def positions(self) -> dict[Powers, int]:
         return {powers: at for at, powers in enumerate(self.powers)}
 
     def expand(self, z: Floats, out: Floats | None = None) -> Floats:
-        """(columns, ...) to (monomials, ...)."""
+        """The (monomials, ...) values for the (columns, ...) values `z`."""
         out = np.empty((self.count(), *z.shape[1:])) if out is None else out
         out[: self.columns] = z
         for factor, source, target in self._products:
@@ -53,26 +54,26 @@ class Monomials:
 
     def shift(self, offsets: Floats) -> Floats:
         """The lower triangular T with [1, monomials](z + offsets) = T @ [1, monomials](z)."""
-        whole, part, rest, ways = self._divisors
+        whole, part, rest, binomials = self._divisors
         matrix = np.zeros((self.count() + 1,) * 2)
-        matrix[whole, part] = self._with_one(offsets)[rest] * ways
+        matrix[whole, part] = self._with_one(offsets)[rest] * binomials
         return matrix
 
-    def gained(self, offsets: Floats) -> Floats:
-        """What `shift` adds to each monomial besides a constant, for (fits, columns) offsets:
-        (fits, monomials, those below the top degree)."""
-        whole, part, rest, ways = self._proper_divisors
+    def cross_terms(self, offsets: Floats) -> Floats:
+        """The (fits, monomials, monomials below the top degree) part of `shift` that lies off its
+        diagonal and its constant column, for (fits, columns) offsets."""
+        whole, part, rest, binomials = self._proper_divisors
         matrix = np.zeros((len(offsets), self.count(), self.count(self.degree - 1)))
-        matrix[:, whole - 1, part - 1] = self._with_one(offsets.T)[rest].T * ways
+        matrix[:, whole - 1, part - 1] = self._with_one(offsets.T)[rest].T * binomials
         return matrix
 
     def shifted_moments(self, gram: Floats, offsets: Floats) -> tuple[Floats, Floats]:
         """The sums of the monomials of z + offsets, and of their squares, each (fits, monomials),
         from the Gram matrix of [1, monomials](z)."""
-        part, rest, ways = self._divisors_by_whole
-        weights = self._with_one(offsets.T)[rest] * ways[..., None]
+        part, rest, binomials = self._divisors_by_whole
+        weights = self._with_one(offsets.T)[rest] * binomials[..., None]
         products = gram[part[:, :, None], part[:, None]] @ weights
-        # The first divisor of each is 1.
+        # The first divisor of every monomial is 1, so that row holds the plain sums.
         return products[:, 0].T, np.einsum("mdf,mdf->fm", products, weights)
 
     def _with_one(self, z: Floats) -> Floats:
@@ -82,7 +83,8 @@ class Monomials:
 
     @cached_property
     def _products(self) -> list[tuple[slice, slice, slice]]:
-        """Each run of monomials is one column times a run of the degree below."""
+        """The multiplications that `expand` makes, as slices: factor, source and target. Each
+        multiplies a column by consecutive monomials of the degree below."""
         steps = []
         for degree in range(2, self.degree + 1):
             end = self.count(degree - 1)
@@ -101,37 +103,38 @@ class Monomials:
 
     @cached_property
     def _divisors(self) -> tuple[Index, Index, Index, Floats]:
-        """Every way to write a monomial as a product of two, with its binomial coefficient."""
-        place = {(): -1, **self.places}
+        """Every way to write a monomial as whole = part · rest: their positions in [1, monomials],
+        and the coefficient of part(z) · rest(offsets) in whole(z + offsets)."""
+        position = {(): -1, **self.positions}
         found = []
-        for powers, whole in place.items():
+        for powers, whole in position.items():
             for taken in product(*(range(power + 1) for _, power in powers)):
                 pairs = list(zip(powers, taken, strict=True))
                 part = tuple((column, some) for (column, _), some in pairs if some)
                 rest = tuple((column, n - some) for (column, n), some in pairs if some < n)
-                ways = math.prod(math.comb(n, some) for (_, n), some in pairs)
-                found.append((whole, place[part], place[rest], ways))
+                binomials = math.prod(math.comb(n, some) for (_, n), some in pairs)
+                found.append((whole, position[part], position[rest], binomials))
         wholes, parts, rests, counts = np.array(found).T
         return wholes + 1, parts + 1, rests + 1, counts.astype(np.float64)
 
     @cached_property
     def _proper_divisors(self) -> tuple[Index, Index, Index, Floats]:
-        whole, part, rest, ways = self._divisors
+        whole, part, rest, binomials = self._divisors
         proper = (part > 0) & (rest > 0)
-        return whole[proper], part[proper], rest[proper], ways[proper]
+        return whole[proper], part[proper], rest[proper], binomials[proper]
 
     @cached_property
     def _divisors_by_whole(self) -> tuple[Index, Index, Floats]:
-        """A row for each monomial, padded with coefficients of 0."""
+        """`_divisors` as tables with a row for each monomial, padded with coefficients of 0."""
         whole, *values = self._divisors
-        place = np.arange(len(whole)) - np.searchsorted(whole, whole)
-        table = np.zeros((3, self.count() + 1, place.max() + 1))
-        table[:, whole, place] = values
-        part, rest, ways = table[:, 1:]
-        return part.astype(np.intp), rest.astype(np.intp), ways
+        position = np.arange(len(whole)) - np.searchsorted(whole, whole)
+        table = np.zeros((3, self.count() + 1, position.max() + 1))
+        table[:, whole, position] = values
+        part, rest, binomials = table[:, 1:]
+        return part.astype(np.intp), rest.astype(np.intp), binomials
 
 
 @lru_cache(maxsize=64)
 def monomials(columns: int, degree: int, interactions: bool) -> Monomials:
-    """Shared, so that the tables of each are made once."""
+    """A shared instance, so that its cached tables are made only once."""
     return Monomials(columns, degree, interactions)

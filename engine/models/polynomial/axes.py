@@ -17,9 +17,9 @@ LAMBDAS = (
 LOGISTIC_LAMBDAS = (10.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5, 1e-6)
 # Separable classes have no optimum at λ = 0, so a classifier's λ is raised to this.
 LEAST_LOGISTIC_LAMBDA = 1e-10
-# For the default degrees: the weights of one model, and its training rows times their square.
+# A classifier's default degrees stay within this many weights, and this much rows · weights².
 DEFAULT_WEIGHTS, DEFAULT_WORK = 300, 1e9
-MOST_WORK_UNASKED = 5e10  # Past this, even degree 2 waits until it is asked for.
+MOST_WORK_UNASKED = 5e10  # Past this, the default grid holds only degree 1.
 MOST_CELLS = 250_000_000  # A fit holds all of its training rows' terms.
 
 

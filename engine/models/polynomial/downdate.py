@@ -1,8 +1,8 @@
-"""Leave-one-out fits from one SVD of their pool.
+"""Leave-one-out ridge from one SVD of the pool of all rows.
 
-Taking a few rows out of a solved system is a low-rank change, which is all that leverages account
-for. But each fit also has its own means and scales, and so its own penalty. That penalty is close
-to the pool's, so a few rounds of correcting for the difference reach the fit's exact weights.
+Removing a few rows from a solved system is a low-rank update, as in the usual leverage formula. But
+each fit also standardises on its own rows, which changes its penalty matrix. That matrix is close
+to the pool's, so a few fixed-point iterations on the difference reach the fit's weights.
 """
 
 from collections.abc import Generator
@@ -11,131 +11,124 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.sets import SetName
-from engine.models.polynomial.factored import factor_rows
+from engine.models.polynomial.gram import ONE, TARGET, TERMS
 from engine.models.polynomial.normal import (
-    DRIFT,
-    FORM_DRIFT,
+    MSE_TOLERANCE,
     NOISELESS,
     ROUNDING,
-    Batch,
-    normal_equations,
+    TOLERANCE,
+    GramBatch,
+    NormalEquations,
 )
-from engine.models.polynomial.packing import ONE, TARGET, TERMS
-from engine.models.polynomial.solution import Solved, Wanted
-from engine.models.polynomial.sums import Sums
-from engine.models.polynomial.systems import MOST_TERMS_SIDE_BY_SIDE
+from engine.models.polynomial.qr import factor_rows
+from engine.models.polynomial.solution import RidgeFits, RidgeGrid
+from engine.models.polynomial.sums import GramSums
+from engine.models.polynomial.systems import MOST_STACKED_TERMS
 from engine.runtime.arrays import Floats, Index, Mask
 from engine.runtime.jobs import BUSY, Job, Progress
 from engine.splits.plan import LeaveOneOut
 
 FEWEST_FITS = 8
-MOST_ROWS = 8  # In a unit.
-LEAST_VARIANCE = 0.2  # Of a term, against the pool's. Below it the rounds converge too slowly.
+MOST_UNIT_ROWS = 8  # Larger units are not downdated.
+# The least variance of a term in a fit, relative to the pool's. With less, iteration is too slow.
+LEAST_VARIANCE = 0.2
 MOST_ROUNDS = 60
 BATCH_CELLS = 2**17
 
 
-def worth_downdating(sums: Sums, fits: LeaveOneOut, units: Index, wanted: Wanted) -> bool:
-    small = np.count_nonzero(np.diff(fits.bounds)[units] <= MOST_ROWS)
-    many_terms = sums.basis.width() > MOST_TERMS_SIDE_BY_SIDE
-    return bool(many_terms and small >= FEWEST_FITS and np.isinf(wanted.steps).all())
+def worth_downdating(sums: GramSums, fits: LeaveOneOut, units: Index, grid: RidgeGrid) -> bool:
+    small = np.count_nonzero(np.diff(fits.bounds)[units] <= MOST_UNIT_ROWS)
+    many_terms = sums.basis.width() > MOST_STACKED_TERMS
+    return bool(many_terms and small >= FEWEST_FITS and np.isinf(grid.steps).all())
+
+
+class _PrincipalAxes:
+    """For one degree, a basis in which the pool's Gram matrix is diagonal: the constant, then the
+    principal axes of the standardised terms."""
+
+    def __init__(self, standardised: Floats, factor: Floats, pool: GramBatch) -> None:
+        terms, width = standardised.shape
+        own = slice(1, 1 + terms)
+        left, singular, right = np.linalg.svd(factor[own, own])
+        # Each axis's variance, and its mean product with y. Axes past the number of rows have none.
+        self.variance, self.target = np.zeros((2, 1 + terms))
+        rank, mean_y = 1 + len(singular), factor[0, -1] / factor[0, 0]
+        self.variance[:rank] = 1, *singular**2
+        self.target[:rank] = mean_y, *singular * (factor[own, -1] @ left)
+        # The terms are centred only up to rounding, which large weights magnify.
+        axes = np.vstack([np.eye(1, width, ONE), right @ standardised])
+        axes[1:, ONE] -= right @ factor[0, own] / factor[0, 0]
+        self.weights = np.ascontiguousarray(axes[:, ONE:])  # Each axis in the raw terms.
+        grams = [each[0, :width, :width] for each in pool.means.values()]
+        on_sets = [np.einsum("ai,ai->a", axes @ gram, axes) for gram in grams]
+        self.mean_square = np.max(on_sets, axis=0).clip(0)  # Each axis's largest on any set.
+        # The typical size of the raw terms, in units of the standardised ones.
+        noise = np.square(np.abs(standardised) @ pool.rms("train")[0, :width])
+        self.noise = float(np.append(1, noise).mean()) ** 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class _Axes:
-    """For one degree: 1, then the principal axes of the pool's standardised terms."""
-
-    weights: Floats  # (axes, 1 + terms): each axis in the raw terms.
-    variance: Floats
-    target: Floats  # Their mean products with y.
-    reach: Floats  # Their greatest mean squares on any set.
-    noise: float  # The size of what was summed, against a standardised term's.
-
-
-@dataclass(frozen=True, eq=False)
-class _Units:
-    """Units of one size, and the penalty of the fit that leaves each out."""
+class _HeldOutUnits:
+    """Held-out units with the same number of rows, and the scaling of the fit that omits each."""
 
     fits: Index
     u: Floats  # (fits, rows, width)
-    gained: Floats  # What turns raw weights into those of a fit's own centred terms.
-    variance: Floats  # (fits, 1 + terms): of those terms.
+    cross_terms: Floats  # `Monomials.cross_terms` for each fit's own centre.
+    variance: Floats  # (fits, 1 + terms): the variance of each fit's own centred terms.
 
-    def only(self, places: Index | Mask) -> "_Units":
-        return _Units(self.fits[places], self.u[places], self.gained[places], self.variance[places])
+    def only(self, keep: Index | Mask) -> "_HeldOutUnits":
+        parts = self.fits[keep], self.u[keep], self.cross_terms[keep], self.variance[keep]
+        return _HeldOutUnits(*parts)
 
-    def pull(self, raw: Floats, first: int, lower: int) -> Floats:
-        """Half the gradient of the penalty at (fits, models, 1 + terms) weights, in place.
-        Monomials start at `first`, and `lower` of them lie below the top degree."""
-        gained = self.gained[:, : raw.shape[-1] - first, :lower]
-        raw[..., first : first + lower] += raw[..., first:] @ gained
+    def times_penalty(self, raw: Floats, first: int, lower: int) -> Floats:
+        """Pw in place, for raw (fits, models, 1 + terms) weights w, where wᵀPw is ‖w‖² in a fit's
+        own standardised terms. Monomials start at `first`; `lower` are below the top degree."""
+        cross_terms = self.cross_terms[:, : raw.shape[-1] - first, :lower]
+        raw[..., first : first + lower] += raw[..., first:] @ cross_terms
         raw *= self.variance[:, None, : raw.shape[-1]]
-        raw[..., first:] += raw[..., first : first + lower] @ gained.mT
+        raw[..., first:] += raw[..., first : first + lower] @ cross_terms.mT
         return raw
 
 
 def downdate(
-    sums: Sums, pool: Batch, fits: LeaveOneOut, units: Index, wanted: Wanted
-) -> Generator[Solved | Progress, None, Index]:
-    """Solves what it can of these fits, which share the pool's medians, and returns the rest."""
+    sums: GramSums, pool: GramBatch, fits: LeaveOneOut, units: Index, grid: RidgeGrid
+) -> Generator[RidgeFits | Progress, None, Index]:
+    """Yields solutions for these fits, which share the pool's medians; returns those left over."""
     with np.errstate(all="ignore"):
-        normal = normal_equations(sums, pool)
-        gain = normal.gain[0]
-        standardised = normal.in_basis(np.eye(len(gain))[None])[0]
-    if not (normal.sound.all() and all(np.isfinite(each).all() for each in pool.means.values())):
+        normal = NormalEquations(sums, pool)
+        inv_std = normal.inv_std[0]
+        standardised = normal.in_basis(np.eye(len(inv_std))[None])[0]
+    if not (normal.reliable.all() and all(np.isfinite(each).all() for each in pool.means.values())):
         return units
-    gap, varying = sums.basis.standardised(pool.medians[0]), standardised[gain > 0]
-    y = sums.survey.data.y[fits.pool] - sums.y_centre
+    fill, varying = sums.basis.standardised(pool.medians[0]), standardised[inv_std > 0]
+    y = sums.summary.data.y[fits.pool] - sums.y_centre
     factor = yield from factor_rows(
-        lambda part: (varying @ sums.rows(fits.pool[part], gap)).T, len(varying), y
+        lambda part: (varying @ sums.rows(fits.pool[part], fill)).T, len(varying), y
     )
     axes = {}
-    for degree in wanted.by_degree:
+    for degree in grid.by_degree:
         yield BUSY
         width = sums.basis.width(degree)
-        own = varying[: np.count_nonzero(gain[:width]), : TERMS + width]
-        axes[degree] = _axes_of(own, factor, pool)
+        own = varying[: np.count_nonzero(inv_std[:width]), : TERMS + width]
+        axes[degree] = _PrincipalAxes(own, factor, pool)
     sizes, unsolved = np.diff(fits.bounds)[units], np.zeros(len(fits), dtype=bool)
     unsolved[units] = True
-    lower = sums.basis.monomials.count(wanted.degree - 1)
-    most = max(1, BATCH_CELLS // len(gain) // max(len(wanted.models) // len(axes), lower // 8))
-    for size in np.unique(sizes[sizes <= MOST_ROWS]).tolist():
-        alike = units[sizes == size]
-        for some in np.split(alike, range(most, len(alike), most)):
+    lower = sums.basis.monomials.count(grid.degree - 1)
+    most = max(1, BATCH_CELLS // len(inv_std) // max(len(grid.models) // len(axes), lower // 8))
+    for size in np.unique(sizes[sizes <= MOST_UNIT_ROWS]).tolist():
+        same_size = units[sizes == size]
+        for some in np.split(same_size, range(most, len(same_size), most)):
             left = _units_of(sums, pool, some, fits.pool[fits.bounds[some, None] + np.arange(size)])
             variance = left.variance[:, 1:]
-            near = np.where(gain > 0, variance * gain**2 > LEAST_VARIANCE, variance == 0).all(1)
-            if near.any():
-                solved = yield from _solve(sums, pool, axes, left.only(near), wanted, fits.held_out)
+            near = np.where(inv_std > 0, variance * inv_std**2 > LEAST_VARIANCE, variance == 0)
+            if (near := near.all(axis=1)).any():
+                solved = yield from _solve(sums, pool, axes, left.only(near), grid, fits.held_out)
                 unsolved[solved.fits] = False
                 yield solved
     return np.flatnonzero(unsolved)
 
 
-def _axes_of(standardised: Floats, factor: Floats, pool: Batch) -> _Axes:
-    terms, width = standardised.shape
-    means = {name: each[0, :width, :width] for name, each in pool.means.items()}
-    own = slice(1, 1 + terms)
-    left, singular, right = np.linalg.svd(factor[own, own])
-    # With more terms than rows, the last axes have no variance.
-    variance, target = np.zeros((2, 1 + terms))
-    variance[: 1 + len(singular)] = 1, *singular**2
-    target[: 1 + len(singular)] = factor[0, -1] / factor[0, 0], *singular * (factor[own, -1] @ left)
-    # The terms' means are rounding, but weights can be large enough to show it.
-    weights = np.vstack([np.eye(1, width, ONE), right @ standardised])
-    weights[1:, ONE] -= right @ factor[0, own] / factor[0, 0]
-    reach = np.max([np.einsum("ai,ai->a", weights @ each, weights) for each in means.values()], 0)
-    noise = np.square(np.abs(standardised) @ pool.size("train")[0, :width])
-    return _Axes(
-        weights=np.ascontiguousarray(weights[:, ONE:]),
-        variance=variance,
-        target=target,
-        reach=reach.clip(0),
-        noise=float(np.append(1, noise).mean()) ** 0.5,
-    )
-
-
-def _units_of(sums: Sums, pool: Batch, fits: Index, rows: Index) -> _Units:
+def _units_of(sums: GramSums, pool: GramBatch, fits: Index, rows: Index) -> _HeldOutUnits:
     basis, total = sums.basis, int(pool.rows[0])
     first, left = TERMS + basis.encoder.levels, total - rows.shape[1]
     u = sums.rows(rows.ravel(), basis.standardised(pool.medians[0])).T.reshape(*rows.shape, -1)
@@ -149,101 +142,118 @@ def _units_of(sums: Sums, pool: Batch, fits: Index, rows: Index) -> _Units:
     variance[:, 1 : first - ONE] = mean[:, TERMS:first] * (1 - mean[:, TERMS:first])
     variance[:, first - ONE :] = (squared - np.square(own).sum(axis=1)) / left
     variance[:, first - ONE :] -= np.square((summed - own.sum(axis=1)) / left)
-    return _Units(fits, np.ascontiguousarray(u), monomials.gained(centre), variance)
+    return _HeldOutUnits(fits, np.ascontiguousarray(u), monomials.cross_terms(centre), variance)
 
 
 def _solve(
-    sums: Sums, pool: Batch, axes: dict[int, _Axes], units: _Units, wanted: Wanted, held: SetName
-) -> Job[Solved]:
-    """The fits that can be trusted, by their places among the units."""
+    sums: GramSums,
+    pool: GramBatch,
+    axes: dict[int, _PrincipalAxes],
+    units: _HeldOutUnits,
+    grid: RidgeGrid,
+    held: SetName,
+) -> Job[RidgeFits]:
+    """The solutions of those units' fits that are accurate."""
     count, _, width = units.u.shape
-    vectors, trusted = np.zeros((count, len(wanted.models), width)), np.ones(count, dtype=bool)
+    vectors, all_accurate = np.zeros((count, len(grid.models), width)), np.ones(count, dtype=bool)
     vectors[..., TARGET] = -1
-    squares = {name: np.empty(vectors.shape[:2]) for name in (*pool.means, held)}
-    for degree, models in wanted.by_degree.items():
+    mse = {name: np.empty(vectors.shape[:2]) for name in (*pool.means, held)}
+    for degree, models in grid.by_degree.items():
         yield BUSY
-        own = slice(TERMS + sums.basis.width(degree))
+        own, penalties = slice(TERMS + sums.basis.width(degree)), grid.penalties[models]
         with np.errstate(all="ignore"):
-            raw, good = _weights(sums, pool, axes[degree], units, degree, wanted.penalties[models])
+            raw, accurate = _weights(sums, pool, axes[degree], units, degree, penalties)
             vectors[:, models, ONE : own.stop] = raw
-            for name, each in _squares(pool, units.u, vectors[:, models, own], held).items():
-                squares[name][:, models] = each
-        trusted &= good
+            errors = _mean_squared_errors(pool, units.u, vectors[:, models, own], held)
+        for name, each in errors.items():
+            mse[name][:, models] = each
+        all_accurate &= accurate
     weights = vectors[..., ONE:]
     weights[..., 0] += sums.y_centre
     medians, rates = pool.medians.repeat(count, axis=0), np.full(vectors.shape[:2], np.nan)
-    solved = Solved(units.fits, wanted, sums.basis, medians, weights, rates, squares)
-    return solved.only_fits(trusted)
+    solved = RidgeFits(units.fits, grid, sums.basis, medians, weights, rates, mse)
+    return solved.only_fits(all_accurate)
 
 
 def _times(stack: Floats, matrix: Floats) -> Floats:
-    """One large product, where `@` would make a small one for each fit."""
+    """`stack @ matrix` as one large product, where numpy would make a small one for each fit."""
     return (stack.reshape(-1, len(matrix)) @ matrix).reshape(*stack.shape[:-1], -1)
 
 
 def _weights(
-    sums: Sums, pool: Batch, axes: _Axes, units: _Units, degree: int, penalties: Floats
+    sums: GramSums,
+    pool: GramBatch,
+    axes: _PrincipalAxes,
+    units: _HeldOutUnits,
+    degree: int,
+    penalties: Floats,
 ) -> tuple[Floats, Mask]:
-    """(fits, models, 1 + terms) raw weights, and the fits that rounding leaves alone."""
+    """The (fits, models, 1 + terms) raw weights, and which fits are accurate and converged."""
     total, (count, size, _) = int(pool.rows[0]), units.u.shape
     z = _times(units.u[..., ONE : ONE + axes.weights.shape[1]], axes.weights.T)
     y = units.u[:, None, :, TARGET]
     penalty = np.outer(penalties * (1 - size / total), np.arange(len(axes.variance)) > 0)
     inverse = 1 / (axes.variance + penalty)
-    # Woodbury's identity, for the pool's system less each unit's rows.
+    # Woodbury's identity, with D the pool's diagonal system, n its rows and Z a unit's rows:
+    # (D − ZᵀZ/n)⁻¹ = D⁻¹ + D⁻¹Zᵀ (nI − ZD⁻¹Zᵀ)⁻¹ ZD⁻¹.
     leverage = np.moveaxis(_times(z[:, :, None] * z[:, None], inverse.T), -1, 1)
-    boost = _inverted(total * np.eye(size) - leverage)
+    woodbury = _inverted(total * np.eye(size) - leverage)
 
-    def solution(sides: Floats, fits: Index | slice, models: Index | slice, y: Floats) -> Floats:
-        """`sides` less what these targets of the unit's rows add to them."""
-        sides *= inverse[models]
-        misses = np.einsum("fmab,fmb->fma", boost[fits][:, models], sides @ z[fits].mT - y)
-        sides += (misses @ z[fits]) * inverse[models]
-        return sides
+    def downdated(rhs: Floats, fits: Index | slice, models: Index | slice, y: Floats) -> Floats:
+        """Solves the downdated system in place, for the right-hand side `rhs` − Zᵀy/n."""
+        rhs *= inverse[models]
+        residuals = np.einsum("fmab,fmb->fma", woodbury[fits][:, models], rhs @ z[fits].mT - y)
+        rhs += (residuals @ z[fits]) * inverse[models]
+        return rhs
 
     every = slice(None)
-    found = solution(np.tile(axes.target, (count, len(penalties), 1)), every, every, y)
-    of_y = float(pool.means["train"][0, TARGET, TARGET])
-    error = np.maximum(of_y - inverse @ axes.target**2, NOISELESS * total * of_y)
-    allowed, missed = DRIFT**2 * error, np.square(found @ z.mT - y).mean(axis=-1)
+    found = downdated(np.tile(axes.target, (count, len(penalties), 1)), every, every, y)
+    y_square = float(pool.means["train"][0, TARGET, TARGET])
+    error = np.maximum(y_square - inverse @ axes.target**2, NOISELESS * total * y_square)
+    allowed, held_error = TOLERANCE**2 * error, np.square(found @ z.mT - y).mean(axis=-1)
 
-    freest = int(penalties.argmin())
-    # Rounding in the rows pushes on the weights through the residuals, and through themselves.
-    grown, loose = boost[:, freest] * total, inverse[freest]
-    reach = np.square(grown @ z).max(axis=1) + axes.reach
-    sizes = np.square(found[:, freest]).sum(axis=-1) + of_y
-    push = error[freest] * (reach @ loose**2)
-    push += sizes * (reach @ loose + np.square(grown).max(axis=(1, 2)))
-    tolerated = np.maximum(allowed[freest], DRIFT**2 * missed[:, freest])
-    good = (ROUNDING * axes.noise) ** 2 * push <= tolerated
+    weakest = int(penalties.argmin())
+    # To first order, a rounding error E in the rows X moves the weights by D⁻¹(Eᵀr − XᵀEw), with r
+    # the residuals. `sensitivity` estimates what both parts do to the predictions, squared.
+    inflation, weak_inverse = woodbury[:, weakest] * total, inverse[weakest]
+    mean_square = np.square(inflation @ z).max(axis=1) + axes.mean_square
+    norms = np.square(found[:, weakest]).sum(axis=-1) + y_square
+    sensitivity = error[weakest] * (mean_square @ weak_inverse**2)
+    sensitivity += norms * (mean_square @ weak_inverse + np.square(inflation).max(axis=(1, 2)))
+    tolerated = np.maximum(allowed[weakest], TOLERANCE**2 * held_error[:, weakest])
+    accurate = (ROUNDING * axes.noise) ** 2 * sensitivity <= tolerated
 
     first, lower = 1 + sums.basis.encoder.levels, sums.basis.monomials.count(degree - 1)
-    fits, models = np.flatnonzero(good), np.flatnonzero(penalties)
+    fits, models = np.flatnonzero(accurate), np.flatnonzero(penalties)
     live, step = units.only(fits), found[np.ix_(fits, models)]
-    last = np.zeros_like(missed)
+    # Each round corrects the last step for the difference between the two penalty matrices.
+    last = np.zeros_like(held_error)
     for _ in range(MOST_ROUNDS):
         if not step.size:
-            return _times(found, axes.weights), good
-        step -= _times(live.pull(_times(step, axes.weights), first, lower), axes.weights.T)
+            return _times(found, axes.weights), accurate
+        step -= _times(live.times_penalty(_times(step, axes.weights), first, lower), axes.weights.T)
         step *= penalty[models]
-        step = solution(step, fits, models, np.zeros(()))
+        step = downdated(step, fits, models, np.zeros(()))
         cells = np.ix_(fits, models)
         found[cells] += step
-        moved = np.square(step) @ axes.reach
-        # The steps to come form a geometric series.
+        moved = np.square(step) @ axes.mean_square
+        # The steps shrink geometrically, so the rest add up to step · ratio / (1 − ratio).
         ratio = np.fmin(np.sqrt(moved / last[cells]), 0.9).clip(0.2)
-        ahead, last[cells] = np.square(ratio / (1 - ratio)), moved
-        moving = ~(ahead * moved <= allowed[models])
-        moving |= ahead * np.square(step @ z[fits].mT).mean(axis=-1) > DRIFT**2 * missed[cells]
-        going, changing = moving.any(axis=1), moving.any(axis=0)
-        fits, models, step = fits[going], models[changing], step[np.ix_(going, changing)]
-        live = live if going.all() else live.only(going)
-    good[fits] = False
-    return _times(found, axes.weights), good
+        tail, last[cells] = np.square(ratio / (1 - ratio)), moved
+        held_moved = np.square(step @ z[fits].mT).mean(axis=-1)
+        unconverged = ~(tail * moved <= allowed[models])
+        unconverged |= tail * held_moved > TOLERANCE**2 * held_error[cells]
+        open_fits, open_models = unconverged.any(axis=1), unconverged.any(axis=0)
+        fits, models = fits[open_fits], models[open_models]
+        step = step[np.ix_(open_fits, open_models)]
+        live = live if open_fits.all() else live.only(open_fits)
+    accurate[fits] = False
+    return _times(found, axes.weights), accurate
 
 
 def _inverted(matrices: Floats) -> Floats:
-    """Gauss–Jordan on a stack of tiny positive definite matrices; a singular one gives no error."""
+    """The inverses of tiny positive definite matrices, in place by Gauss–Jordan elimination. Unlike
+    `np.linalg.inv`, it does not raise if one of them is singular."""
     for at in range(matrices.shape[-1]):
         column, pivot = matrices[..., at].copy(), matrices[..., at, at, None].copy()
         matrices[..., at], matrices[..., at, at], column[..., at] = 0, 1, 0
@@ -252,14 +262,16 @@ def _inverted(matrices: Floats) -> Floats:
     return matrices
 
 
-def _squares(pool: Batch, u: Floats, vectors: Floats, held: SetName) -> dict[SetName, Floats]:
-    """(fits, models) mean squared errors; NaN where the sums cannot give them."""
+def _mean_squared_errors(
+    pool: GramBatch, u: Floats, vectors: Floats, held: SetName
+) -> dict[SetName, Floats]:
+    """Each set's (fits, models) mean squared errors; NaN where rounding would spoil them."""
     own, total, size = slice(vectors.shape[-1]), int(pool.rows[0]), u.shape[1]
-    squares = {held: np.square(vectors @ u[..., own].mT).mean(axis=-1)}
+    mse = {held: np.square(vectors @ u[..., own].mT).mean(axis=-1)}
     for name, means in pool.means.items():
         error = np.einsum("fmi,fmi->fm", _times(vectors, means[0, own, own]), vectors)
         if name == "train":
-            error = (total * error - size * squares[held]) / (total - size)
-        rounding = ROUNDING * np.square(vectors) @ np.square(pool.size(name)[0, own])
-        squares[name] = np.where(rounding <= FORM_DRIFT * error, error, np.nan)
-    return squares
+            error = (total * error - size * mse[held]) / (total - size)
+        rounding = ROUNDING * np.square(vectors) @ np.square(pool.rms(name)[0, own])
+        mse[name] = np.where(rounding <= MSE_TOLERANCE * error, error, np.nan)
+    return mse

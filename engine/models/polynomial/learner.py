@@ -11,59 +11,58 @@ from engine.data.sets import SetName
 from engine.models.design.axes import term_counts
 from engine.models.family import Errors, History, Point, Predictions, Stream
 from engine.models.numerics import rows_of
-from engine.models.polynomial.solution import CLOSED_FORM, Polynomial, Solved, Wanted
-from engine.models.polynomial.solver import Solver
-from engine.models.polynomial.store import Store
+from engine.models.polynomial.cache import BUDGET_BYTES, LruCache
+from engine.models.polynomial.solution import CLOSED_FORM, RidgeFits, RidgeGrid, RidgeModel
+from engine.models.polynomial.solver import RidgeSolver
 from engine.models.streams import collect, flat_map
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job
 from engine.splits.plan import Fit, LeaveOneOut
 from engine.study.schema import Fitting
 
-SOLVED_BYTES = 2**27
 MOST_STEPS = 200
 ROUND_EPOCHS: list[int] = [first * 10**power for power in range(1, 6) for first in (2, 5, 10)]
-NEAR_CLOSED_FORM = 0.002
-FITS_TO_TIME = 5
-EPOCHS_TO_DIVERGE = 100
+NEAR_CLOSED_FORM = 0.002  # As a share of its error.
+TRIAL_FITS = 5  # This many fits decide the default number of epochs.
+EPOCHS_TO_DIVERGE = 100  # Enough to show a descent that diverges.
 BATCHES_BY_DEFAULT = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class _CachedRequest:
     """The solutions of a finished request, and the sets on which they are accurate."""
 
     fits: Sequence[Fit]  # Fits compare by identity, and so does a `LeaveOneOut`.
     sets: frozenset[SetName]
-    wanted: Wanted
-    solved: Sequence[Solved]
+    grid: RidgeGrid
+    solved: Sequence[RidgeFits]
 
 
 class RegressionLearner:
     def __init__(self, data: Dataset, fitting: Fitting, seed: int) -> None:
         self.data, self._fitting = data, fitting
-        self._solver = Solver(data, fitting, seed)
-        self._answers: Store[Answer] = Store(SOLVED_BYTES)
+        self._solver = RidgeSolver(data, fitting, seed)
+        self._requests: LruCache[_CachedRequest] = LruCache()
 
     @property
     def nbytes(self) -> int:
-        return self._solver.nbytes + self._answers.nbytes
+        return self._solver.nbytes + self._requests.nbytes
 
     def errors(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName], metric: Metric
     ) -> Stream[Errors]:
-        def convert(solved: Solved) -> Stream[Errors]:
+        def convert(solved: RidgeFits) -> Stream[Errors]:
             values = yield from self._score(fits, solved, sets, metric)
             failure = _failure(fits, solved, [values])
             yield Errors(solved.fits, np.arange(len(points)), values, failure)
 
-        return flat_map(self._solutions(fits, self._wanted(points), sets), convert)
+        return flat_map(self._solutions(fits, self._grid(points), sets), convert)
 
     def predictions(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName]
     ) -> Stream[Predictions]:
-        def convert(solved: Solved) -> Stream[Predictions]:
-            for place, at in enumerate(solved.fits.tolist()):
+        def convert(solved: RidgeFits) -> Stream[Predictions]:
+            for position, at in enumerate(solved.fits.tolist()):
                 fit, values = fits[at], {}
                 for name in sets:
                     rows = fit.rows(name)
@@ -71,11 +70,11 @@ class RegressionLearner:
                     for part in solved.chunks(len(rows)):
                         yield BUSY
                         x = rows_of(self.data.x, rows[part])
-                        values[name][:, part] = solved.predict(place, x)
+                        values[name][:, part] = solved.predict(position, x)
                 failure = _failure(fits, solved, list(values.values()))
                 yield Predictions(at, np.arange(len(points)), values, failure)
 
-        return flat_map(self._solutions(fits, self._wanted(points), sets), convert)
+        return flat_map(self._solutions(fits, self._grid(points), sets), convert)
 
     def history(
         self, fits: Sequence[Fit], point: Point, sets: Sequence[SetName], metric: Metric
@@ -83,77 +82,80 @@ class RegressionLearner:
         if not fits:
             return
         epochs = self._fitting.epochs or (
-            yield from self._enough_epochs(fits[:FITS_TO_TIME], point, sets)
+            yield from self._enough_epochs(fits[:TRIAL_FITS], point, sets)
         )
         steps = recorded_steps(epochs)
 
-        def convert(solved: Solved) -> Stream[History]:
+        def convert(solved: RidgeFits) -> Stream[History]:
             values = yield from self._score(fits, solved, sets, metric)
-            for place, at in enumerate(solved.fits.tolist()):
-                yield History(at, steps, values[place], float(solved.rates[place, 0]))
+            for position, at in enumerate(solved.fits.tolist()):
+                yield History(at, steps, values[position], float(solved.rates[position, 0]))
 
-        yield from flat_map(self._solutions(fits, _along(point, steps.tolist()), sets), convert)
+        yield from flat_map(
+            self._solutions(fits, _descent_grid(point, steps.tolist()), sets), convert
+        )
 
-    def model(self, rows: Index, point: Point) -> Job[Polynomial]:
+    def model(self, rows: Index, point: Point) -> Job[RidgeModel]:
         terms = term_counts(self.data, self._fitting)[int(point[0])]
-        return Polynomial((yield from self._solver.final(rows, self._wanted([point]), terms)))
+        return RidgeModel((yield from self._solver.final(rows, self._grid([point]), terms)))
 
-    def _wanted(self, points: Sequence[Point]) -> Wanted:
+    def _grid(self, points: Sequence[Point]) -> RidgeGrid:
         step = self._fitting.stop_at or CLOSED_FORM
-        return Wanted([(degree, penalty, step) for degree, penalty in points])
+        return RidgeGrid([(degree, penalty, step) for degree, penalty in points])
 
     def _solutions(
-        self, fits: Sequence[Fit], wanted: Wanted, sets: Sequence[SetName]
-    ) -> Stream[Solved]:
-        """From an earlier request that covers this one, if there is any."""
-        if not wanted.models:
+        self, fits: Sequence[Fit], grid: RidgeGrid, sets: Sequence[SetName]
+    ) -> Stream[RidgeFits]:
+        """The solutions from a cached request that covers this one, or else from the solver."""
+        if not grid.models:
             return
         fits = fits if isinstance(fits, LeaveOneOut) else tuple(fits)
-        for answer in self._answers.values():
-            if answer.fits == fits and answer.sets >= set(sets):
-                places = answer.wanted.places_of(wanted)
-                if places is not None:
-                    self._answers.get(answer)  # Marks it as recently used.
-                    yield from (each.only_models(wanted, places) for each in answer.solved)
+        for request in self._requests.values():
+            if request.fits == fits and request.sets >= set(sets):
+                positions = request.grid.positions_of(grid)
+                if positions is not None:
+                    self._requests.get(request)  # Marks it as recently used.
+                    yield from (each.only_models(grid, positions) for each in request.solved)
                     return
         kept, nbytes = [], 0
-        for solved in self._solver.solve(fits, wanted, sets):
-            if isinstance(solved, Solved) and nbytes <= self._answers.budget:
+        for solved in self._solver.solve(fits, grid, sets):
+            if isinstance(solved, RidgeFits) and nbytes <= BUDGET_BYTES:
                 kept.append(solved)
                 nbytes += solved.nbytes
             yield solved
-        answer = Answer(fits, frozenset(("train", *sets)), wanted, kept)
-        self._answers.put(answer, answer, nbytes)
+        request = _CachedRequest(fits, frozenset(("train", *sets)), grid, kept)
+        self._requests.put(request, request, nbytes)
 
     def _score(
-        self, fits: Sequence[Fit], solved: Solved, sets: Sequence[SetName], metric: Metric
+        self, fits: Sequence[Fit], solved: RidgeFits, sets: Sequence[SetName], metric: Metric
     ) -> Job[Floats]:
-        """(fits, models, sets), from sums where they tell, and else from rows."""
+        """The (fits, models, sets) errors, from Gram matrices where possible and else from rows."""
         values = np.full((*solved.weights.shape[:2], len(sets)), np.nan)
         for column, name in enumerate(sets):
-            if metric.name == "mse" and name in solved.squares:
-                values[..., column] = solved.squares[name]
-            for place in np.flatnonzero(np.isnan(values[..., column]).any(axis=1)).tolist():
-                rows = fits[int(solved.fits[place])].rows(name)
+            if metric.name == "mse" and name in solved.mse:
+                values[..., column] = solved.mse[name]
+            for position in np.flatnonzero(np.isnan(values[..., column]).any(axis=1)).tolist():
+                rows = fits[int(solved.fits[position])].rows(name)
                 total = np.zeros(values.shape[1])
                 for part in solved.chunks(len(rows)):
                     yield BUSY
-                    predicted = solved.predict(place, rows_of(self.data.x, rows[part]))
+                    predicted = solved.predict(position, rows_of(self.data.x, rows[part]))
                     with np.errstate(over="ignore"):
                         total += metric.losses(self.data.y[rows[part]], predicted).sum(axis=1)
-                values[place, :, column] = total / len(rows) if len(rows) else np.nan
+                values[position, :, column] = total / len(rows) if len(rows) else np.nan
         return values
 
     def _enough_epochs(
         self, fits: Sequence[Fit], point: Point, sets: Sequence[SetName]
     ) -> Job[int]:
-        """A round number by which these fits' errors have reached the closed form's."""
+        """The default number of epochs. For full batches it is the first round number from which
+        these fits' errors stay near the closed form's."""
         if size := self._fitting.batch_size:
             affordable = BATCHES_BY_DEFAULT * size // max(1, fits[0].size("train"))
             return max(5, min(affordable, MOST_STEPS))
         scores = []
-        wanted = _along(point, [*ROUND_EPOCHS, CLOSED_FORM])
-        for solved in (yield from collect(self._solutions(fits, wanted, sets))):
+        grid = _descent_grid(point, [*ROUND_EPOCHS, CLOSED_FORM])
+        for solved in (yield from collect(self._solutions(fits, grid, sets))):
             scores.append((yield from self._score(fits, solved, sets, METRICS["mse"])))
         errors = np.concatenate(scores).swapaxes(0, 1)
         if not np.isfinite(errors[:-1]).all():
@@ -164,18 +166,18 @@ class RegressionLearner:
 
 
 def recorded_steps(epochs: int) -> Index:
-    """Every step at first, then ever fewer, as descent slows down."""
+    """The steps to record: all at first, then ever more widely spaced, as descent slows down."""
     if epochs <= MOST_STEPS:
         return np.arange(1, epochs + 1)
-    spare = np.geomspace(1, epochs - MOST_STEPS + 1, MOST_STEPS).round().astype(np.intp)
-    return spare + np.arange(MOST_STEPS)
+    extra = np.geomspace(1, epochs - MOST_STEPS + 1, MOST_STEPS).round().astype(np.intp)
+    return extra + np.arange(MOST_STEPS)
 
 
-def _along(point: Point, steps: Sequence[float]) -> Wanted:
-    return Wanted([(point[0], point[1], step) for step in steps])
+def _descent_grid(point: Point, steps: Sequence[float]) -> RidgeGrid:
+    return RidgeGrid([(point[0], point[1], step) for step in steps])
 
 
-def _failure(fits: Sequence[Fit], solved: Solved, results: Sequence[Floats]) -> str:
+def _failure(fits: Sequence[Fit], solved: RidgeFits, results: Sequence[Floats]) -> str:
     """Why some results are not finite, if any are. Those become NaN."""
     if all(np.isfinite(values).all() for values in results):
         return ""
@@ -183,6 +185,6 @@ def _failure(fits: Sequence[Fit], solved: Solved, results: Sequence[Floats]) -> 
         values[np.isinf(values)] = np.nan
     if not fits[int(solved.fits[0])].size("train"):
         return "There are no training rows."
-    if np.isfinite(solved.wanted.steps).any():
+    if np.isfinite(solved.grid.steps).any():
         return "Gradient descent diverged. Lower the learning rate."
     return "The numbers grew too large to compute with. Look for extreme values in the table."

@@ -1,7 +1,7 @@
 """Logistic regression on the polynomial's terms, behind the `Learner` protocol.
 
-Workers solve one fit and degree at a time, along λ. The solutions are kept here, so predicting at
-a point of the grid fits nothing.
+Workers solve one fit and degree at a time, for all λ. The solutions are cached here, so predicting
+at a point of the grid fits nothing.
 """
 
 import hashlib
@@ -16,7 +16,7 @@ from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
 from engine.data.sets import SetName
 from engine.models.family import Errors, History, Point, Predictions, Stream
-from engine.models.polynomial.logistic_models import LogisticModel, Logistics, Trainer
+from engine.models.polynomial.logistic_models import LogisticModel, LogisticPath, LogisticTrainer
 from engine.models.streams import FitResults, collect, flat_map, group_points, model_error, run_fits
 from engine.runtime.arrays import Index
 from engine.runtime.jobs import BUSY, Job
@@ -24,7 +24,7 @@ from engine.splits.plan import Fit
 from engine.study.schema import Fitting
 
 CACHE_BYTES = 64 * 2**20
-SOLUTION_BYTES = 1000  # Besides its weights.
+SOLUTION_BYTES = 1000  # The overhead of one cached model, besides its weights.
 MOST_STEPS = 100
 # The default descent makes this many passes, or fewer where they would visit more rows than this.
 PASSES, BATCHED_PASSES, ROW_VISITS = 1000, 100, 30_000_000
@@ -37,19 +37,20 @@ class LogisticLearner:
     def __init__(self, data: Dataset, fitting: Fitting, seed: int) -> None:
         self.data = data
         self.nbytes = 0
-        self._trainer = Trainer(data, fitting, seed)
-        self._cache: dict[_Key, tuple[Logistics, int]] = {}  # A path, and a position on it.
+        self._trainer = LogisticTrainer(data, fitting, seed)
+        self._cache: dict[_Key, tuple[LogisticPath, int]] = {}  # A path, and a position on it.
 
     def errors(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName], metric: Metric
     ) -> Stream[Errors]:
-        results = self._solve(fits, points, partial(Logistics.errors, sets=sets, metric=metric))
+        score = partial(LogisticPath.errors, sets=sets, metric=metric)
+        results = self._evaluate(fits, points, score)
         return flat_map(results, lambda done: done.errors(sets))
 
     def predictions(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName]
     ) -> Stream[Predictions]:
-        results = self._solve(fits, points, partial(Logistics.predictions, sets=sets))
+        results = self._evaluate(fits, points, partial(LogisticPath.predictions, sets=sets))
         return flat_map(results, lambda done: done.predictions(self.data, fits, sets))
 
     def history(
@@ -71,7 +72,7 @@ class LogisticLearner:
             raise model_error(failure)
         return LogisticModel(path)
 
-    def _solve(
+    def _evaluate(
         self, fits: Sequence[Fit], points: Sequence[Point], evaluate: Callable[..., Job[Any]]
     ) -> Stream[FitResults]:
         """The value of `evaluate(path, data, fit)` for each fit and degree."""
@@ -85,7 +86,7 @@ class LogisticLearner:
         return flat_map(self._paths(fits, points), evaluated)
 
     def _paths(self, fits: Sequence[Fit], points: Sequence[Point]) -> Stream[FitResults]:
-        """A `Logistics` for one fit and degree at a time, from the cache or else from a worker."""
+        """A path for one fit and degree at a time, from the cache or else from a worker."""
         by_degree = group_points(points, lambda point: point[0])
         digests, unsolved = [], []
         for at, fit in enumerate(fits):
@@ -113,10 +114,10 @@ class LogisticLearner:
             yield from flat_map(run_fits(self._trainer.path, fits, points, unsolved), remember)
 
 
-def _joined(*models: tuple[Logistics, int]) -> Logistics:
+def _joined(*models: tuple[LogisticPath, int]) -> LogisticPath:
     """One path of these cached models, which share a design."""
     return replace(models[0][0], weights=np.array([path.weights[at] for path, at in models]))
 
 
-def _failure(path: Logistics) -> str:
+def _failure(path: LogisticPath) -> str:
     return "" if np.isfinite(path.weights).all() else NOT_CONVERGED

@@ -14,8 +14,11 @@ from engine.runtime.arrays import Floats, Index
 
 @lru_cache(maxsize=128)
 def contrasts(classes: int) -> Floats:
-    """(classes, equations). Two classes have one log-odds. More have scores that add up to 0, as
-    the penalty makes them, and orthonormal columns keep that penalty the same."""
+    """The (classes, equations) matrix that turns equations into class scores.
+
+    Two classes have one log-odds. With more, the optimal scores add up to 0, so they lie in the
+    span of the Helmert contrasts. Those are orthonormal, which leaves ‖w‖² unchanged.
+    """
     if classes == 2:
         return np.array([[0.0], [1.0]])
     counts = np.arange(1, classes)
@@ -24,14 +27,14 @@ def contrasts(classes: int) -> Floats:
 
 
 def class_scores(sums: Floats) -> Floats:
-    """From (..., equations, rows) to (..., classes, rows)."""
+    """The (..., classes, rows) scores, from the equations' (..., equations, rows) values."""
     basis = contrasts(sums.shape[-2] + 1)
     # numpy is slow to multiply matrices whose shared side is 1.
     return basis * sums if len(basis) == 2 else basis @ sums
 
 
 @dataclass(frozen=True, eq=False)
-class Loss:
+class LogLoss:
     """The mean log loss. `terms` is (1 + terms, rows), ones first; `labels` count from 0."""
 
     terms: Floats
@@ -43,7 +46,7 @@ class Loss:
         """Where each row's own class lies in a flattened (classes, rows)."""
         return self.labels * len(self.labels) + np.arange(len(self.labels))
 
-    def guess(self) -> Floats:
+    def initial_weights(self) -> Floats:
         """The weights that predict the class shares."""
         weights = np.zeros((self.classes - 1, len(self.terms)))
         logs = np.log(np.bincount(self.labels))
@@ -54,12 +57,13 @@ class Loss:
         """The loss, its gradient, and the (classes, rows) probabilities."""
         basis, rows = contrasts(self.classes), len(self.labels)
         scores = class_scores(weights @ self.terms)
+        # The loss needs the softmax's shifted scores and its denominators, so it is spelt out.
         scores -= scores.max(axis=0)
         own = scores.take(self._truth).sum()
         probabilities = np.exp(scores, out=scores)
         totals = probabilities.sum(axis=0)
         probabilities /= totals
-        misses = probabilities.copy()
-        misses.ravel()[self._truth] -= 1
-        gradient = (basis.T @ misses) @ self.terms.T
+        residuals = probabilities.copy()
+        residuals.ravel()[self._truth] -= 1
+        gradient = (basis.T @ residuals) @ self.terms.T
         return float(np.log(totals).sum() - own) / rows, gradient / rows, probabilities

@@ -12,7 +12,7 @@ from engine.data.sets import SetName
 from engine.models.design.terms import Design
 from engine.models.family import Point, Term
 from engine.models.numerics import chunks, softmax
-from engine.models.polynomial.logistic_loss import Loss, class_scores, contrasts
+from engine.models.polynomial.logistic_loss import LogLoss, class_scores, contrasts
 from engine.models.polynomial.logistic_solver import descend, learning_rate, solve_path
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job, finish
@@ -21,8 +21,8 @@ from engine.study.schema import Fitting
 
 
 @dataclass(frozen=True, eq=False)
-class Logistics:
-    """Some models on one design. A class that training lacked has probability 0."""
+class LogisticPath:
+    """Logistic models on one design, one for each λ or epoch. An unseen class has probability 0."""
 
     design: Design
     classes: tuple[str, ...]
@@ -30,7 +30,7 @@ class Logistics:
     weights: Floats  # (models, equations, 1 + terms)
 
     def probabilities(self, x: Floats) -> Job[Floats]:
-        """(models, rows, classes)."""
+        """The (models, rows, classes) probabilities."""
         whole = np.empty((len(self.weights), len(x), len(self.classes)))
         for part in self._parts(len(x)):
             whole[:, part] = self._probabilities(x[part])
@@ -48,7 +48,7 @@ class Logistics:
     def errors(
         self, data: Dataset, fit: Fit, sets: Sequence[SetName], metric: Metric
     ) -> Job[Floats]:
-        """(models, sets)."""
+        """The (models, sets) errors."""
         shares = class_shares(data.y[fit.rows("train")], len(self.classes))
         errors = np.zeros((len(self.weights), len(sets)))
         for at, name in enumerate(sets):
@@ -80,7 +80,7 @@ class Logistics:
 
 @dataclass(frozen=True, eq=False)
 class LogisticModel:
-    fitted: Logistics  # Of one model.
+    fitted: LogisticPath  # It holds a single model.
 
     @property
     def terms(self) -> Sequence[Term]:
@@ -99,17 +99,17 @@ class LogisticModel:
 
 
 @dataclass(frozen=True, eq=False)
-class Trainer:
+class LogisticTrainer:
     data: Dataset
     fitting: Fitting
     seed: int
 
-    def path(self, points: Sequence[Point], fit: Fit) -> Logistics:
+    def path(self, points: Sequence[Point], fit: Fit) -> LogisticPath:
         """One model for each of these points, which share a degree."""
         models_of, loss = self._set_up(fit, points[0][0])
         lambdas = [penalty for _, penalty in points]
         if loss.classes == 1:
-            weights = np.array([loss.guess()] * len(lambdas))
+            weights = np.array([loss.initial_weights()] * len(lambdas))
         elif stop := self.fitting.stop_at:
             runs = [descend(loss, each, self.fitting, self.seed, [stop]) for each in lambdas]
             weights = np.concatenate(runs)
@@ -132,7 +132,7 @@ class Trainer:
         errors = finish(stages.errors(self.data, fit, sets, metric))
         return errors, learning_rate(loss, penalty, self.fitting)
 
-    def _set_up(self, fit: Fit, degree: float) -> tuple[Callable[[Floats], Logistics], Loss]:
+    def _set_up(self, fit: Fit, degree: float) -> tuple[Callable[[Floats], LogisticPath], LogLoss]:
         """A function from weights to this fit's models, and the loss on its training rows."""
         data, rows = self.data, fit.rows("train")
         x = data.x[rows]
@@ -141,4 +141,4 @@ class Trainer:
         for part in chunks(len(rows), len(terms)):
             terms[1:, part] = design.terms(x[part]).T
         seen, labels = np.unique(data.y[rows].astype(np.intp), return_inverse=True)
-        return partial(Logistics, design, data.classes, seen), Loss(terms, labels, len(seen))
+        return partial(LogisticPath, design, data.classes, seen), LogLoss(terms, labels, len(seen))

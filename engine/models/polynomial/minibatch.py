@@ -1,15 +1,15 @@
-"""Mini-batch gradient descent on L(w), for all the wanted models of one fit at once."""
+"""Mini-batch gradient descent on the ridge objective, for all of one fit's models at once."""
 
 import numpy as np
 
 from engine.models.design.terms import Design
 from engine.models.numerics import CHUNK_CELLS, chunks
-from engine.models.polynomial.solution import Wanted
+from engine.models.polynomial.solution import RidgeGrid
 from engine.models.polynomial.spectrum import learning_rates
 from engine.runtime.arrays import Floats
 from engine.runtime.jobs import BUSY, Job
 
-MOST_BATCHES_UNBROKEN = 500
+MOST_BATCHES_PER_YIELD = 500
 
 
 def _with_one(design: Design, x: Floats) -> Floats:
@@ -19,7 +19,8 @@ def _with_one(design: Design, x: Floats) -> Floats:
 
 
 def _curvatures(design: Design, x: Floats, widths: list[int], size: int) -> Job[Floats]:
-    """For each width, the curvature of the squared error plus what one batch may add to it."""
+    """For each width, a bound on a batch's Hessian: the largest eigenvalue over all rows, plus what
+    the longest row can add in a batch of this size."""
     gram, longest = np.zeros((1 + design.width(),) * 2), np.zeros(len(widths))
     for part in chunks(len(x), len(gram)):
         yield BUSY
@@ -35,46 +36,46 @@ def minibatch_descent(
     design: Design,
     x: Floats,
     y: Floats,
-    wanted: Wanted,
+    grid: RidgeGrid,
     rate: float | None,
     batch_size: int,
     seed: int,
 ) -> Job[tuple[Floats, Floats]]:
-    """(models, 1 + terms) weights of the standardised terms, and the learning rates.
+    """The (models, 1 + terms) weights of the standardised terms, and the learning rates.
 
     A step is an epoch. A short last batch counts for less, so every row counts the same.
     """
     size = min(batch_size, len(y))
-    points, run_of = np.unique(np.array(wanted.models)[:, :2], axis=0, return_inverse=True)
-    degrees, degree_of = np.unique(points[:, 0], return_inverse=True)
-    widths = [1 + design.width(int(degree)) for degree in degrees]
+    points, point_of = np.unique(np.array(grid.models)[:, :2], axis=0, return_inverse=True)
+    degree_of = np.searchsorted(list(grid.by_degree), points[:, 0])
+    widths = [1 + design.width(degree) for degree in grid.by_degree]
     penalties = 2 * points[:, 1]
     curvatures = yield from _curvatures(design, x, widths, size)
     rates = learning_rates(curvatures[degree_of], penalties, rate)
-    places = np.arange(1 + design.width())
-    stride = (places < np.array(widths)[degree_of, None]) * (rates / size)[:, None]
-    decay = 1 - (places > 0) * (rates * penalties)[:, None]
-    weights, kept = np.zeros_like(stride), np.empty((len(run_of), len(places)))
+    columns = np.arange(1 + design.width())
+    step_sizes = (columns < np.array(widths)[degree_of, None]) * (rates / size)[:, None]
+    decay = 1 - (columns > 0) * (rates * penalties)[:, None]
+    weights, kept = np.zeros_like(step_sizes), np.empty((len(point_of), len(columns)))
     weights[:, 0] = y.mean()
-    batches = CHUNK_CELLS // (size * (len(places) + len(points)))
-    batches = min(batches, CHUNK_CELLS * 16 // weights.size, MOST_BATCHES_UNBROKEN)
-    held = size * max(1, batches)
+    batches = CHUNK_CELLS // (size * (len(columns) + len(points)))
+    batches = min(batches, CHUNK_CELLS * 16 // weights.size, MOST_BATCHES_PER_YIELD)
+    chunk_rows = size * max(1, batches)
     random = np.random.default_rng(seed)
-    for epoch in range(1, int(wanted.steps.max()) + 1):
+    for epoch in range(1, int(grid.steps.max()) + 1):
         order = random.permutation(len(y))
-        for start in range(0, len(y), held):
+        for start in range(0, len(y), chunk_rows):
             yield BUSY
-            rows = order[start : start + held]
+            rows = order[start : start + chunk_rows]
             terms, actual = _with_one(design, x[rows]), y[rows]
             with np.errstate(over="ignore", invalid="ignore"):
                 for at in range(0, len(rows), size):
                     batch = terms[at : at + size]
                     gradient = (weights @ batch.T - actual[at : at + size]) @ batch
                     weights *= decay
-                    weights -= stride * gradient
-        reached = wanted.steps == epoch
-        kept[reached] = weights[run_of[reached]]
+                    weights -= step_sizes * gradient
+        reached = grid.steps == epoch
+        kept[reached] = weights[point_of[reached]]
         if not np.isfinite(weights).all(axis=1).any():
-            kept[wanted.steps > epoch] = np.nan
+            kept[grid.steps > epoch] = np.nan
             break
-    return kept, rates[run_of]
+    return kept, rates[point_of]

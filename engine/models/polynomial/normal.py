@@ -1,7 +1,8 @@
-"""Many fits at once from their Gram matrices, with an estimate of what rounding does to each.
+"""Ridge for many fits at once from their Gram matrices, with an estimate of the rounding error.
 
-A Gram matrix holds the sums of products of u = [y, 1, levels, monomials] in some basis. A model is
-a vector v with v·u as its residual, so its squared error on a set is a quadratic form.
+A Gram matrix G holds the sums of products of u = [y, 1, levels, monomials] in some basis. A model
+is a vector v whose residual is v·u, so its squared error on a set is vᵀGv. Solving from G squares
+the condition number, so a fit is returned only if rounding barely moves its predictions.
 """
 
 from collections.abc import Mapping
@@ -13,186 +14,192 @@ import numpy as np
 
 from engine.data.sets import SetName
 from engine.models.design.monomials import Monomials
-from engine.models.design.terms import LEAST_SPREAD
+from engine.models.design.terms import LEAST_STD
 from engine.models.numerics import slices
-from engine.models.polynomial.packing import ONE, TARGET, TERMS
-from engine.models.polynomial.solution import Solved, Wanted
-from engine.models.polynomial.sums import Sums
+from engine.models.polynomial.gram import ONE, TARGET, TERMS
+from engine.models.polynomial.solution import RidgeFits, RidgeGrid
+from engine.models.polynomial.sums import GramSums
 from engine.models.polynomial.systems import solve_systems
 from engine.runtime.arrays import Floats, Index, Mask
 from engine.runtime.jobs import Job
 
-ROUNDING = 1e-15  # Of one sum, against the sizes of its two terms, with a margin.
-DRIFT = 3e-7  # How far rounding may move predictions, against their residuals.
-ROUGH_DRIFT = 1e-3  # The same for rough fits.
-FORM_DRIFT = 3e-8  # How far it may move a quadratic form before rows are scored instead.
-LINEAR = 1e-3  # The estimates are first-order, and hold while weights move less than this share.
-# For each training row, an error against y's variance that counts as none. Over many rows the
-# drift averages out of the error, and factoring them would be slow.
+ROUNDING = 1e-15  # The relative rounding error of one sum of products, with a margin.
+TOLERANCE = 3e-7  # How far rounding may move predictions, relative to their residuals.
+ROUGH_TOLERANCE = 1e-3  # The same for a `Fit.rough`.
+MSE_TOLERANCE = 3e-8  # Past this relative error in vᵀGv, the rows are scored instead.
+FIRST_ORDER_LIMIT = 1e-3  # The estimate holds while rounding moves the weights by less than this.
+# An error below this share of y's mean square, times the training rows, counts as zero. Over many
+# rows the rounding averages out of the error, and a QR factorisation would be slow.
 NOISELESS = 1e-18
-PROBES = 3  # One alone can miss the weakest direction.
+PROBES = 3  # A single probe can miss the most sensitive direction.
 BATCH_CELLS = 2**18
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class GramBatch:
+    """The Gram matrices of some fits that are solved together."""
+
     fits: Index
-    rows: Index  # How many each trains on.
+    rows: Index  # The number of training rows of each fit.
     medians: Floats  # (fits, numeric columns)
-    # Gram matrices over their numbers of rows, (fits, width, width). "train" is always there.
+    # Each set's (fits, width, width) Gram matrices, divided by its rows. "train" is always there.
     means: Mapping[SetName, Floats]
-    # Where training sums came by subtraction, the diagonal that they were taken from.
+    # If the training sums are a larger sum less some rows, the diagonal of that larger sum.
     summed: Floats | None = None
     rough: bool = False
 
-    def size(self, name: SetName) -> Floats:
-        """(fits, width): the root mean square of what was summed, which rounding scales with."""
+    def rms(self, name: SetName) -> Floats:
+        """The (fits, width) root mean squares of what was summed. Rounding scales with them."""
         if name == "train" and self.summed is not None:
             return np.sqrt(self.summed)
         return np.asarray(np.sqrt(np.einsum("fii->fi", self.means[name])))
 
 
-def batches_of(fits: Index, sums: Sums) -> list[Index]:
-    """Runs of fits that are small enough to solve together."""
-    most = max(1, BATCH_CELLS // (sums.packing.width * (sums.packing.width + 200)))
+def batches_of(fits: Index, sums: GramSums) -> list[Index]:
+    """The fits, in groups that are small enough to solve together."""
+    most = max(1, BATCH_CELLS // (sums.layout.width * (sums.layout.width + 200)))
     return [fits[part] for part in slices(len(fits), most)]
 
 
-@dataclass(frozen=True, eq=False)
-class Normal:
-    """Some fits' normal equations, each in its own standardised terms."""
+class NormalEquations:
+    """Each fit's equations in its own standardised terms, reached by a change of basis."""
 
-    shift: Floats  # (fits, width, low): a fit's own centred terms are u + shift @ u[:low].
-    gain: Floats  # (fits, terms): what then standardises them.
-    covariance: Floats  # (fits, terms, terms)
-    target: Floats  # (fits, terms): their covariance with y.
-    size: Floats  # (fits, width): the root mean square of what was summed.
-    noise: Floats  # (fits, terms): that size against each standardised term's.
-    sound: Mask  # False where rounding hides whether a term is constant.
+    def __init__(self, sums: GramSums, batch: GramBatch) -> None:
+        basis, means, rms = sums.basis, batch.means["train"], batch.rms("train")
+        first, columns = TERMS + basis.encoder.levels, len(basis.centre)
+        # A shift of the columns adds only lower degrees to each monomial.
+        lower = basis.monomials.count(basis.monomials.degree - 1)
+        low = first + lower if lower else TERMS
+        mean = means[:, ONE]
+        shift = np.zeros((*mean.shape, low))
+        shift[:, first:, first:] = basis.monomials.cross_terms(-mean[:, first : first + columns])
+        shift[:, :, ONE] = -mean - (shift @ mean[:, :low, None])[..., 0]
+        centred = shift @ means[:, :low]
+        centred += means
+        centred += centred[:, :, :low] @ shift.mT
+        summed = rms + (np.abs(shift) @ rms[:, :low, None])[..., 0]
+        if lower and (pairs := _binary_pairs(sums, batch.medians, mean[:, first:])):
+            even, combinations = _even_powers(basis.monomials, pairs)
+            centred[:, first + even] = combinations @ centred[:, first:]
+            centred[:, :, first + even] = centred[:, :, first:] @ combinations.mT
+            summed[:, first + even] = (np.abs(combinations) @ summed[:, first:, None])[..., 0]
+
+        std = np.sqrt(np.maximum(np.einsum("fii->fi", centred), 0))
+        least = np.zeros_like(std)
+        least[:, first:] = LEAST_STD * basis.monomials.expand(std[:, first:][:, :columns].T).T
+        varies = std > least
+        inv_std = 1 / np.where(varies, std, np.inf)[:, TERMS:]
+        covariance = centred[:, TERMS:, TERMS:]
+        covariance *= inv_std[:, :, None]
+        covariance *= inv_std[:, None, :]
+        np.einsum("fii->fi", covariance)[:] = 1
+        # A column's levels add up to 1, which makes the covariance singular. No solution has a
+        # component in that direction, so giving it an eigenvalue of 1 changes none.
+        for levels in basis.encoder.level_slices:
+            direction = std[:, TERMS:][:, levels]
+            unit = direction / np.maximum(np.linalg.norm(direction, axis=1, keepdims=True), 1e-300)
+            covariance[:, levels, levels] += unit[:, :, None] * unit[:, None, :]
+        # A fit is unreliable if a sum overflowed, or if rounding hides whether a term is constant.
+        decided = (varies | (summed <= least))[:, first:].all(axis=1)
+        self.reliable: Mask = decided & np.isfinite(summed).all(axis=1)
+        covariance[~self.reliable] = np.eye(inv_std.shape[1])
+        self.shift = shift  # (fits, width, low): a fit's centred terms are u + shift @ u[:low].
+        self.inv_std = inv_std  # (fits, terms): the factors that then standardise them.
+        self.covariance = covariance  # (fits, terms, terms)
+        self.target = centred[:, TERMS:, TARGET] * inv_std  # Their covariance with y.
+        self.noise = summed[:, TERMS:] * inv_std  # The size of what was summed, in standard units.
 
     def in_basis(self, weights: Floats) -> Floats:
-        """(fits, models, terms) weights as vectors v, with v·u as the centred prediction."""
+        """For (fits, models, terms) weights, the vectors v with v·u as the centred prediction."""
         fits, width, low = self.shift.shape
         matrix = np.zeros((fits, width - TERMS, width))
-        np.einsum("fii->fi", matrix[:, :, TERMS:])[:] = self.gain
-        matrix[:, :, :low] += self.gain[:, :, None] * self.shift[:, TERMS:]
+        np.einsum("fii->fi", matrix[:, :, TERMS:])[:] = self.inv_std
+        matrix[:, :, :low] += self.inv_std[:, :, None] * self.shift[:, TERMS:]
         return (matrix.mT @ weights.mT).mT
 
 
-def normal_equations(sums: Sums, batch: Batch) -> Normal:
-    basis, means, size = sums.basis, batch.means["train"], batch.size("train")
-    first, columns = TERMS + basis.encoder.levels, len(basis.centre)
-    # A shift of the columns adds only lower degrees to each monomial.
-    lower = basis.monomials.count(basis.monomials.degree - 1)
-    low = first + lower if lower else TERMS
-    mean = means[:, ONE]
-    shift = np.zeros((*mean.shape, low))
-    shift[:, first:, first:] = basis.monomials.gained(-mean[:, first : first + columns])
-    shift[:, :, ONE] = -mean - (shift @ mean[:, :low, None])[..., 0]
-    centred = shift @ means[:, :low]
-    centred += means
-    centred += centred[:, :, :low] @ shift.mT
-    summed = size + (np.abs(shift) @ size[:, :low, None])[..., 0]
-    if lower and (pairs := _binary_pairs(sums, batch.medians, mean[:, first:])):
-        even, combinations = _even_powers(basis.monomials, pairs)
-        centred[:, first + even] = combinations @ centred[:, first:]
-        centred[:, :, first + even] = centred[:, :, first:] @ combinations.mT
-        summed[:, first + even] = (np.abs(combinations) @ summed[:, first:, None])[..., 0]
-
-    spread = np.sqrt(np.maximum(np.einsum("fii->fi", centred), 0))
-    least = np.zeros_like(spread)
-    least[:, first:] = LEAST_SPREAD * basis.monomials.expand(spread[:, first:][:, :columns].T).T
-    varies = spread > least
-    gain = 1 / np.where(varies, spread, np.inf)[:, TERMS:]
-    covariance = centred[:, TERMS:, TERMS:]
-    covariance *= gain[:, :, None]
-    covariance *= gain[:, None, :]
-    np.einsum("fii->fi", covariance)[:] = 1
-    # A column's levels add up to a constant. No weight lies that way, so the gap can be closed.
-    for run in basis.encoder.level_slices:
-        along = spread[:, TERMS:][:, run]
-        along = along / np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-300)
-        covariance[:, run, run] += along[:, :, None] * along[:, None, :]
-    sound = (varies | (summed <= least))[:, first:].all(axis=1) & np.isfinite(summed).all(axis=1)
-    covariance[~sound] = np.eye(gain.shape[1])
-    target = centred[:, TERMS:, TARGET] * gain
-    return Normal(shift, gain, covariance, target, size, summed[:, TERMS:] * gain, sound)
-
-
-def solve_sums(sums: Sums, batch: Batch, wanted: Wanted, rate: float | None) -> Job[Solved]:
-    """The fits' models, and which fits can be trusted on all of the batch's sets."""
-    widths = {degree: sums.basis.width(degree) for degree in wanted.by_degree}
+def solve_sums(
+    sums: GramSums, batch: GramBatch, grid: RidgeGrid, rate: float | None
+) -> Job[RidgeFits]:
+    """The solutions of those fits that are accurate on all of the batch's sets."""
+    widths = {degree: sums.basis.width(degree) for degree in grid.by_degree}
     with np.errstate(all="ignore"):
-        normal = normal_equations(sums, batch)
+        normal = NormalEquations(sums, batch)
         # A probe is a random error, shaped like the one that rounding makes in the equations.
-        probes = normal.noise[:, None] * _draws(normal.noise.shape[1])
-        sides = np.concatenate([normal.target[:, None], probes], axis=1)
+        probes = normal.noise[:, None] * _probe_draws(normal.noise.shape[1])
+        rhs = np.concatenate([normal.target[:, None], probes], axis=1)
     found, rates = yield from solve_systems(
-        normal.covariance, sides, wanted, widths, rate, first=batch.fits[0] == 0
+        normal.covariance, rhs, grid, widths, rate, first=batch.fits[0] == 0
     )
     with np.errstate(all="ignore"):
-        vectors, squares, trusted = _scored(normal, found, batch, wanted)
+        vectors, mse, accurate = _score_and_check(normal, found, batch, grid)
     weights = vectors[..., ONE:]
     weights[..., 0] += sums.y_centre
-    solved = Solved(batch.fits, wanted, sums.basis, batch.medians, weights, rates, squares)
-    return solved.only_fits(trusted)
+    solved = RidgeFits(batch.fits, grid, sums.basis, batch.medians, weights, rates, mse)
+    return solved.only_fits(accurate)
 
 
 @lru_cache(maxsize=16)
-def _draws(count: int) -> Floats:
+def _probe_draws(count: int) -> Floats:
     return np.random.default_rng(0).standard_normal((PROBES, count))
 
 
-def _scored(
-    normal: Normal, found: Floats, batch: Batch, wanted: Wanted
+def _score_and_check(
+    normal: NormalEquations, found: Floats, batch: GramBatch, grid: RidgeGrid
 ) -> tuple[Floats, dict[SetName, Floats], Mask]:
-    """The models as vectors, their mean squared errors, and the fits that can be trusted."""
-    count = len(wanted.models)
+    """The models as vectors v, their mean squared errors, and which fits are accurate.
 
-    def probed(values: Floats) -> Floats:
+    Rounding perturbs the equations by about ROUNDING · (‖noise · w‖ + rms of y) times a probe. The
+    probe's solution, scaled by that, shows how far the predictions can move on each set.
+    """
+    count = len(grid.models)
+
+    def worst_probe(values: Floats) -> Floats:
         """For each model, the largest value among its degree's probes."""
         largest: Floats = values[:, count:].reshape(len(values), -1, PROBES).max(axis=2)
-        return largest[:, wanted.degree_places]
+        return largest[:, grid.degree_of]
 
-    both = normal.in_basis(found)
-    reach = np.sqrt(np.square(found, out=found) @ np.square(normal.noise)[..., None])[..., 0]
-    both[:, :count, TARGET] = -1
-    both[:, :count, ONE] += batch.means["train"][:, ONE, TARGET, None]
+    vectors = normal.in_basis(found)
+    norms = np.sqrt(np.square(found, out=found) @ np.square(normal.noise)[..., None])[..., 0]
+    vectors[:, :count, TARGET] = -1
+    vectors[:, :count, ONE] += batch.means["train"][:, ONE, TARGET, None]
     names = sorted(batch.means, key=lambda name: name != "train")
-    sizes = np.stack(np.broadcast_arrays(*map(batch.size, names)), axis=1)
-    spare = np.square(both)
-    roundings = ROUNDING * np.square(sizes) @ spare.mT
-    of_y = normal.size[:, TARGET, None]
-    drift = ROUGH_DRIFT if batch.rough else DRIFT
-    push = np.square(ROUNDING / drift * (reach[:, :count] + of_y))
-    good = probed(reach) < LINEAR / ROUNDING
-    noiseless = NOISELESS * batch.rows[:, None] * of_y**2
-    squares, floor = {}, np.zeros(())
+    rms = np.stack(np.broadcast_arrays(*map(batch.rms, names)), axis=1)
+    scratch = np.square(vectors)
+    roundings = ROUNDING * np.square(rms) @ scratch.mT
+    y_rms = rms[:, 0, TARGET, None]
+    tolerance = ROUGH_TOLERANCE if batch.rough else TOLERANCE
+    perturbation = np.square(ROUNDING / tolerance * (norms[:, :count] + y_rms))
+    accurate = worst_probe(norms) < FIRST_ORDER_LIMIT / ROUNDING
+    noiseless = NOISELESS * batch.rows[:, None] * y_rms**2
+    mse, floor = {}, np.zeros(())
     for at, name in enumerate(names):
-        np.matmul(batch.means[name], both.mT, out=spare.mT)
-        forms = np.einsum("fmi,fmi->fm", spare, both)
+        np.matmul(batch.means[name], vectors.mT, out=scratch.mT)
+        forms = np.einsum("fmi,fmi->fm", scratch, vectors)
         error, rounding = forms[:, :count], roundings[:, at, :count]
-        # One held-out row can be met by chance, so no error counts as below the training error.
+        # A held-out row can be predicted well by chance, so the training error is a floor.
         scale = np.maximum(error - rounding, floor)
         if name == "train":
-            floor, diverged = scale, np.isfinite(wanted.steps) & ~(error <= 2 * of_y**2)
-        good &= push * probed(forms) <= np.maximum(scale, noiseless)
-        squares[name] = np.where(rounding <= FORM_DRIFT * scale, np.maximum(error, 0), np.nan)
-    # A descent that diverges has no digits to keep.
-    good |= diverged | diverged[:, wanted.freest[wanted.degree_places]]
-    return both[:, :count], squares, normal.sound & good.all(axis=1)
+            floor, diverged = scale, np.isfinite(grid.steps) & ~(error <= 2 * y_rms**2)
+        accurate &= perturbation * worst_probe(forms) <= np.maximum(scale, noiseless)
+        mse[name] = np.where(rounding <= MSE_TOLERANCE * scale, np.maximum(error, 0), np.nan)
+    # A diverging descent has no accuracy to lose, so it needs no slower solver.
+    accurate |= diverged | diverged[:, grid.least_regularised[grid.degree_of]]
+    return vectors[:, :count], mse, normal.reliable & accurate.all(axis=1)
 
 
 def _even_powers(monomials: Monomials, pairs: Mapping[int, Floats]) -> tuple[Index, Floats]:
-    """The monomials that are even powers of binary columns alone, and each as a combination of
-    other monomials, (fits, even ones, monomials), up to a constant.
+    """The monomials that are even powers of binary columns alone, and how to write each, up to a
+    constant, as a combination of the others: (fits, even powers, monomials).
 
+    If a column's two values are about equally common, z is near ±1, and rounding swamps what little
+    its even powers vary. But on two values zᵏ = α + βz, so their sums follow from those of z.
     `pairs` gives each binary column's two centred values in each fit, (2, fits).
     """
-    place = monomials.places
-    even = [each for each in place if all(at in pairs and n % 2 == 0 for at, n in each)]
+    position = monomials.positions
+    even = [each for each in position if all(at in pairs and n % 2 == 0 for at, n in each)]
     fits = next(iter(pairs.values())).shape[1]
-    combinations = np.zeros((fits, len(even), len(place)))
+    combinations = np.zeros((fits, len(even), len(position)))
     for row, powers in enumerate(even):
         lines = []
         for column, power in powers:
@@ -201,14 +208,14 @@ def _even_powers(monomials: Monomials, pairs: Mapping[int, Floats]) -> tuple[Ind
             lines.append([((), low**power - slope * low), (((column, 1),), slope)])
         for chosen in product(*lines):
             if factors := tuple(factor for each, _ in chosen for factor in each):
-                combinations[:, row, place[factors]] = np.prod([by for _, by in chosen], axis=0)
-    return np.array([place[each] for each in even], dtype=np.intp), combinations
+                combinations[:, row, position[factors]] = np.prod([by for _, by in chosen], axis=0)
+    return np.array([position[each] for each in even], dtype=np.intp), combinations
 
 
-def _binary_pairs(sums: Sums, medians: Floats, mean: Floats) -> dict[int, Floats]:
-    """The centred z of each column that still holds two values once its gaps are filled."""
+def _binary_pairs(sums: GramSums, medians: Floats, mean: Floats) -> dict[int, Floats]:
+    """The two centred z of each column that is still binary once its medians are imputed."""
     basis, pairs = sums.basis, {}
-    for at, values in sums.survey.binary.items():
-        if at not in sums.survey.gappy or np.isin(medians[:, at], values).all():
-            pairs[at] = ((values - basis.centre[at]) * basis.gain[at])[:, None] - mean[:, at]
+    for at, values in sums.summary.binary.items():
+        if at not in sums.summary.incomplete or np.isin(medians[:, at], values).all():
+            pairs[at] = ((values - basis.centre[at]) * basis.inv_std[at])[:, None] - mean[:, at]
     return pairs

@@ -4,7 +4,7 @@ from engine.data.dataset import Dataset
 from engine.models.design.script import design_script
 from engine.models.family import Point, Script
 from engine.models.polynomial.axes import LEAST_LOGISTIC_LAMBDA
-from engine.models.polynomial.factored import LEAST_SINGULAR
+from engine.models.polynomial.qr import LEAST_SINGULAR
 from engine.models.polynomial.spectrum import DEFAULT_RATE
 from engine.study.schema import Fitting
 

@@ -1,4 +1,4 @@
-"""What is asked of the solver, and the weights that it finds."""
+"""The ridge models that are asked for, and their fitted weights."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,7 +16,7 @@ from engine.runtime.jobs import BUSY, Job
 CLOSED_FORM = np.inf
 
 
-class Wanted:
+class RidgeGrid:
     """The models to fit: each a degree, a λ, and a number of descent steps or `CLOSED_FORM`."""
 
     def __init__(self, models: Sequence[tuple[float, float, float]]) -> None:
@@ -27,12 +27,12 @@ class Wanted:
         self.by_degree = {int(each): np.flatnonzero(degrees == each) for each in distinct}
         self.degree = max(self.by_degree, default=0)
         # For each model, the position of its degree in `by_degree`.
-        self.degree_places = np.searchsorted(distinct, degrees)
+        self.degree_of = np.searchsorted(distinct, degrees)
         # For each degree, the model with the least λ and the most steps: rounding moves it most.
         order = np.lexsort((-self.steps, self.penalties, degrees))
-        self.freest: Index = order.take(np.searchsorted(degrees[order], distinct))
+        self.least_regularised: Index = order.take(np.searchsorted(degrees[order], distinct))
 
-    def places_of(self, other: "Wanted") -> Index | None:
+    def positions_of(self, other: "RidgeGrid") -> Index | None:
         """The positions of the other grid's models among these; None unless all are here."""
         positions = {model: at for at, model in enumerate(self.models)}
         found = [positions.get(model) for model in other.models]
@@ -40,23 +40,23 @@ class Wanted:
 
 
 @dataclass(frozen=True, eq=False)
-class Solved:
-    """The wanted models of some fits that share a basis, apart from their medians."""
+class RidgeFits:
+    """A grid's weights for some fits, which share a basis but have their own medians."""
 
     fits: Index
-    wanted: Wanted
+    grid: RidgeGrid
     basis: Basis
     medians: Floats  # (fits, numeric columns)
     weights: Floats  # (fits, models, 1 + terms): the intercept, then one for each raw term.
     rates: Floats  # (fits, models): the learning rate; NaN where there was no descent.
-    # (fits, models) mean squared errors, where sums gave them precisely enough, and else NaN.
-    squares: Mapping[SetName, Floats] = field(default_factory=dict)
+    # Each set's (fits, models) errors; NaN where Gram matrices cannot give them precisely.
+    mse: Mapping[SetName, Floats] = field(default_factory=dict)
 
     @property
     def nbytes(self) -> int:
-        return self.weights.nbytes + sum(each.nbytes for each in self.squares.values())
+        return self.weights.nbytes + sum(each.nbytes for each in self.mse.values())
 
-    def only_fits(self, keep: Mask) -> "Solved":
+    def only_fits(self, keep: Mask) -> "RidgeFits":
         if keep.all():
             return self
         return replace(
@@ -65,42 +65,42 @@ class Solved:
             medians=self.medians[keep],
             weights=self.weights[keep],
             rates=self.rates[keep],
-            squares={name: each[keep] for name, each in self.squares.items()},
+            mse={name: each[keep] for name, each in self.mse.items()},
         )
 
-    def only_models(self, wanted: Wanted, places: Index) -> "Solved":
-        """`wanted` lies at `places` among this one's models."""
+    def only_models(self, grid: RidgeGrid, positions: Index) -> "RidgeFits":
+        """The solutions for a smaller grid, whose models are at `positions` in this one."""
         return replace(
             self,
-            wanted=wanted,
-            basis=self.basis.basis_up_to(wanted.degree),
-            weights=self.weights[:, places, : 1 + self.basis.width(wanted.degree)],
-            rates=self.rates[:, places],
-            squares={name: each[:, places] for name, each in self.squares.items()},
+            grid=grid,
+            basis=self.basis.basis_up_to(grid.degree),
+            weights=self.weights[:, positions, : 1 + self.basis.width(grid.degree)],
+            rates=self.rates[:, positions],
+            mse={name: each[:, positions] for name, each in self.mse.items()},
         )
 
-    def predict(self, place: int, x: Floats) -> Floats:
-        """(models, rows) for the fit at `place`, for as few rows as `chunks` gives."""
+    def predict(self, position: int, x: Floats) -> Floats:
+        """One fit's (models, rows) predictions. `x` should be no larger than one of `chunks`."""
         terms = np.empty((self.weights.shape[-1], len(x)))
         terms[0] = 1
-        self.basis.raw_terms(x, terms[1:], self.basis.standardised(self.medians[place]))
-        predicted = np.empty((len(self.wanted.models), len(x)))
+        self.basis.raw_terms(x, terms[1:], self.basis.standardised(self.medians[position]))
+        predicted = np.empty((len(self.grid.models), len(x)))
         with np.errstate(over="ignore", invalid="ignore"):
             # By degree, so that a term that overflows spoils only the models that have it.
-            for degree, models in self.wanted.by_degree.items():
+            for degree, models in self.grid.by_degree.items():
                 width = 1 + self.basis.width(degree)
-                predicted[models] = self.weights[place, models, :width] @ terms[:width]
+                predicted[models] = self.weights[position, models, :width] @ terms[:width]
         return predicted
 
     def chunks(self, rows: int) -> list[slice]:
-        return list(chunks(rows, self.weights.shape[-1] + len(self.wanted.models)))
+        return list(chunks(rows, self.weights.shape[-1] + len(self.grid.models)))
 
 
 @dataclass(frozen=True, eq=False)
-class Polynomial:
-    """One fitted model."""
+class RidgeModel:
+    """One fitted ridge model, behind the `Model` protocol."""
 
-    solved: Solved
+    solved: RidgeFits
 
     @cached_property
     def terms(self) -> Sequence[Term]:

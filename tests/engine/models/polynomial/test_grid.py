@@ -28,7 +28,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 @pytest.fixture
 def sums_only(monkeypatch):
     """Fails a test in which the solver falls back on a fit's rows."""
-    monkeypatch.delattr(solver.Solver, "from_rows")
+    monkeypatch.delattr(solver.RidgeSolver, "from_rows")
 
 
 @pytest.mark.parametrize("name", HARD_TABLES)
@@ -159,7 +159,7 @@ def test_points_of_a_finished_grid_are_not_solved_again(monkeypatch):
     data, _ = hard_table("gaps")
     fits, points, kept = folds(300), grid([1, 2, 3], LAMBDAS), learner(data)
     whole = errors(kept, fits, points)
-    monkeypatch.delattr(solver.Solver, "solve")
+    monkeypatch.delattr(solver.RidgeSolver, "solve")
     np.testing.assert_array_equal(errors(kept, list(fits), points[25:27]), whole[:, 25:27])
     assert kept.nbytes > 0
 

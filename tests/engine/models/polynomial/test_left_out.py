@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.models.polynomial.left_out import medians_without
+from engine.models.polynomial.leave_one_out import medians_without
 from engine.splits.plan import LeaveOneOut
 from tests.engine.models.polynomial.plain import (
     HARD_TABLES,

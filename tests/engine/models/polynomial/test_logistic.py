@@ -12,7 +12,7 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from engine.data.dataset import Dataset, Feature
 from engine.data.metrics import METRICS
 from engine.models import family_named
-from engine.models.polynomial import logistic_curvature
+from engine.models.polynomial import logistic_hessian
 from engine.models.polynomial.logistic import LogisticLearner
 from engine.runtime import workers
 from engine.runtime.errors import InputError
@@ -92,8 +92,8 @@ def test_awkward_columns_match_scikit_learn(awkward):
 
 @pytest.mark.parametrize("cells", [1, 10**9])
 def test_many_classes_reach_the_same_optimum_without_the_whole_hessian(monkeypatch, cells):
-    monkeypatch.setattr(logistic_curvature, "MOST_COUPLED_WEIGHTS", 0)
-    monkeypatch.setattr(logistic_curvature, "MOST_BLOCK_CELLS", cells)
+    monkeypatch.setattr(logistic_hessian, "MOST_COUPLED_WEIGHTS", 0)
+    monkeypatch.setattr(logistic_hessian, "MOST_BLOCK_CELLS", cells)
     assert_matches_scikit_learn(dataset(5), [(2, 0.01), (2, 1e-4)], within=1e-5)
 
 

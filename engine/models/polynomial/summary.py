@@ -1,7 +1,7 @@
-"""Where a dataset has gaps and which levels it has, and each fit's medians."""
+"""A dataset's missing cells, binary columns and levels, and the medians of a fit's rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,48 +16,56 @@ from engine.models.design.encoding import (
     sorted_median,
 )
 from engine.models.numerics import chunks, rows_of
-from engine.models.polynomial.store import Store
+from engine.models.polynomial.cache import LruCache
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job
 
 PATTERN_BITS = 15
 SAMPLE_ROWS = 2000
-SORTED_BYTES = 2**27
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
-    """Of the rows that have a target. It shapes the work, and changes no fit."""
+class BlockSums:
+    """The sums of products over one block of rows, for each common pattern of missing cells."""
+
+    block: Index
+    by_pattern: dict[int, Floats]
+    rare: Index  # The rows whose pattern is too rare to have sums of its own.
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnSummary:
+    """Facts about the rows that have a target, and caches for blocks of those rows. They speed up
+    the work, and change no fit."""
 
     data: Dataset
-    gappy: Index  # Positions among the numeric columns.
-    # For each row, bit i is set for a gap in column `gappy[i]`; the last bit is for any later one.
+    incomplete: Index  # Of the numeric columns, the positions of those with missing cells.
+    # For each row, bit i is set if column `incomplete[i]` is missing. Later columns share bit 15.
     patterns: NDArray[np.uint16]
     binary: dict[int, Floats]  # The two values of each numeric column that has only two.
-    encoder: (
-        ColumnEncoder | None
-    )  # With every level; None where each fit pools its own rare levels.
-    _sorted: Store[tuple[Index, list[Floats]]]
+    encoder: ColumnEncoder | None  # It has every level. None if each fit pools its own rare ones.
+    block_sums: LruCache[BlockSums] = field(default_factory=LruCache)
+    _sorted: LruCache[tuple[Index, list[Floats]]] = field(default_factory=LruCache)
 
     @property
     def nbytes(self) -> int:
-        return self.patterns.nbytes + self._sorted.nbytes
+        return self.patterns.nbytes + self._sorted.nbytes + self.block_sums.nbytes
 
     def medians(self, blocks: Sequence[Index]) -> Job[Floats]:
-        """For the numeric columns; 0 where none is needed."""
+        """Each numeric column's median over these blocks; 0 for a column with no missing cell."""
         medians = np.zeros(len(numeric_columns(self.data.features)))
-        if len(self.gappy):
+        if len(self.incomplete):
             ordered = []
             for block in blocks:
                 ordered.append((yield from self.ordered(block)))
-            medians[self.gappy] = [_median(runs) for runs in zip(*ordered, strict=True)]
+            medians[self.incomplete] = [_median(runs) for runs in zip(*ordered, strict=True)]
         return medians
 
     def ordered(self, block: Index) -> Job[list[Floats]]:
-        """Each gappy column's values in a block, in order."""
+        """Each incomplete column's known values in a block of rows, sorted."""
         if kept := self._sorted.get(id(block)):
             return kept[1]
-        columns = np.array(numeric_columns(self.data.features))[self.gappy]
+        columns = np.array(numeric_columns(self.data.features))[self.incomplete]
         values = np.empty((len(columns), len(block)))
         for part in chunks(len(block), 4 * len(self.data.features)):
             yield BUSY
@@ -72,7 +80,7 @@ class Survey:
 
 
 def _median(runs: Sequence[Floats]) -> float:
-    """The median of sorted runs lies between theirs, so only that stretch needs merging."""
+    """The median of sorted runs. It lies between their own, so only that range is merged."""
     runs = [run for run in runs if len(run)]
     if not runs:
         return 0.0
@@ -89,6 +97,7 @@ def _median(runs: Sequence[Floats]) -> float:
 
 
 def _binary_in_sample(data: Dataset) -> dict[int, Floats]:
+    """The two values of each numeric column that has only two in a sample of the rows."""
     rows = np.flatnonzero(~np.isnan(data.y))
     sample = data.x[rows[:: 1 + len(rows) // SAMPLE_ROWS]].T[numeric_columns(data.features)]
     low, high = (ends.reduce(sample, axis=1, initial=np.nan) for ends in (np.fmin, np.fmax))
@@ -97,35 +106,35 @@ def _binary_in_sample(data: Dataset) -> dict[int, Floats]:
     return {at: np.array([low[at], high[at]]) for at in binary}
 
 
-def take_survey(data: Dataset) -> Job[Survey]:
+def summarise_columns(data: Dataset) -> Job[ColumnSummary]:
     features = data.features
     numeric, categories = numeric_columns(features), category_columns(features)
     counts = [np.zeros(len(features[at].levels) + 1, dtype=np.intp) for at in categories]
-    gaps = np.zeros(len(features), dtype=bool)
+    has_missing = np.zeros(len(features), dtype=bool)
     parts = list(chunks(len(data.y), len(features)))
     binary = _binary_in_sample(data)
     for part in parts:
         yield BUSY
         x, known = data.x[part], ~np.isnan(data.y[part])
-        if not gaps[numeric].all():
+        if not has_missing[numeric].all():
             missing = np.flatnonzero(np.isnan(x))
-            gaps[missing[known[missing // len(features)]] % len(features)] = True
+            has_missing[missing[known[missing // len(features)]] % len(features)] = True
         for column, (low, high) in list(binary.items()):
             values = x[:, numeric[column]]
-            if (
-                known & ((values < low) | (values > high) | (values > low) & (values < high))
-            ).any():
+            third = (values < low) | (values > high) | (values > low) & (values < high)
+            if (known & third).any():
                 del binary[column]
         for total, count in zip(counts, level_counts(features, x, known), strict=True):
             total += count
-    gappy = np.flatnonzero(gaps[numeric])
+    incomplete = np.flatnonzero(has_missing[numeric])
     patterns = np.zeros(len(data.y), dtype=np.uint16)
-    if len(gappy):
+    if len(incomplete):
         bits = np.zeros(len(features), dtype=np.float32)
-        bits[np.array(numeric)[gappy]] = 2.0 ** np.minimum(np.arange(len(gappy)), PATTERN_BITS)
+        exponents = np.minimum(np.arange(len(incomplete)), PATTERN_BITS)
+        bits[np.array(numeric)[incomplete]] = 2.0**exponents
         for part in parts:
             yield BUSY
             patterns[part] = np.minimum(np.isnan(data.x[part]) @ bits, 2**PATTERN_BITS)
     shared = most_levels(features) is None
     encoder = ColumnEncoder(features, np.zeros(len(numeric)), counts) if shared else None
-    return Survey(data, gappy, patterns, binary, encoder, Store(SORTED_BYTES))
+    return ColumnSummary(data, incomplete, patterns, binary, encoder)

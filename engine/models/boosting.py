@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from engine.data.dataset import Dataset
-from engine.models.family import Axis, Family, Point, Script
-from engine.models.method import IterativeMethod, Predictor, count_axis, predictor_of, script_of
-from engine.models.pooled import learner_of
+from engine.models.family import Axis, Point, Script
+from engine.models.method import IterativeMethod, Predictor, count_axis, predictor_of
+from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
-from engine.study.schema import Fitting
 
-STEM = "ensemble.HistGradientBoosting"
+ESTIMATOR = "ensemble.HistGradientBoosting"
 LEAVES = (2, 3, 4, 8, 16, 32, 64)
-# Added to a leaf's count of rows (for classes, to their summed curvature), so free of y's units.
+# λ is added to a leaf's row count (for classes, its summed Hessian), so it has no units of y.
 LAMBDAS = (1000.0, 100.0, 10.0, 1.0, 0.0)
 MOST_LEAVES = 4096
 
@@ -27,6 +25,13 @@ class Boosting(IterativeMethod):
     def learning_rate(self) -> float:
         return self.fitting.learning_rate or 0.1
 
+    def axes(self, rows: int) -> tuple[Axis, ...]:
+        most = rows // _leaf_rows(rows)
+        return (
+            count_axis("leaves", "Leaves", LEAVES, 8 if rows < 2000 else 32, most, 2, MOST_LEAVES),
+            Axis("lambda", "λ", LAMBDAS, 10.0, 0, 1e12, log=True),
+        )
+
     def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
         return predictor_of(self._fitted(x, y, point, self.iterations) for point in points)
 
@@ -39,10 +44,12 @@ class Boosting(IterativeMethod):
 
     def script(self, point: Point) -> Script:
         options = self._options(point, self.iterations, "min(20, max(1, rows // 20))")
-        return self.estimator_script(STEM, **options)
+        return self.estimator_script(ESTIMATOR, **options)
 
     def _fitted(self, x: Floats, y: Floats, point: Point, rounds: int) -> Any:
-        return self.estimator(STEM, **self._options(point, rounds, _leaf_rows(len(x)))).fit(x, y)
+        return self.estimator(ESTIMATOR, **self._options(point, rounds, _leaf_rows(len(x)))).fit(
+            x, y
+        )
 
     def _options(self, point: Point, rounds: int, leaf_rows: int | str) -> dict[str, object]:
         return {
@@ -56,21 +63,11 @@ class Boosting(IterativeMethod):
         }
 
 
-def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
-    most = rows // _leaf_rows(rows)
-    return (
-        count_axis("leaves", "Leaves", LEAVES, 8 if rows < 2000 else 32, most, 2, MOST_LEAVES),
-        Axis("lambda", "λ", LAMBDAS, 10.0, 0, 1e12, log=True),
-    )
-
-
-FAMILY = Family(
+FAMILY = family_of(
+    Boosting,
     name="boosting",
     label="Gradient boosting",
     description="A sum of small trees, each correcting those before it.",
-    axes=_axes,
-    learner=learner_of(Boosting),
-    script=script_of(Boosting),
     settings=("learning_rate", "epochs", "stop_at"),
     iterations="Rounds",
 )

@@ -5,7 +5,7 @@ Analyses decide which fits to make. A family only evaluates them.
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
@@ -17,6 +17,10 @@ from engine.study.schema import Fitting
 
 # One value for each of the family's axes, in their order.
 Point = tuple[float, ...]
+
+T = TypeVar("T")
+# Results as they become ready, with `Progress` in between. Closing a stream cancels its work.
+Stream = Generator[T | Progress, None, None]
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Errors:
     fits: Index
     points: Index
     values: Floats  # (fits, points, sets); NaN where a fit failed.
-    failure: str = ""  # Why, if any did.
+    failure: str = ""  # The reason, if any fit failed.
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +77,7 @@ class Term:
     powers: tuple[tuple[str, int], ...]
     value: float
     of_class: str = ""  # The class whose log-odds this adds to.
-    # The same equation in powers of each column less its centre, where no digits cancel.
+    # The coefficient in powers of (column − centre), a form in which fewer digits cancel.
     centred: float = 0.0
     centres: tuple[float, ...] = ()  # One for each of `powers`; none for a level.
 
@@ -84,7 +88,7 @@ class Model(Protocol):
         """Empty for a model that has no equation."""
 
     def predict(self, x: Floats) -> Job[Floats]:
-        """For rows coded as in `Dataset.x`."""
+        """Predictions for rows that are laid out as in `Dataset.x`."""
 
 
 class Learner(Protocol):
@@ -99,15 +103,15 @@ class Learner(Protocol):
 
     def errors(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName], metric: Metric
-    ) -> Generator[Errors | Progress, None, None]: ...
+    ) -> Stream[Errors]: ...
 
     def predictions(
         self, fits: Sequence[Fit], points: Sequence[Point], sets: Sequence[SetName]
-    ) -> Generator[Predictions | Progress, None, None]: ...
+    ) -> Stream[Predictions]: ...
 
     def history(
         self, fits: Sequence[Fit], point: Point, sets: Sequence[SetName], metric: Metric
-    ) -> Generator[History | Progress, None, None]:
+    ) -> Stream[History]:
         """Only for a family with iterations. It runs to `Fitting.epochs`, whatever `stop_at`."""
 
     def model(self, rows: Index, point: Point) -> Job[Model]: ...
@@ -125,14 +129,6 @@ class Script:
     code: str
 
 
-def _any_point(data: Dataset, fitting: Fitting, point: Point) -> None:
-    """Every point within the axes' bounds can be fitted."""
-
-
-def _never(data: Dataset, fitting: Fitting) -> bool:
-    return False
-
-
 @dataclass(frozen=True)
 class Family:
     name: str
@@ -144,11 +140,11 @@ class Family:
     script: Callable[[Dataset, Fitting, int, Point], Script]
     settings: tuple[str, ...] = ()  # The fields of `Fitting` that it reads.
     iterations: str = ""  # What its iterations are called; empty if it has none.
-    # Whether it is solved outright unless stopped early, so that the learning rate, epochs and
+    # Whether it is solved exactly unless stopped early, so that the learning rate, epochs and
     # batch size shape only its iteration curve.
     solved_outright: bool = False
     against_rest: bool = False  # Each class's equation is its log-odds against all the others.
     # Whether the whole grid costs little more than one point of it.
-    one_pass: Callable[[Dataset, Fitting], bool] = _never
+    one_pass: Callable[[Dataset, Fitting], bool] = lambda data, fitting: False
     # Raises InputError for a point past a limit, with the count and a remedy.
-    check: Callable[[Dataset, Fitting, Point], None] = _any_point
+    check: Callable[[Dataset, Fitting, Point], None] = lambda data, fitting, point: None

@@ -11,14 +11,16 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.models import l1_solver
-from engine.models.family import Axis, Family, Point, Script, Term
-from engine.models.method import Method, Predictor, script_of, step_source
-from engine.models.polynomial.axes import DEFAULT_TERMS, check_point, degree_axis, lambda_axis
-from engine.models.polynomial.design import Design, chunks
-from engine.models.polynomial.script import design_script
-from engine.models.pooled import learner_of
+from engine.models.design.axes import DEFAULT_TERMS, check_point, degree_axis, lambda_axis
+from engine.models.design.script import design_script
+from engine.models.design.terms import Design
+from engine.models.family import Axis, Point, Script, Term
+from engine.models.method import Method, Predictor, step_source
+from engine.models.numerics import chunks, softmax
+from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
+from engine.runtime.jobs import finish
 from engine.study.schema import Fitting
 
 LAMBDAS = (0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4)
@@ -43,14 +45,16 @@ DISTINCT_TERMS = Script(
 
 
 @dataclass(frozen=True, eq=False)
-class Equations:
+class LassoPath:
+    """The linear models of one degree, at each λ. Calling it predicts."""
+
     design: Design
     weights: Floats  # (points, terms, equations)
     intercepts: Floats  # (points, equations)
     classifies: bool
 
     def __call__(self, x: Floats) -> Floats:
-        from scipy.special import log_expit, softmax
+        from scipy.special import log_expit
 
         parts = chunks(len(x), self.design.width())
         sums = np.concatenate([self.design.terms(x[part]) @ self.weights for part in parts], axis=1)
@@ -59,27 +63,38 @@ class Equations:
             return sums[..., 0]
         if sums.shape[-1] == 1:
             sums = np.concatenate([-sums, sums], axis=-1)
-        probabilities: Floats = softmax(log_expit(sums), axis=-1)
-        return probabilities
+        # Each class has its own sigmoid, and this scales them to add up to 1.
+        return softmax(log_expit(sums))
 
 
 class Lasso(Method):
     scales_target = True
 
+    def axes(self, rows: int) -> tuple[Axis, ...]:
+        terms, default = DEFAULT_TERMS, list(LAMBDAS)
+        if self.data.classes:
+            terms = min(terms, CLASSIFIER_CELLS // rows)
+            # Below λ = 0.1 / rows, the weights of separable classes are barely determined.
+            default = [each for each in LAMBDAS if each * rows >= 0.1]
+        lambdas = lambda_axis(self.fitting, default)
+        _check_lambda(min(lambdas.values))
+        return degree_axis(self.data, self.fitting, terms), replace(lambdas, low=LEAST_LAMBDA)
+
     def path(self, point: Point, rows: int) -> Hashable:
         return point[0]
 
     def encoder(self, x: Floats) -> Callable[[Floats], Floats]:
-        return np.asarray  # The design does its own.
+        return np.asarray  # The design encodes the rows itself.
 
     def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
-        design = Design.learn(self.data.features, x, int(points[0][0]), self.fitting.interactions)
+        degree = int(points[0][0])
+        design = finish(Design.learn(self.data.features, x, degree, self.fitting.interactions))
         solve = _classification if self.data.classes else _regression
         solutions = solve(design, x, y, [penalty for _, penalty in points])
-        return Equations(design, solutions[:, :-1], solutions[:, -1], bool(self.data.classes))
+        return LassoPath(design, solutions[:, :-1], solutions[:, -1], bool(self.data.classes))
 
     def terms(
-        self, predictor: Equations, centre: float, scale: float, seen: list[str]
+        self, predictor: LassoPath, centre: float, scale: float, seen: list[str]
     ) -> list[Term]:
         weights, intercepts = predictor.weights[0].T * scale, predictor.intercepts[0] * scale
         names = seen[-len(weights) :] or [""]
@@ -92,7 +107,7 @@ class Lasso(Method):
 
     def script(self, point: Point) -> Script:
         degree, penalty = point
-        columns = design_script(self.data, int(degree), self.fitting.interactions)
+        columns = design_script(self.data.features, int(degree), self.fitting.interactions)
         distinct = Script(DISTINCT_TERMS.imports, "DistinctTerms()")
         model = self.pipeline_script(distinct, self._solver_source(penalty), columns=columns)
         return Script(model.imports, f"{DISTINCT_TERMS.code}\n\n{model.code}")
@@ -117,10 +132,11 @@ class Lasso(Method):
         return step
 
 
-def _along(
+def _solve_path(
     solve: Callable[[float, Floats], Floats], width: int, lambdas: Sequence[float]
 ) -> Floats:
-    """(lambdas, width). Coming down by way of the usual λ is quicker than starting cold."""
+    """The (lambdas, width) solutions. Each is warm-started from the next larger λ, by way of the
+    default grid, which is faster than starting from zero."""
     weights, solutions = np.zeros(width), {}
     for penalty in sorted({*lambdas, *(each for each in LAMBDAS if each > min(lambdas))})[::-1]:
         solutions[penalty] = weights = solve(penalty, weights)
@@ -128,7 +144,7 @@ def _along(
 
 
 def _regression(design: Design, x: Floats, y: Floats, lambdas: Sequence[float]) -> Floats:
-    """(lambdas, terms and then the intercept, 1). Terms and target are centred, so that is 0."""
+    """The (lambdas, terms + 1, 1) weights. The intercept is last, and 0 since all is centred."""
     width = design.width()
     gram, linear = np.zeros((width, width)), np.zeros(width)
     for part in chunks(len(x), width, least=2048):
@@ -139,11 +155,11 @@ def _regression(design: Design, x: Floats, y: Floats, lambdas: Sequence[float]) 
     def solve(penalty: float, start: Floats) -> Floats:
         return l1_solver.least_squares(gram, linear, np.full(width, penalty), start)
 
-    return np.pad(_along(solve, width, lambdas), ((0, 0), (0, 1)))[..., None]
+    return np.pad(_solve_path(solve, width, lambdas), ((0, 0), (0, 1)))[..., None]
 
 
 def _classification(design: Design, x: Floats, y: Floats, lambdas: Sequence[float]) -> Floats:
-    """(lambdas, terms and then the intercept, classes); of two classes, only the second."""
+    """The (lambdas, terms + 1, classes) weights, intercept last. Two classes need only one set."""
     terms = np.asfortranarray(np.column_stack([design.terms(x), np.ones(len(x))]))
     factors = np.append(np.ones(design.width()), 1 / INTERCEPT_SCALING)
 
@@ -151,7 +167,7 @@ def _classification(design: Design, x: Floats, y: Floats, lambdas: Sequence[floa
         def solve(penalty: float, start: Floats) -> Floats:
             return l1_solver.logistic(terms, 1.0 * (y == label), penalty * factors, start)
 
-        return _along(solve, len(factors), lambdas)
+        return _solve_path(solve, len(factors), lambdas)
 
     labels = np.unique(y)
     return np.stack([against_rest(each) for each in labels[int(len(labels) == 2) :]], axis=-1)
@@ -170,24 +186,11 @@ def _check(data: Dataset, fitting: Fitting, point: Point) -> None:
     _check_lambda(point[1])
 
 
-def _axes(data: Dataset, rows: int, fitting: Fitting) -> tuple[Axis, ...]:
-    terms, default = DEFAULT_TERMS, list(LAMBDAS)
-    if data.classes:
-        terms = min(terms, CLASSIFIER_CELLS // rows)
-        # With less, the weights of classes that can be told apart are barely determined.
-        default = [each for each in LAMBDAS if each * rows >= 0.1]
-    lambdas = lambda_axis(fitting, tuple(default))
-    _check_lambda(min(lambdas.values))
-    return degree_axis(data, fitting, terms), replace(lambdas, low=LEAST_LAMBDA)
-
-
-FAMILY = Family(
+FAMILY = family_of(
+    Lasso,
     name="lasso",
     label="Lasso",
     description="A polynomial whose penalty sets the weights of unhelpful terms to zero.",
-    axes=_axes,
-    learner=learner_of(Lasso),
-    script=script_of(Lasso),
     settings=("max_degree", "lambdas", "interactions"),
     against_rest=True,
     check=_check,

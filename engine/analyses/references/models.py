@@ -18,7 +18,7 @@ from engine.data.metrics import METRICS, Metric
 from engine.data.sets import SetName
 from engine.data.statistics import as_outputs, linear_strength
 from engine.models import family_named
-from engine.models.encoding import Encoding
+from engine.models.design.encoding import Encoding
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import BUSY, Job, Progress

@@ -1,18 +1,19 @@
 """Fitted logistic polynomials, and the calls that fit them in a worker process."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric, class_shares
 from engine.data.sets import SetName
+from engine.models.design.terms import Design
 from engine.models.family import Point, Term
-from engine.models.polynomial.design import Design, chunks
-from engine.models.polynomial.logistic_descent import descend, learning_rate
-from engine.models.polynomial.logistic_loss import Loss, class_scores, contrasts, softmax
-from engine.models.polynomial.logistic_solver import solve_path
+from engine.models.numerics import chunks, softmax
+from engine.models.polynomial.logistic_loss import LogLoss, class_scores, contrasts
+from engine.models.polynomial.logistic_solver import descend, learning_rate, solve_path
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job, finish
 from engine.splits.plan import Fit
@@ -20,8 +21,8 @@ from engine.study.schema import Fitting
 
 
 @dataclass(frozen=True, eq=False)
-class Logistics:
-    """Some models on one design. A class that training lacked has probability 0."""
+class LogisticPath:
+    """Logistic models on one design, one for each λ or epoch. An unseen class has probability 0."""
 
     design: Design
     classes: tuple[str, ...]
@@ -29,17 +30,25 @@ class Logistics:
     weights: Floats  # (models, equations, 1 + terms)
 
     def probabilities(self, x: Floats) -> Job[Floats]:
-        """(models, rows, classes)."""
+        """The (models, rows, classes) probabilities."""
         whole = np.empty((len(self.weights), len(x), len(self.classes)))
         for part in self._parts(len(x)):
             whole[:, part] = self._probabilities(x[part])
             yield BUSY
         return whole
 
+    def predictions(
+        self, data: Dataset, fit: Fit, sets: Sequence[SetName]
+    ) -> Job[dict[SetName, Floats]]:
+        values = {}
+        for name in sets:
+            values[name] = yield from self.probabilities(data.x[fit.rows(name)])
+        return values
+
     def errors(
         self, data: Dataset, fit: Fit, sets: Sequence[SetName], metric: Metric
     ) -> Job[Floats]:
-        """(models, sets)."""
+        """The (models, sets) errors."""
         shares = class_shares(data.y[fit.rows("train")], len(self.classes))
         errors = np.zeros((len(self.weights), len(sets)))
         for at, name in enumerate(sets):
@@ -62,7 +71,7 @@ class Logistics:
             sums = flat[:, 1:] @ self.design.terms(x).T
             sums += flat[:, :1]
             scores = class_scores(sums.reshape(models, equations, len(x)))
-        found = softmax(scores)
+        found = softmax(scores, axis=1, out=scores)
         if len(self.seen) < len(self.classes):
             found, known = np.repeat(0 * found[:, :1], len(self.classes), axis=1), found
             found[:, self.seen] = known
@@ -71,7 +80,7 @@ class Logistics:
 
 @dataclass(frozen=True, eq=False)
 class LogisticModel:
-    fitted: Logistics  # Of one model.
+    fitted: LogisticPath  # It holds a single model.
 
     @property
     def terms(self) -> Sequence[Term]:
@@ -90,39 +99,46 @@ class LogisticModel:
 
 
 @dataclass(frozen=True, eq=False)
-class Trainer:
+class LogisticTrainer:
     data: Dataset
     fitting: Fitting
     seed: int
 
-    def path(self, fit: Fit, degree: float, lambdas: Sequence[float]) -> Logistics:
-        """One model for each λ."""
-        blank, loss = self._set_up(fit, degree)
+    def path(self, points: Sequence[Point], fit: Fit) -> LogisticPath:
+        """One model for each of these points, which share a degree."""
+        models_of, loss = self._set_up(fit, points[0][0])
+        lambdas = [penalty for _, penalty in points]
         if loss.classes == 1:
-            weights = np.array([loss.guess()] * len(lambdas))
+            weights = np.array([loss.initial_weights()] * len(lambdas))
         elif stop := self.fitting.stop_at:
             runs = [descend(loss, each, self.fitting, self.seed, [stop]) for each in lambdas]
             weights = np.concatenate(runs)
         else:
             weights = solve_path(loss, lambdas)
-        return replace(blank, weights=weights)
+        return models_of(weights)
 
     def history(
-        self, fit: Fit, point: Point, epochs: Sequence[int], sets: Sequence[SetName], metric: Metric
+        self,
+        sets: Sequence[SetName],
+        metric: Metric,
+        epochs: Sequence[int],
+        points: Sequence[Point],
+        fit: Fit,
     ) -> tuple[Floats, float]:
-        """The (epochs, sets) errors, and the learning rate."""
-        degree, penalty = point
-        blank, loss = self._set_up(fit, degree)
-        stages = replace(blank, weights=descend(loss, penalty, self.fitting, self.seed, epochs))
+        """The (epochs, sets) errors at the one point, and the learning rate."""
+        ((degree, penalty),) = points
+        models_of, loss = self._set_up(fit, degree)
+        stages = models_of(descend(loss, penalty, self.fitting, self.seed, epochs))
         errors = finish(stages.errors(self.data, fit, sets, metric))
         return errors, learning_rate(loss, penalty, self.fitting)
 
-    def _set_up(self, fit: Fit, degree: float) -> tuple[Logistics, Loss]:
+    def _set_up(self, fit: Fit, degree: float) -> tuple[Callable[[Floats], LogisticPath], LogLoss]:
+        """A function from weights to this fit's models, and the loss on its training rows."""
         data, rows = self.data, fit.rows("train")
         x = data.x[rows]
-        design = Design.learn(data.features, x, int(degree), self.fitting.interactions)
+        design = finish(Design.learn(data.features, x, int(degree), self.fitting.interactions))
         terms = np.ones((1 + design.width(), len(rows)))
         for part in chunks(len(rows), len(terms)):
             terms[1:, part] = design.terms(x[part]).T
         seen, labels = np.unique(data.y[rows].astype(np.intp), return_inverse=True)
-        return Logistics(design, data.classes, seen, np.empty(0)), Loss(terms, labels, len(seen))
+        return partial(LogisticPath, design, data.classes, seen), LogLoss(terms, labels, len(seen))

@@ -11,6 +11,7 @@ import numpy as np
 
 from engine import policy
 from engine.data.statistics import as_outputs
+from engine.models.numerics import softmax
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job
 
@@ -142,13 +143,8 @@ def _calibrated(scores: Floats, labels: Index, query: Floats) -> Floats:
     parameters = np.append(np.log(hot.mean(axis=0) + 1e-6), 0.0)
     start = parameters.copy()
 
-    def softmax(values: Floats) -> Floats:
-        logits = parameters[-1] * values + parameters[:-1]
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
-
     for _ in range(15):
-        p = softmax(scores)
+        p = softmax(parameters[-1] * scores + parameters[:-1])
         spread = scores - (p * scores).sum(axis=1, keepdims=True)
         gradient = np.append((p - hot).sum(axis=0), ((p - hot) * scores).sum())
         cross = (p * spread).sum(axis=0)
@@ -159,4 +155,4 @@ def _calibrated(scores: Floats, labels: Index, query: Floats) -> Floats:
             curvature + 0.02 * np.eye(classes + 1), gradient + 0.02 * (parameters - start)
         )
         parameters -= step / max(1, np.abs(step).max() / 3)
-    return softmax(query)
+    return softmax(parameters[-1] * query + parameters[:-1])

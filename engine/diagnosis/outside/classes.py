@@ -8,6 +8,7 @@ import numpy as np
 from engine.data.metrics import Metric
 from engine.data.target import MOST_CLASSES
 from engine.diagnosis.outside.names import words
+from engine.models.numerics import softmax
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import listed
@@ -105,7 +106,7 @@ def _as_probabilities(
     negative = any((each.values < 0).any() for each in columns.values())
     if not columns or (not named and (usable or labelled or not negative)):
         return usable, None
-    from scipy.special import expit, softmax  # Late: the window opens without SciPy.
+    from scipy.special import expit  # Late: the window opens without SciPy.
 
     logits = np.array([each.values for each in columns.values()])
     if len(columns) >= classes:

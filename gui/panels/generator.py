@@ -62,8 +62,6 @@ class GeneratorBar(Box):
         recipe = study.data.recipe
         old, new = study_for(recipe), study_for(replace(recipe, **{name: value}))
         changes: dict[str, Any] = {"data": new.data}
-        if name in ("function", "noise"):
-            changes["bayes_error"] = None
         if new.columns != old.columns:
             # The columns have changed, so any setting that depends on them is reset.
             changes |= {"columns": new.columns, "point": (), "metric": None}

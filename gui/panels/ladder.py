@@ -9,10 +9,7 @@ from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPen
 from engine.diagnosis.result import Gap, Ladder, Rung
 from engine.present.figures.plots.ladder import ladder_lines
 from engine.present.sentences import say
-from engine.present.sentences.ladder import (
-    GAP_LABELS,
-    RUNG_LABELS,
-)
+from engine.present.sentences.ladder import GAP_LABELS, RUNG_LABELS
 from engine.runtime.formatting import number, signed
 from gui.theme.style import theme_in_use
 from gui.widgets.painted import RIGHT, Painted, block, small_font, write

@@ -1,6 +1,7 @@
 """The Validation panel: the scheme, its K folds and P repeats, and a diagram of the fits."""
 
 from engine.pipeline.results import Results
+from engine.present.glossary import SCHEMES
 from engine.splits.plan import Plan
 from gui.panels.folds import FoldDiagram, fold_strips
 from gui.panels.panel import Panel
@@ -8,12 +9,6 @@ from gui.state.workspace import Workspace
 from gui.widgets.layout import Box, row
 from gui.widgets.text import Label, Paragraph
 
-SCHEMES = {
-    "holdout": "Hold-out",
-    "kfold": "K-fold",
-    "iterated": "Iterated K-fold",
-    "loo": "Leave-one-out",
-}
 IN_TIME_ORDER = ("holdout", "kfold")
 
 
@@ -39,7 +34,8 @@ class ValidationPanel(Panel):
         scheme = plan.scheme if plan else sampling.scheme
         timed = plan.time_column if plan else sampling.time
         names = [name for name in SCHEMES if name in IN_TIME_ORDER or name == scheme or not timed]
-        self._scheme.offer(((SCHEMES[name], name) for name in names), scheme, explained=True)
+        options = ((SCHEMES[name][0].upper() + SCHEMES[name][1:], name) for name in names)
+        self._scheme.offer(options, scheme, explained=True)
         self._folds.setVisible(scheme in ("kfold", "iterated", None))
         self._repeats.setVisible(scheme in ("iterated", None))
         if plan is not self._plan:

@@ -5,10 +5,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from engine.analyses.comparison import ComparedModel, try_all_families
 from engine.pipeline.results import Results
-from engine.present.sentences.models import (
-    name_of,
-    standing_of,
-)
+from engine.present.sentences.models import name_of, standing_of
 from engine.runtime.formatting import number
 from engine.study.settings import Changes
 from gui.panels.ladder import spell_interval

@@ -14,6 +14,7 @@ from engine.models import FAMILY_NAMES, family_named
 from engine.pipeline.scheduler import compute
 from engine.present.sentences import say
 from engine.runtime.formatting import number
+from engine.runtime.reasons import Reason
 from gui.dialogs.deployment import DeploymentDialog
 from gui.panels.findings import advice_card
 from gui.tabs.centre import KEYS
@@ -219,7 +220,7 @@ def test_the_advice_to_compare_leads_to_all_families(working):
         lambda: [
             advice_card(
                 working.workspace,
-                Advice("compare", "Try"),
+                Advice("compare", Reason("compare", model=Reason("kernel_model"), error=1.0)),
                 True,
                 working.diagnosis.comparison_asked.emit,
             )
@@ -236,6 +237,23 @@ def test_each_family_gets_its_own_sliders(working):
         wait_until(lambda: working.workspace.results.axes)
         shown = [each.slider.accessibleName() for each in working.model.axes if each.isVisible()]
         assert shown == [axis.label for axis in working.workspace.results.axes]
+
+
+def test_the_interactions_box_changes_the_study(working):
+    box = working.model.controls.named["interactions"]
+    for expected in (False, True):
+        box.click()
+        assert working.workspace.study.fitting.interactions is box.isChecked() is expected
+
+
+def test_a_bayes_error_does_not_outlive_the_noise_of_generated_data(window):
+    press(window, "Generate your own data")
+    settle(window)
+    window.workspace.change({"bayes_error": 1})
+    window.centre.generator.spins["rows"].setValue(60)
+    assert settle(window).study.bayes_error == 1
+    window.centre.generator.spins["noise"].setValue(1)
+    assert settle(window).study.bayes_error is None
 
 
 def test_the_generator_draws_the_rows_asked_for(window):

@@ -9,7 +9,7 @@ import pytest
 
 from engine.cli import run as running
 from engine.models.neighbours import FAMILY, Neighbours
-from engine.models.pooled import learner_of
+from engine.models.pooled import family_of
 from gui.launch import launch
 from tests.studies import noisy_cubic, write_table
 
@@ -99,7 +99,7 @@ def test_a_hole_that_a_dead_worker_leaves_is_reported(run, cubic, capsys, monkey
     monkeypatch.setenv("FITLENS_WORKERS", "1")
     grid = run(cubic, "--model neighbours --scheme holdout --only grid")["grid"]
     assert None not in grid["val"] and not capsys.readouterr().err
-    dying = replace(FAMILY, learner=learner_of(Dying))
+    dying = replace(FAMILY, learner=family_of(Dying, name="", label="", description="").learner)
     monkeypatch.setattr("engine.models.neighbours.FAMILY", dying)
     grid = run(cubic, "--model neighbours --scheme holdout --only grid")["grid"]
     assert grid["val"].count(None) == 1

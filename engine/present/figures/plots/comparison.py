@@ -11,12 +11,7 @@ from engine.data.metrics import Metric
 from engine.present.figures.error_curves import error_label, in_sentence
 from engine.present.figures.figure import Bars, Dots, Figure, Layer, Marker, Scale
 from engine.present.figures.plot import Plot
-from engine.present.sentences.models import (
-    STANDINGS,
-    comparison_sentence,
-    label_of,
-    name_of,
-)
+from engine.present.sentences.models import STANDINGS, comparison_sentence, label_of, name_of
 from engine.runtime.formatting import number, signed
 
 TITLE = "Against the selected model"
@@ -31,23 +26,13 @@ def _figure(comparison: Comparison, metric: Metric, data: Dataset) -> Figure:
     layers: list[Layer] = []
     for standing, label in STANDINGS.items():
         if len(at := np.flatnonzero([each.standing == standing for each in entries])):
-            texts = tuple(map(signed, value[at]))
-            bars = Bars(
-                label, COLOURS[standing], at.astype(float), value[at], across=True, texts=texts
-            )
+            colour, texts = COLOURS[standing], tuple(map(signed, value[at]))
+            bars = Bars(label, colour, at.astype(float), value[at], across=True, texts=texts)
             layers.append(replace(bars, low=low[at], high=high[at], opacity=0.55))
     own = next(at for at, each in enumerate(entries) if each.selected)
-    layers += [
-        Marker("", "accent", 0),
-        Dots(
-            f"Selected, {number(entries[own].error)}",
-            "accent",
-            np.zeros(1),
-            np.full(1, own),
-            "diamond",
-            11,
-        ),
-    ]
+    label = f"Selected, {number(entries[own].error)}"
+    selected = Dots(label, "accent", np.zeros(1), np.full(1, own), "diamond", 11)
+    layers += [Marker("", "accent", 0), selected]
     sizes = np.maximum(np.abs(low), np.abs(high))
     rivals = np.delete(sizes[:-1], own)
     near = sizes <= (FAR * np.median(rivals) if rivals.any() else np.inf)

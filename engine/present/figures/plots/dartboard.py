@@ -25,19 +25,12 @@ def _figure(decomposition: Decomposition) -> Figure:
         for ring in np.linspace(0, radius, RINGS + 1)[1:]
     ]
     x, y = board.noise * x, board.noise * y
-    nothing = np.zeros(1)
+    origin, (bias_x, bias_y) = np.zeros(1), np.outer(centre, [0, 1])
     layers += [
         Line("Noise", "noise", x, y, np.zeros_like(y), y, style="solid", width=1.5, guide=True),
         Dots("Refits", "variance", darts[:, 0], darts[:, 1], size=6),
-        Line(
-            "Bias",
-            "bias",
-            np.append(0, centre[0]),
-            np.append(0, centre[1]),
-            style="solid",
-            guide=True,
-        ),
-        Dots("Truth", "text", nothing, nothing, "plus", 11),
+        Line("Bias", "bias", bias_x, bias_y, style="solid", guide=True),
+        Dots("Truth", "text", origin, origin, "plus", 11),
     ]
     scale = Scale(kind="hidden", limits=(-radius, radius))
     sentence = (

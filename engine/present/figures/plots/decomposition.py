@@ -21,7 +21,8 @@ from engine.present.figures.plot import Plot, has_axis
 from engine.present.sentences.curves import shares_sentence, trend_sentence
 from engine.runtime.arrays import Floats
 
-WIDE = 30  # Parts are seen to add up only on a linear scale, so it is kept for longer.
+TITLE = "Bias² and variance"
+LOG_RATIO = 30  # Parts visibly add up only on a linear scale, so it is kept for longer.
 
 
 def _lines(x: Floats, parts: Components) -> list[Line]:
@@ -38,31 +39,21 @@ def _figure(key: str, at: int, decomposition: Decomposition, data: Dataset) -> F
     x, parts = np.array(along.axis.values), along.parts
     lines = _lines(x, parts)
     label = error_label(METRICS["brier" if data.classes else "mse"], data)
-    scale = error_scale(label, [Line("", "bias", x, parts.bias2 + parts.noise), lines[-1]], WIDE)
+    floor = Line("", "bias", x, parts.bias2 + parts.noise)
+    scale = error_scale(label, [floor, lines[-1]], LOG_RATIO)
     if scale.kind == "linear" and scale.limits:
         scale = replace(scale, limits=(0, scale.limits[1]))
     if along.truth is not None:
-        lines += [
-            replace(line, label=f"True {line.label.lower()}", style="solid", width=1, listed=False)
-            for line in _lines(x, along.truth)[:-1]
-        ]
-        lines.append(
-            Line(
-                "True values (thin lines)",
-                "muted",
-                x[:0],
-                x[:0],
-                style="solid",
-                width=1,
-                guide=True,
-            )
-        )
+        thin = partial(replace, style="solid", width=1)
+        for line in _lines(x, along.truth)[:-1]:
+            lines.append(thin(line, label=f"True {line.label.lower()}", listed=False))
+        lines.append(thin(Line("True values (thin lines)", "muted", x[:0], x[:0], guide=True)))
     axes = tuple(each.axis for each in decomposition.along)
     point = tuple(each.axis.values[each.selected] for each in decomposition.along)
     trend = trend_sentence(along.axis, parts)
     return Figure(
         key,
-        f"Bias² and variance against {in_sentence(along.axis.label)}",
+        f"{TITLE} against {in_sentence(along.axis.label)}",
         trend if at else f"{shares_sentence(along)} {trend}",
         axis_scale(along.axis),
         scale,
@@ -72,13 +63,6 @@ def _figure(key: str, at: int, decomposition: Decomposition, data: Dataset) -> F
 
 
 PLOTS = tuple(
-    Plot(
-        key,
-        "Bias² and variance",
-        "decomposition",
-        (0, at),
-        partial(_figure, key, at),
-        partial(has_axis, at),
-    )
+    Plot(key, TITLE, "decomposition", (0, at), partial(_figure, key, at), partial(has_axis, at))
     for at, key in enumerate(("bias_variance_complexity", "bias_variance_regularisation"))
 )

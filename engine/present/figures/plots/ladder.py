@@ -14,10 +14,7 @@ from engine.present.figures.error_curves import error_label
 from engine.present.figures.figure import Bars, Figure, Scale
 from engine.present.figures.plot import DIAGNOSIS, Plot, trained_here
 from engine.present.sentences import say
-from engine.present.sentences.ladder import (
-    GAP_LABELS,
-    RUNG_LABELS,
-)
+from engine.present.sentences.ladder import GAP_LABELS, RUNG_LABELS
 from engine.runtime.arrays import Floats
 from engine.runtime.formatting import number, signed
 from engine.splits.plan import Plan
@@ -86,8 +83,8 @@ def _gap_bar(ladder: Ladder, gap: Gap, at: int) -> Bars:
 
 
 def _sentence(ladder: Ladder) -> str:
-    for gap in ladder.findings:
-        return f"The largest finding is {GAP_LABELS[gap.kind].lower()}. {say(gap)}"
+    if found := ladder.findings:
+        return f"The largest finding is {GAP_LABELS[found[0].kind].lower()}. {say(found[0])}"
     return "No measured gap is both large enough and sure enough to be a finding."
 
 

@@ -12,7 +12,7 @@ from engine.present.sentences.curves import learning_note, learning_sentence
 from engine.splits.plan import Plan
 
 
-def _figure(learning: Learning, metric: Metric, data: Dataset, plan: Plan) -> Figure:
+def _figure(learning: Learning, metric: Metric, data: Dataset, plan: Plan | None = None) -> Figure:
     sizes = learning.sizes.astype(float)
     lines = set_lines(sizes, learning.errors)
     if learning.forecasts:
@@ -27,10 +27,11 @@ def _figure(learning: Learning, metric: Metric, data: Dataset, plan: Plan) -> Fi
     if learning.level_from is not None:
         start = max(learning.level_from, learning.erratic_until or 0)
         spans.append(Span("Levels off", "good", start, None))
+    note = learning_note(plan) if plan and learning.finished else ""
     return Figure(
         "learning",
         "Error against training rows",
-        f"{learning_sentence(learning)} {learning_note(plan) * learning.finished}".strip(),
+        f"{learning_sentence(learning)} {note}".strip(),
         Scale("Training rows", "log", whole=True),
         error_scale(error_label(metric, data), lines),
         (*spans, *lines),

@@ -14,7 +14,7 @@ from engine.pipeline.sources import load_table
 from engine.runtime.errors import InputError
 from engine.runtime.files import same_file
 from engine.runtime.jobs import finish
-from engine.study.file import SUFFIX, is_study, paths_of, study_bytes
+from engine.study.file import SUFFIX, is_study, paths_of
 from engine.study.schema import Study
 
 Reporter = Callable[[Results, str], bytes]
@@ -73,7 +73,7 @@ def files_for(options: Namespace, results: Results, reporter: Reporter) -> dict[
         elif suffix == ".py":
             files |= script_files(results, path)
         elif suffix == SUFFIX:
-            files[path] = study_bytes(path, results.study, results.tables, results.reveals)
+            files[path] = results.study_file(path)
         else:
             files[path] = reporter(results, suffix)
     if options.split_out:

@@ -82,7 +82,7 @@ def _analyse(options: Namespace, reporter: Reporter) -> str:
     guard.write(files)
     remarks = [*unused_options(options, results), *missing_fits(results)]
     if saved:
-        remarks[:0] = *saved.changes(results.tables), *cleared_settings(options, saved.study, study)
+        remarks[:0] = *results.changed_tables(saved), *cleared_settings(options, saved.study, study)
     for remark in remarks:
         _say(remark)
     for failure in dict.fromkeys(map(str, results.failures.values())):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict
@@ -32,6 +33,7 @@ from engine.pipeline.store import KeyedTask, Pending, Store
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import Progress
 from engine.splits.plan import Plan
+from engine.study.file import SavedStudy, study_bytes
 from engine.study.ledger import Reveals
 from engine.study.schema import Fitting, Study
 from engine.study.settings import Changes
@@ -94,6 +96,19 @@ class Results:
         tables = {"data": self.table, "deploy": self.deploy_table}
         tables |= {f"log {at}": log for at, log in enumerate(self.logs or (), 1)}
         return {role: table for role, table in tables.items() if table}
+
+    def study_file(self, path: Path) -> bytes:
+        """The content of a study file to save at this path."""
+        fingerprints = {role: table.fingerprint for role, table in self.tables.items()}
+        return study_bytes(path, self.study, fingerprints, self.reveals or Reveals())
+
+    def changed_tables(self, saved: SavedStudy) -> list[str]:
+        """A sentence for each table that is no longer what the study was saved with."""
+        return [
+            f"{table.name} has changed since the study was saved, so the results may differ."
+            for role, table in self.tables.items()
+            if saved.fingerprints.get(role, table.fingerprint) != table.fingerprint
+        ]
 
     @property
     def in_effect(self) -> Changes:

@@ -1,31 +1,20 @@
 """A study on disk: versioned JSON that names its tables by relative path and fingerprint."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
 
 import msgspec
 from msgspec.structs import replace
 
 from engine.runtime.errors import InputError
-from engine.runtime.files import write_all
 from engine.study.ledger import Reveals, merge_reveals
 from engine.study.schema import Logged, Source, Study
 
 SUFFIX = ".fitlens"
 FORMAT = "fitlens-study"
 FORMAT_VERSION = 1
-
-
-class Fingerprinted(Protocol):
-    """As much of a table as a study file records."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def fingerprint(self) -> str: ...
 
 
 class _FormatHeader(msgspec.Struct, frozen=True):
@@ -37,14 +26,6 @@ class SavedStudy(_FormatHeader, frozen=True):
     study: Study
     fingerprints: dict[str, str] = msgspec.field(default_factory=dict)  # By the table's role.
     reveals: Reveals = msgspec.field(default_factory=Reveals)
-
-    def changes(self, tables: Mapping[str, Fingerprinted]) -> list[str]:
-        """A sentence for each table that is no longer what the study was saved with."""
-        return [
-            f"{each.name} has changed since the study was saved, so the results may differ."
-            for role, each in tables.items()
-            if self.fingerprints.get(role, each.fingerprint) != each.fingerprint
-        ]
 
 
 def is_study(path: str | Path) -> bool:
@@ -69,11 +50,9 @@ def paths_of(study: Study) -> list[str]:
     return [source.path for source in (study.data, study.deploy, *logs) if source and source.path]
 
 
-def study_bytes(
-    path: str | Path, study: Study, tables: Mapping[str, Fingerprinted], reveals: Reveals | None
-) -> bytes:
-    """The content of a study file that will lie at this path."""
-    folder = Path(path).resolve().parent
+def study_bytes(path: Path, study: Study, fingerprints: dict[str, str], reveals: Reveals) -> bytes:
+    """The content of a study file for this path, to which its tables' paths are relative."""
+    folder = path.resolve().parent
 
     def relative(file: str) -> str:
         place = Path(file).resolve()
@@ -82,18 +61,8 @@ def study_bytes(
         return place.as_posix()
 
     study = with_paths(study, relative)
-    fingerprints = {role: table.fingerprint for role, table in tables.items()}
-    saved = SavedStudy(FORMAT, FORMAT_VERSION, study, fingerprints, reveals or Reveals())
+    saved = SavedStudy(FORMAT, FORMAT_VERSION, study, fingerprints, reveals)
     return msgspec.json.format(msgspec.json.encode(saved), indent=1) + b"\n"
-
-
-def save_study(
-    path: str | Path, study: Study, tables: Mapping[str, Fingerprinted], reveals: Reveals | None
-) -> bytes:
-    """Returns what it wrote."""
-    content = study_bytes(path, study, tables, reveals)
-    write_all({Path(path): content})
-    return content
 
 
 def open_study(path: str | Path) -> SavedStudy:

@@ -199,7 +199,7 @@ class Exports(QObject):
         else:
             workspace.resume()
             text = f"Finishing the results for {path.name}"
-            self._keep(runner.start(runner.complete(workspace.aim), begin, fail, text))
+            self._keep(runner.start(runner.complete(workspace.request), begin, fail, text))
 
     def _keep(self, job: BackgroundJob) -> None:
         self._jobs = [*(each for each in self._jobs if not each.ended), job]

@@ -5,18 +5,16 @@ left by a window that never closed.
 """
 
 import secrets
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from engine.runtime.errors import InputError
-from engine.runtime.files import state_folder
-from engine.study.file import SUFFIX, open_study, save_study
+from engine.runtime.files import state_folder, write_all
+from engine.runtime.jobs import BUSY, Job
+from engine.study.file import SUFFIX, open_study
 from gui.actions.studies import study_name
-from gui.state.runner import calling
 from gui.state.workspace import Workspace
 
 DELAY_MILLISECONDS = 500
@@ -54,39 +52,42 @@ class Recovery(QObject):
         folder = state_folder()
         self.own = RecoveryCopy(folder / f"recovery-{secrets.token_hex(8)}{SUFFIX}")
         self.own.claim()
-        self.left = [
+        self.orphans = [
             copy for copy in map(RecoveryCopy, folder.glob(f"recovery-*{SUFFIX}")) if copy.claim()
         ]
         self._warned = False
         self._timer = QTimer(self, singleShot=True, interval=DELAY_MILLISECONDS)
         self._timer.timeout.connect(self._write)
-        workspace.edited.connect(self._plan)
+        workspace.edited.connect(self._schedule)
 
     def adopt(self, copy: RecoveryCopy) -> None:
-        """Its study is open here now, so it becomes this window's copy."""
+        """Make a restored copy this window's own."""
         with suppress(OSError):
             copy.path.replace(self.own.path)
         copy.discard()
 
     def close(self) -> None:
-        """Call once the runner has stopped. Copies that were left unanswered stay."""
+        """Call once the runner has stopped. Copies neither restored nor discarded stay."""
         self._timer.stop()
         self.own.discard()
-        for copy in self.left:
+        for copy in self.orphans:
             copy.release()
 
-    def _plan(self) -> None:
+    def _schedule(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
 
     def _write(self) -> None:
-        results = self._workspace.results
-        write: Callable[[], object] = partial(
-            save_study, self.own.path, results.study, results.tables, results.reveals
-        )
-        if self._workspace.is_empty:
-            write = partial(self.own.path.unlink, missing_ok=True)
-        self._workspace.runner.start(calling(write), lambda _: None, self._warn)
+        results, empty = self._workspace.results, self._workspace.is_empty
+
+        def write() -> Job[None]:
+            yield BUSY
+            if empty:
+                self.own.path.unlink(missing_ok=True)
+            else:
+                write_all({self.own.path: results.study_file(self.own.path)})
+
+        self._workspace.runner.start(write(), lambda _: None, self._warn)
 
     def _warn(self, error: Exception) -> None:
         if not self._warned:

@@ -27,7 +27,6 @@ from engine.study.file import (
     is_study,
     open_study,
     paths_of,
-    save_study,
     source_name,
     with_paths,
 )
@@ -199,7 +198,7 @@ class Studies(QObject):
             if then:
                 then()
             self._workspace.open(study, store)
-            if changes := saved and saved.changes(read.tables):
+            if changes := saved and read.changed_tables(saved):
                 self._notices.say(" ".join(changes), "warning", topic=OPENING)
             elif saved is None and outside:
                 accept = partial(self._workspace.change, {"outside": outside})
@@ -234,6 +233,10 @@ class Studies(QObject):
 
     def close(self) -> None:
         self.open(Study(), Study())
+
+    def choose_deployment(self) -> None:
+        for path in self.choose("Choose the deployment data"):
+            self.add_deployment(path)
 
     def add_deployment(self, path: str) -> None:
         source, study = Source(path=str(Path(path).absolute())), self._workspace.study
@@ -307,14 +310,14 @@ class Studies(QObject):
             if answer != REPLACE:
                 return answer is not None and self.save_as()
         results = self._workspace.results
+        content, tables = results.study_file(path), tuple(map(Path, paths_of(results.study)))
         try:
-            ExportGuard(tuple(map(Path, paths_of(results.study)))).check([path])
-            self._on_disk = save_study(path, results.study, results.tables, results.reveals)
+            ExportGuard(tables, confirmed=(path,)).write({path: content})
         except InputError as error:
             self._notices.report(error, "saving")
             return False
         self._notices.clear("saving")
-        self.path, self._safe = path, results.study
+        self.path, self._safe, self._on_disk = path, results.study, content
         self._preferences.add_recent(str(path))
         self.changed.emit()
         self.said.emit(f"Saved {path}")

@@ -26,11 +26,9 @@ Key = QKeySequence.StandardKey
 
 
 class Menus(QObject):
-    # What only the window itself can do.
-    deployment_asked = Signal()
-    forgetting_asked = Signal()
+    # The window carries these out, as they touch its widgets.
+    clear_recent_asked = Signal()
     settings_toggled = Signal()
-    cancel_toggled = Signal()
 
     def __init__(
         self,
@@ -45,7 +43,7 @@ class Menus(QObject):
         self._window, self._workspace = window, workspace
         self._studies, self._exports = studies, exports
         self._conditions: dict[QAction, Callable[[Results], object]] = {}
-        self.actions: dict[str, QAction] = {}  # By their words.
+        self.actions: dict[str, QAction] = {}  # By label, for scripts and tests to trigger.
         bar = window.menuBar()
         self.export = self._export_menu()
         self._file(bar.addMenu("&File"))
@@ -89,9 +87,7 @@ class Menus(QObject):
         recent = menu.addMenu("Open &recent")
         recent.setToolTipsVisible(True)
         recent.aboutToShow.connect(lambda: self._list_recent(recent))
-        self._add(
-            menu, "Add &deployment data…", self.deployment_asked.emit, when=self._trained_here
-        )
+        self._add(menu, "Add &deployment data…", studies.choose_deployment, when=self._trained_here)
         outside = menu.addMenu("A model &trained elsewhere")
         self._add(outside, "From its &predictions…", studies.open_predictions)
         self._add(outside, "From its training &history…", studies.open_logs)
@@ -114,7 +110,7 @@ class Menus(QObject):
             action.setToolTip(tooltip(path))
             action.triggered.connect(lambda _=False, path=path: self._studies.open_path(path))
         menu.addSeparator()
-        forget = menu.addAction("&Clear the list", self.forgetting_asked.emit)
+        forget = menu.addAction("&Clear the list", self.clear_recent_asked.emit)
         forget.setEnabled(bool(paths))
 
     def _export_menu(self) -> QMenu:
@@ -153,7 +149,7 @@ class Menus(QObject):
         menu.addSeparator()
         back = partial(workspace.change, {"point": ()})
         self._add(menu, "&Back to recommended", back, "Ctrl+0", lambda each: each.study.point)
-        self._add(menu, "&Cancel or resume", self.cancel_toggled.emit, "Ctrl+.")
+        self._add(menu, "&Cancel or resume", workspace.cancel_or_resume, "Ctrl+.")
 
     def _examples(self, menu: QMenu) -> None:
         studies = self._studies

@@ -1,4 +1,4 @@
-"""The bar along the bottom: progress with Cancel or Resume, and the way out to files."""
+"""The bar along the bottom: progress with Cancel or Resume, and the export buttons."""
 
 from pathlib import Path
 
@@ -14,18 +14,18 @@ from gui.widgets.layout import Box, row
 from gui.widgets.text import ElidedLabel
 
 STEPS = 1000
-VIEWED = (".html", ".pdf", ".png", ".svg")  # To open any other file might run it.
+VIEWED = (".html", ".pdf", ".png", ".svg")  # Opening any other kind of file might run it.
 
 
 class StatusBar(Box):
     def __init__(self, workspace: Workspace, *buttons: Button) -> None:
         self._workspace = workspace
-        self._last_word = ""
+        self._message = ""
         self.bar = QProgressBar(textVisible=False, maximum=STEPS)
         self.bar.setFixedWidth(140)
         self.bar.setAccessibleName("Progress")
         self.text = ElidedLabel(tone="muted")
-        self.cancel = Button("Cancel", self.toggle, "link")
+        self.cancel = Button("Cancel", workspace.cancel_or_resume, "link")
         self._saved: Path | None = None
         self.view = Button("", self._view, "link")
         parts = row(self.bar, self.cancel, self.view, self.text, *buttons, spacing=8)
@@ -37,8 +37,8 @@ class StatusBar(Box):
         workspace.edited.connect(lambda: self.say(""))
 
     def say(self, text: str, saved: Path | None = None) -> None:
-        """Shown once nothing is under way."""
-        self._last_word, self._saved = text, saved
+        """Set the message that shows whenever no work is under way."""
+        self._message, self._saved = text, saved
         self.refresh()
 
     def offer(self, saved: Path) -> None:
@@ -51,22 +51,11 @@ class StatusBar(Box):
         if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._saved))):
             self.say(f"No program here opens {self._saved}")
 
-    @property
-    def _jobs(self) -> list[Progress]:
-        jobs = self._workspace.runner.jobs
-        return [each.progress for each in jobs if each.progress.text and not each.cancelled]
-
-    def toggle(self) -> None:
-        if self._workspace.paused and not self._jobs:
-            self._workspace.resume()
-        else:
-            self._workspace.cancel()
-
     def refresh(self) -> None:
-        results, jobs = self._workspace.results, self._jobs
+        results, jobs = self._workspace.results, self._workspace.runner.shown_jobs
         paused = self._workspace.paused and not jobs
         working = bool(jobs or results.pending) and not paused
-        progress = next(iter(jobs), results.progress) or Progress(text="Working")
+        progress = (jobs[0].progress if jobs else results.progress) or Progress(text="Working")
         fraction = progress.fraction
         if fraction is None:
             fraction = 1 - len(results.pending) / len(PARTS) if results.pending else 0
@@ -76,7 +65,7 @@ class StatusBar(Box):
         self.view.setVisible(self._saved is not None and not (working or paused))
         self.cancel.say("Resume" if paused else "Cancel")
         if working:
-            self.bar.setUpdatesEnabled(False)  # Or it would repaint the window there and then.
+            self.bar.setUpdatesEnabled(False)  # Otherwise setValue repaints at once.
             self.bar.setValue(round(STEPS * fraction))
             self.bar.setUpdatesEnabled(True)
-        self.text.say(f"{progress.text}…" if working else "Paused" if paused else self._last_word)
+        self.text.say(f"{progress.text}…" if working else "Paused" if paused else self._message)

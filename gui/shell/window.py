@@ -34,7 +34,7 @@ from gui.widgets.notices import Notices
 SIZE = (1440, 860)
 # The widths of the settings and the diagnosis, in characters.
 SETTINGS_WIDTH, DIAGNOSIS_WIDTH = 37, 40
-REFUSAL = "refusal"  # The topic of its notices.
+REFUSAL = "refusal"  # The topic of notices about a rejected change.
 
 
 class Window(QMainWindow):
@@ -73,10 +73,10 @@ class Window(QMainWindow):
         self.setWindowIcon(icon())
         self.setAcceptDrops(True)
         self._begin()
-        # Last, since under a style sheet each widget is styled anew whenever it gets a parent.
+        # Last, since a style sheet restyles each widget whenever it gets a parent, which is slow.
         self.appearance.apply()
-        for copy in self.recovery.left:
-            self._offer(copy)
+        for copy in self.recovery.orphans:
+            self._offer_recovery(copy)
 
     def _arrange(self) -> None:
         # The sliders are what is used most, so they never scroll away.
@@ -114,7 +114,7 @@ class Window(QMainWindow):
         workspace.replaced.connect(self._begin)
         workspace.refused.connect(partial(self.notices.report, topic=REFUSAL))
         workspace.edited.connect(partial(self.notices.clear, REFUSAL))
-        self.studies.changed.connect(self._name)
+        self.studies.changed.connect(self._update_title)
         self.studies.said.connect(self.status.say)
         self.exports.saved.connect(self.status.offer)
         self.recovery.failed.connect(self._warn_of_no_recovery)
@@ -124,10 +124,8 @@ class Window(QMainWindow):
         self.diagnosis.checks_asked.connect(self._scroll_to)
         self.diagnosis.comparison_asked.connect(self.centre.compare_families)
         self.data.deployment_asked.connect(self.ask_for_deployment)
-        self.menus.deployment_asked.connect(partial(self.ask_for_deployment, "file"))
-        self.menus.forgetting_asked.connect(self.forget_recent)
-        self.menus.settings_toggled.connect(self.toggle_settings)
-        self.menus.cancel_toggled.connect(self.status.toggle)
+        self.menus.clear_recent_asked.connect(self._clear_recent)
+        self.menus.settings_toggled.connect(self._toggle_settings)
         for asked in (
             self.studies.correction_asked,
             self.data.table_asked,
@@ -144,7 +142,7 @@ class Window(QMainWindow):
             button.setVisible(not empty)
         for side in (self._upper, self._findings):
             side.verticalScrollBar().setValue(0)
-        self._name()
+        self._update_title()
         self._pages.setFocus()
 
     def _show_results(self, results: Results) -> None:
@@ -165,7 +163,7 @@ class Window(QMainWindow):
             if not isinstance(error, InputError):
                 self.notices.report(error)
 
-    def _name(self) -> None:
+    def _update_title(self) -> None:
         name = " ".join(self.studies.name.split()).replace("[*]", "[*][*]")
         self.setWindowTitle(f"{name}[*] – Fitlens" if name else "Fitlens[*]")
         self.setWindowModified(self.studies.unsaved)
@@ -175,19 +173,18 @@ class Window(QMainWindow):
 
     def ask_for_deployment(self, way: str) -> None:
         if way == "file":
-            for path in self.studies.choose("Choose the deployment data"):
-                self.studies.add_deployment(path)
+            self.studies.choose_deployment()
         elif table := self.workspace.results.table:
             DeploymentDialog(self, self.workspace, table).open()
 
-    def forget_recent(self) -> None:
+    def _clear_recent(self) -> None:
         self.preferences.keep("recent", "")
         self.welcome.show_recent([])
 
-    def toggle_settings(self) -> None:
+    def _toggle_settings(self) -> None:
         self._settings.setVisible(self._settings.isHidden())
 
-    def _offer(self, copy: RecoveryCopy) -> None:
+    def _offer_recovery(self, copy: RecoveryCopy) -> None:
         def restore() -> None:
             self.studies.open_saved(copy.path, then=lambda: self.recovery.adopt(copy))
 
@@ -213,7 +210,7 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.welcome.await_drop(False)
-        # Later, so that a question does not hold up the program that the file came from.
+        # Deferred, so that a dialog does not block the program that the file was dragged from.
         paths = local_files(event.mimeData())
         QTimer.singleShot(0, self, lambda: self.studies.open_first(paths))
         event.setDropAction(Qt.DropAction.CopyAction)

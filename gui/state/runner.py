@@ -1,75 +1,82 @@
 """The one background thread. Nothing else in the window knows about threads.
 
-The thread never touches Qt. It leaves word in plain attributes, which a timer on the window's
-thread reads for as long as there is work.
+The thread never touches Qt. It writes to plain attributes, which a timer on the window's thread
+polls for as long as there is work.
 """
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from threading import Event, Thread
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from engine.pipeline.results import Results, look
-from engine.pipeline.scheduler import Scheduler, Step
-from engine.pipeline.store import Store
-from engine.runtime.jobs import BUSY, POLL_SECONDS, WAITING, Job, Progress
-from engine.study.schema import Study
+from engine.pipeline.results import Results
+from engine.pipeline.scheduler import Request, Scheduler, Step
+from engine.runtime.jobs import POLL_SECONDS, WAITING, Job, Progress
 
 T = TypeVar("T")
 
 POLL_MILLISECONDS = 4
-# Reports take time from the work, so they thin out: the first comes after a frame, and each later
-# one after a share of the time so far. In the end they leave the work most of the time.
-FRAME_SECONDS, QUIET_SHARE = 0.016, 0.25
-QUIET_SECONDS, QUIET_RATIO = 0.08, 3
+# Redrawing slows the work, so it is throttled. The first redraw comes one frame after a request.
+# The pause then grows as a share of the time since the request, up to the longer of
+# PAUSE_SECONDS and PAUSE_RATIO times what the last redraw took.
+FRAME_SECONDS, PAUSE_SHARE = 0.016, 0.25
+PAUSE_SECONDS, PAUSE_RATIO = 0.08, 3
 STOP_SECONDS = 1.0
-
-
-@dataclass(frozen=True, eq=False)
-class Request:
-    study: Study
-    store: Store
-    revealed: bool = False
-
-    def look(self) -> Results:
-        return look(self.study, self.store, self.revealed)
 
 
 @dataclass(eq=False)
 class BackgroundJob:
-    """A one-off job, which no change to the study cancels. Its callbacks run on the window's
-    thread, and exactly one of them does unless it is cancelled."""
+    """A one-off job, which no change to the study cancels. Unless it is cancelled, exactly one of
+    `done` and `failed` is called, on the window's thread."""
 
     steps: Job[Any]
     done: Callable[[Any], object]
     failed: Callable[[Exception], object]
     progress: Progress
-    draws: bool  # With Qt, so its steps are taken on the window's thread.
+    draws: bool  # It draws with Qt, so it must run on the window's thread.
     cancelled: bool = False
-    ended: bool = False
-    value: Any = None
-    error: Exception | None = None
+    ended: Callable[[], object] | None = None  # Once it has ended, the callback that is due.
+
+    def advance(self) -> Step:
+        try:
+            if self.cancelled:
+                self.steps.close()
+            step = next(self.steps)
+        except StopIteration as end:
+            self.ended = partial(self.done, end.value)
+        except Exception as error:
+            self.ended = partial(self.failed, error)
+        else:
+            if step.fraction is None or not self.progress.text:
+                return Step.WAITING if step.waiting else Step.WORKED
+            self.progress = Progress(step.fraction, self.progress.text)
+        return Step.CHANGED
+
+    def call_back(self) -> None:
+        if self.ended and not self.cancelled:
+            self.ended()
 
 
 class Runner(QObject):
-    advanced = Signal()  # There is something new to look at.
+    advanced = Signal()  # There is new progress or a new result to show.
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         # Each of these is written by one thread only, and replaced rather than changed.
         self.jobs: tuple[BackgroundJob, ...] = ()
-        self._aim: Request | None = None
+        self._request: Request | None = None
         self._stopping = False
-        self._for_exports: tuple[Request, ...] = ()
-        self._reached: Request | None = None
-        self._news = 0
+        self._for_exports: tuple[Request, ...] = ()  # These go before `_request`.
+        self._finished: Request | Literal["busy"] | None = None
+        self._changes = 0
         self._fault: Exception | None = None
 
-        self._seen = 0
-        self._quiet_until = self._aimed_at = 0.0
+        self._changes_shown = 0
+        self._next_redraw = self._requested_at = 0.0
         self._wake = Event()
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
@@ -80,12 +87,17 @@ class Runner(QObject):
     def busy(self) -> bool:
         return self._timer.isActive()
 
-    def aim(self, aim: Request | None) -> None:
-        """Work towards this study from now on, or on nothing."""
-        self._aim = aim
-        self._aimed_at = time.perf_counter()
-        self._quiet_until = self._aimed_at + FRAME_SECONDS
-        self._rouse()
+    @property
+    def shown_jobs(self) -> list[BackgroundJob]:
+        """The jobs that the user sees and may cancel. One without a text is housekeeping."""
+        return [job for job in self.jobs if job.progress.text and not job.cancelled]
+
+    def work_on(self, request: Request | None) -> None:
+        """Switch to this request, or stop."""
+        self._request = request
+        self._requested_at = time.perf_counter()
+        self._next_redraw = self._requested_at + FRAME_SECONDS
+        self._wake_up()
 
     def start(
         self,
@@ -95,21 +107,20 @@ class Runner(QObject):
         text: str = "",
         draws: bool = False,
     ) -> BackgroundJob:
-        """A job without a text is housekeeping, which the window does not show."""
         job = BackgroundJob(steps, done, failed, Progress(text=text), draws)
         self.jobs += (job,)
-        self._rouse()
+        self._wake_up()
         return job
 
-    def complete(self, aim: Request) -> Job[Results]:
-        """For a background job: all of this study's results, whatever the window moves on to."""
-        self._for_exports += (aim,)
+    def complete(self, request: Request) -> Job[Results]:
+        """A job that finishes this request, even if the window moves on to another."""
+        self._for_exports += (request,)
         try:
-            while self._reached is not aim:
+            while self._finished is not request:
                 yield WAITING
-            return aim.look()
+            return request.look()
         finally:
-            self._for_exports = tuple(each for each in self._for_exports if each is not aim)
+            self._for_exports = tuple(each for each in self._for_exports if each is not request)
 
     def stop(self) -> None:
         for job in self.jobs:
@@ -120,7 +131,7 @@ class Runner(QObject):
         self._close_jobs(draws=True)
         self._thread.join(STOP_SECONDS)
 
-    def _rouse(self) -> None:
+    def _wake_up(self) -> None:
         if not self._stopping:
             self._wake.set()
             if not self._timer.isActive():
@@ -130,45 +141,45 @@ class Runner(QObject):
         drew = Step.CHANGED in self._advance_jobs(draws=True)
         ended = [job for job in self.jobs if job.ended]
         self.jobs = tuple(job for job in self.jobs if job not in ended)
-        idle = self._reached is self._aim and not self.jobs
+        idle = self._finished is self._request and not self.jobs
         started = time.perf_counter()
         if idle:
             self._timer.stop()
-        news = drew or self._news != self._seen
-        if idle or ended or (news and started >= self._quiet_until):
-            self._seen = self._news
-            # Posted one by one, so that an error in one of them cannot swallow another.
+        changed = drew or self._changes != self._changes_shown
+        if idle or ended or (changed and started >= self._next_redraw):
+            self._changes_shown = self._changes
+            # Each callback is its own event, so that an error in one cannot skip the others.
             for job in ended:
-                QTimer.singleShot(0, self, lambda job=job: _answer(job))
+                QTimer.singleShot(0, self, lambda job=job: job.call_back())
             self.advanced.emit()
             now = time.perf_counter()
-            longest = max(QUIET_SECONDS, QUIET_RATIO * (now - started))
-            self._quiet_until = now + min(QUIET_SHARE * (now - self._aimed_at), longest)
+            longest = max(PAUSE_SECONDS, PAUSE_RATIO * (now - started))
+            self._next_redraw = now + min(PAUSE_SHARE * (now - self._requested_at), longest)
         if fault := self._fault:
             self._fault = None
             raise fault
 
     def _work(self) -> None:
-        scheduler, aimed = Scheduler(Store()), None
+        scheduler, current = Scheduler(), None
         while not self._stopping:
             self._wake.clear()
             steps = self._advance_jobs(draws=False)
-            wanted = self._for_exports[0] if self._for_exports else self._aim
+            wanted = self._for_exports[0] if self._for_exports else self._request
             try:
-                if wanted is not aimed:
-                    aimed = wanted
-                    scheduler = _aimed(scheduler, wanted)
+                if wanted is not current:
+                    current = wanted
+                    scheduler.work_on(wanted)
                 steps.append(scheduler.step())
             except Exception as error:
-                # A fault of the scheduler itself. The window hears of it, and the thread lives on.
-                self._fault, scheduler = error, Scheduler(scheduler.store)
+                # A bug in the scheduler itself. `_poll` raises it, and this thread carries on.
+                self._fault, scheduler = error, Scheduler()
                 steps.append(Step.IDLE)
             if Step.CHANGED in steps:
-                self._news += 1
-            self._reached = aimed if steps[-1] is Step.IDLE else _NOWHERE
+                self._changes += 1
+            self._finished = current if steps[-1] is Step.IDLE else "busy"
             if set(steps) <= {Step.IDLE, Step.WAITING}:
                 self._wake.wait(POLL_SECONDS if Step.WAITING in steps else None)
-        scheduler.aim(None)
+        scheduler.work_on(None)
         self._close_jobs(draws=False)
 
     def _close_jobs(self, draws: bool) -> None:
@@ -177,50 +188,4 @@ class Runner(QObject):
                 job.steps.close()
 
     def _advance_jobs(self, draws: bool) -> list[Step]:
-        jobs = (each for each in self.jobs if each.draws == draws and not each.ended)
-        return [self._advance(job) for job in jobs]
-
-    def _advance(self, job: BackgroundJob) -> Step:
-        try:
-            if job.cancelled:
-                job.steps.close()
-            step = next(job.steps)
-        except StopIteration as end:
-            job.value = end.value
-        except Exception as error:
-            job.error = error
-        else:
-            if step.fraction is None or not job.progress.text:
-                return Step.WAITING if step.waiting else Step.WORKED
-            job.progress = Progress(step.fraction, job.progress.text)
-            return Step.CHANGED
-        job.ended = True
-        return Step.CHANGED
-
-
-_NOWHERE = Request(Study(), Store())
-
-
-def calling(function: Callable[[], T]) -> Job[T]:
-    """A plain call as a job."""
-    yield BUSY
-    return function()
-
-
-def _aimed(scheduler: Scheduler, aim: Request | None) -> Scheduler:
-    if aim is None or aim.store is not scheduler.store:
-        scheduler.aim(None)
-    if aim is not None:
-        if aim.store is not scheduler.store:
-            scheduler = Scheduler(aim.store)
-        scheduler.aim(aim.study, aim.revealed)
-    return scheduler
-
-
-def _answer(job: BackgroundJob) -> None:
-    if job.cancelled:
-        return
-    if job.error is not None:
-        job.failed(job.error)
-    else:
-        job.done(job.value)
+        return [job.advance() for job in self.jobs if job.draws == draws and not job.ended]

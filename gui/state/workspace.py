@@ -5,21 +5,22 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, Signal
 
 from engine.pipeline.results import Results
+from engine.pipeline.scheduler import Request
 from engine.pipeline.store import Store
 from engine.runtime.errors import InputError
 from engine.study.edits import edited
 from engine.study.ledger import record_reveal, settings_digest
 from engine.study.schema import Study
 from engine.study.settings import Changes
-from gui.state.runner import Request, Runner
+from gui.state.runner import Runner
 
 MOST_UNDO_STEPS = 500
 
 
 class Workspace(QObject):
-    updated = Signal(Results)  # Always of the study as it is now.
+    updated = Signal(Results)  # The results are always those of the current study.
     edited = Signal()
-    replaced = Signal()  # By another study altogether.
+    replaced = Signal()  # Another study was opened.
     refused = Signal(Exception)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -31,7 +32,7 @@ class Workspace(QObject):
         self.results = Results(self.study)
         self.paused = False
         self.resealed = False  # The test set was revealed, and settings have changed since.
-        self._revealed = ""  # The digest of the settings at which it was.
+        self._revealed = ""  # The digest of the settings at the reveal; empty while sealed.
         self._past: list[Study] = []
         self._future: list[Study] = []
         self._dragging = False
@@ -41,7 +42,7 @@ class Workspace(QObject):
         return self.study.data is None and self.study.outside is None
 
     @property
-    def aim(self) -> Request:
+    def request(self) -> Request:
         return Request(self.study, self.store, bool(self._revealed))
 
     @property
@@ -59,7 +60,7 @@ class Workspace(QObject):
         self._revealed, self.resealed, self._dragging = "", False, False
         self.study = study
         self.replaced.emit()
-        self._become(study)
+        self._set_study(study)
 
     def change(self, changes: Changes, dragging: bool = False) -> None:
         """The changes of one drag, up to `end_drag`, are one step to undo."""
@@ -74,10 +75,10 @@ class Workspace(QObject):
         if not (dragging and self._dragging):
             self._past = [*self._past[1 - MOST_UNDO_STEPS :], self.study]
         self._future, self._dragging = [], dragging
-        self._become(study)
+        self._set_study(study)
 
     def refuse(self, error: InputError) -> None:
-        """Say why, and have the controls show the settings as they still are."""
+        """Report a rejected change, and reset the controls to the unchanged settings."""
         self.refused.emit(error)
         self.updated.emit(self.results)
 
@@ -85,10 +86,10 @@ class Workspace(QObject):
         self._dragging = False
 
     def undo(self) -> None:
-        self._travel(self._past, self._future)
+        self._move_in_history(self._past, self._future)
 
     def redo(self) -> None:
-        self._travel(self._future, self._past)
+        self._move_in_history(self._future, self._past)
 
     def reveal(self) -> None:
         """Unseal the test set for these settings. A reveal that cannot be counted is refused."""
@@ -100,39 +101,45 @@ class Workspace(QObject):
             self.refuse(error)
             return
         self._revealed, self.resealed = settings_digest(self.study), False
-        self._become(self.study)
+        self._set_study(self.study)
 
     def cancel(self) -> None:
-        """Cancel the one-off jobs that are on show, and pause the study. Its curves stay."""
-        for job in self.runner.jobs:
-            job.cancelled |= bool(job.progress.text)
+        """Cancel the jobs in the status bar, and pause the study. Its results so far stay."""
+        for job in self.runner.shown_jobs:
+            job.cancelled = True
         if not self.paused:
             self._look()
             self.paused = bool(self.results.pending)
-            self.runner.aim(None)
+            self.runner.work_on(None)
         self.results = replace(self.results, progress=None)
         self.updated.emit(self.results)
 
     def resume(self) -> None:
-        self._become(self.study)
+        self._set_study(self.study)
+
+    def cancel_or_resume(self) -> None:
+        if self.paused and not self.runner.shown_jobs:
+            self.resume()
+        else:
+            self.cancel()
 
     def retry(self) -> None:
         self.store.forget_failures()
         self.resume()
 
-    def _travel(self, source: list[Study], destination: list[Study]) -> None:
+    def _move_in_history(self, source: list[Study], destination: list[Study]) -> None:
         if source:
             destination.append(self.study)
             self.end_drag()
-            self._become(source.pop())
+            self._set_study(source.pop())
 
-    def _become(self, study: Study) -> None:
+    def _set_study(self, study: Study) -> None:
         other_rows = (study.data, study.deploy) != (self.study.data, self.study.deploy)
         if self._revealed and (other_rows or self._revealed != settings_digest(study)):
             self._revealed, self.resealed = "", True
         self.study, self.paused = study, False
         self._look()
-        self.runner.aim(None if self.is_empty else self.aim)
+        self.runner.work_on(None if self.is_empty else self.request)
         self.edited.emit()
         self.updated.emit(self.results)
 
@@ -142,4 +149,4 @@ class Workspace(QObject):
             self.updated.emit(self.results)
 
     def _look(self) -> None:
-        self.results = Results(self.study) if self.is_empty else self.aim.look()
+        self.results = Results(self.study) if self.is_empty else self.request.look()

@@ -5,7 +5,7 @@ import pytest
 
 from engine.pipeline.core import Core
 from engine.pipeline.results import look
-from engine.pipeline.scheduler import Scheduler, Step, compute
+from engine.pipeline.scheduler import Request, Scheduler, Step, compute
 from engine.pipeline.store import KeyedTask, Pending, Store
 from engine.runtime.jobs import BUSY
 from engine.study.schema import Study
@@ -39,17 +39,17 @@ def test_a_change_recomputes_only_what_depends_on_it(study):
 def test_only_unwanted_tasks_are_cancelled(study, monkeypatch):
     monkeypatch.setenv("FITLENS_WORKERS", "0")
     study = changed(study, {"model": "neighbours"})
-    scheduler = Scheduler(Store())
-    scheduler.aim(study, parts=["grid"])
-    while look(study, scheduler.store).grid is None:
+    scheduler, store = Scheduler(), Store()
+    scheduler.work_on(Request(study, store, parts=["grid"]))
+    while look(study, store).grid is None:
         assert scheduler.step() is not Step.IDLE
-    (running,) = scheduler.store.progress
-    assert "grid" in look(study, scheduler.store).pending
+    (running,) = store.progress
+    assert "grid" in look(study, store).pending
 
-    scheduler.aim(changed(study, {"bayes_error": 1}), parts=["grid"])
-    assert list(scheduler.store.progress) == [running]
-    scheduler.aim(changed(study, {"seed": 1}), parts=["grid"])
-    assert not scheduler.store.progress
+    scheduler.work_on(Request(changed(study, {"bayes_error": 1}), store, parts=["grid"]))
+    assert list(store.progress) == [running]
+    scheduler.work_on(Request(changed(study, {"seed": 1}), store, parts=["grid"]))
+    assert not store.progress
 
 
 def test_a_bug_reaches_the_caller(study, monkeypatch):

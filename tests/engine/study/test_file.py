@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from engine.pipeline.results import Results
 from engine.pipeline.scheduler import compute
 from engine.runtime.errors import InputError
-from engine.study.file import open_study, save_study
+from engine.study.file import open_study
 from engine.study.ledger import Reveals, read_reveals, record_reveal
 from engine.study.schema import Study
 from tests.studies import noisy_cubic, study_of, write_table
@@ -14,10 +15,14 @@ from tests.studies import noisy_cubic, study_of, write_table
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
+def save(path, results):
+    path.write_bytes(results.study_file(path))
+
+
 def test_a_study_moves_with_its_table(tmp_path):
     (tmp_path / "old/data").mkdir(parents=True)
     study = study_of(tmp_path / "old/data/数据.csv", noisy_cubic(), folds=7, lambdas=[0, 0.1])
-    save_study(tmp_path / "old/s.fitlens", study, {}, None)
+    save(tmp_path / "old/s.fitlens", Results(study))
     assert open_study(tmp_path / "old/s.fitlens").study == study
     shutil.move(tmp_path / "old", tmp_path / "new")
     assert open_study(tmp_path / "new/s.fitlens").study.data.path == str(
@@ -27,12 +32,12 @@ def test_a_study_moves_with_its_table(tmp_path):
 
 def test_changed_data_is_reported(tmp_path):
     study = study_of(tmp_path / "t.csv", noisy_cubic())
-    table = compute(study, parts=["table"]).table
-    save_study(tmp_path / "s.fitlens", study, {"data": table}, None)
+    results = compute(study, parts=["table"])
+    save(tmp_path / "s.fitlens", results)
     saved = open_study(tmp_path / "s.fitlens")
-    assert saved.changes({"data": table}) == []
+    assert results.changed_tables(saved) == []
     write_table(tmp_path / "t.csv", noisy_cubic(seed=1))
-    assert "t.csv has changed" in saved.changes(compute(study, parts=["table"]).tables)[0]
+    assert "t.csv has changed" in compute(study, parts=["table"]).changed_tables(saved)[0]
 
 
 def test_the_version_1_file_opens_whole():
@@ -50,7 +55,7 @@ def test_the_version_1_file_opens_whole():
     assert read_reveals(saved.reveals.fingerprint).count == 2
     results = compute(study, parts=["evaluation"])
     assert (results.point, results.metric.name) == ((2, 0.01), "mae")
-    assert saved.changes(results.tables) == []
+    assert results.changed_tables(saved) == []
 
 
 @pytest.mark.parametrize(
@@ -72,6 +77,6 @@ def test_an_unusable_study_is_refused_by_name(tmp_path, content, words):
 def test_the_larger_count_of_reveals_wins(tmp_path, here, saved, expected):
     for _ in range(here):
         record_reveal("print", Study())
-    save_study(tmp_path / "s.fitlens", Study(), {}, Reveals("print", ("ab",) * saved))
+    save(tmp_path / "s.fitlens", Results(Study(), reveals=Reveals("print", ("ab",) * saved)))
     open_study(tmp_path / "s.fitlens")
     assert read_reveals("print").count == expected

@@ -16,7 +16,8 @@ from engine.runtime import workers
 from engine.runtime.jobs import BUSY, Job
 from gui.shell.window import Window
 
-# Python's own 5 ms would be paid each time the window's thread comes back from Qt or numpy.
+# The GIL's switch interval. At the default 5 ms, the window's thread would wait that long after
+# each call into Qt or numpy.
 SWITCH_SECONDS = 0.0002
 COLLECT_SECONDS = 0.25
 READERS = ("polars", "engine.tables.assemble", "engine.tables.formats")
@@ -42,7 +43,7 @@ def open_window(application: QApplication) -> Window:
     collector = GarbageCollector(COLLECT_SECONDS)
     window = Window()
     collector.timer.setParent(window)
-    window.destroyed.connect(lambda: collector)
+    window.destroyed.connect(lambda: collector)  # Keeps it alive as long as the window.
     window.notices.catch_uncaught()
     window.show()
     gc.freeze()  # What has been loaded lives for good, so collections need not go through it.

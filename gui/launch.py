@@ -29,7 +29,7 @@ def launch(arguments: list[str]) -> int:
     if problem := missing_for_window():
         print(f"fitlens: {problem}", file=sys.stderr)
         return 2
-    gc.disable()  # Imports leave little to collect, and then the window collects for itself.
+    gc.disable()  # Imports make little garbage. Later, the window collects on a timer.
     from gui.app import main
 
     return main(path)

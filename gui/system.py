@@ -29,7 +29,7 @@ def missing_for_window() -> str:
 
 
 def missing_libraries(on_x11: bool = False) -> str:
-    """Even drawing a report off screen needs some."""
+    """A message that names any missing libraries. Even an off-screen report needs some."""
     if sys.platform != "linux":
         return ""
     needs = (line.split() for line in PACKAGES.read_text().splitlines())

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from engine.export.guard import ExportGuard, script_companions
-from engine.export.predictions import new_source, predict_table
+from engine.export.predictions import predict_file
 from engine.export.result_json import SECTIONS, result_bytes
 from engine.export.script import script_files
 from engine.export.split_csv import split_bytes
 from engine.pipeline.results import Results
-from engine.pipeline.sources import load_table
 from engine.runtime.errors import InputError
 from engine.runtime.files import same_file
 from engine.runtime.jobs import finish
@@ -24,7 +23,7 @@ SUFFIXES = (".json", *REPORTS, ".py", SUFFIX)
 
 
 def guard_for(options: Namespace, study: Study) -> ExportGuard:
-    """The guard for this command's files. What it can refuse before the work, it does."""
+    """The guard for this command's files. Their paths are checked now, before any work."""
     for path in options.out:
         if path.suffix.lower() not in SUFFIXES:
             raise InputError(f"--out {path} names no format. End it in {', '.join(SUFFIXES)}.")
@@ -50,7 +49,7 @@ def saves_in_place(options: Namespace) -> bool:
 
 
 def parts_for(options: Namespace) -> tuple[str, ...] | None:
-    """None for every part."""
+    """The parts of the results to compute, or None for all of them."""
     suffixes = {path.suffix.lower() for path in options.out}
     if suffixes & set(REPORTS):
         return None
@@ -77,11 +76,8 @@ def files_for(options: Namespace, results: Results, reporter: Reporter) -> dict[
         else:
             files[path] = reporter(results, suffix)
     if options.split_out:
-        if results.plan is None:
-            raise InputError("A model trained elsewhere has no split to write.")
-        files[options.split_out] = split_bytes(results.plan)
+        files[options.split_out] = split_bytes(results)
     if options.predict:
         source, path = options.predict
-        table = finish(load_table(new_source(results.study, source)))
-        files[Path(path)] = finish(predict_table(results, table))
+        files[Path(path)] = finish(predict_file(results, source))
     return files

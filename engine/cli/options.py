@@ -47,7 +47,7 @@ def make_parser() -> ArgumentParser:
             "--" + setting.name.replace("_", "-"),
             default=SUPPRESS,
             help=setting.description,
-            **_form(setting),
+            **_argument_keywords(setting),
         )
     groups["sets and fits"].add_argument("--deploy", metavar="FILE", help="Deployment data.")
 
@@ -95,7 +95,7 @@ def make_parser() -> ArgumentParser:
     return parser
 
 
-def _form(setting: Setting) -> dict[str, Any]:
+def _argument_keywords(setting: Setting) -> dict[str, Any]:
     shape = setting.shape
     if isinstance(shape, inspect.BoolType):
         return {"action": BooleanOptionalAction}

@@ -14,11 +14,11 @@ from engine.study.settings import OPTIONS
 
 
 def refuse_misspelt(options: Namespace, results: Results) -> None:
-    """The readers ignore a correction for a column that is not there. Here it is a typo."""
+    """Raise InputError if --kinds or --column-codes names no column. Readers would ignore it."""
     given, deploy = vars(options), results.deploy_table
     for name, _ in map(pair, (*given.get("kinds", ()), *given.get("column_codes", ()))):
         if results.table and not (deploy and deploy.find(name)):
-            results.table.column(name)
+            results.table.column(name)  # Raises if there is none.
 
 
 def unused_options(options: Namespace, results: Results) -> Iterator[str]:

@@ -50,7 +50,7 @@ def run(arguments: list[str], reporter: Reporter) -> int:
 def _show(text: str) -> None:
     try:
         print(text, flush=True)
-    except BrokenPipeError:  # The reader, such as head, has had enough. Exit would flush again.
+    except BrokenPipeError:  # As with `| head`. Redirect, or the flush at exit fails too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
@@ -67,7 +67,7 @@ def _analyse(options: Namespace, reporter: Reporter) -> str:
     if parts is None or "diagnosis" in parts:
         workers.warm_up()
     results = compute(study, options.reveal_test, parts, store, _progress())
-    if unsuitable := results.failures.get("metric"):  # With --only, no evaluation may meet it.
+    if unsuitable := results.failures.get("metric"):  # With --only, nothing else may raise it.
         raise unsuitable
     refuse_misspelt(options, results)
     if options.reveal_test:
@@ -85,18 +85,16 @@ def _analyse(options: Namespace, reporter: Reporter) -> str:
         remarks[:0] = *results.changed_tables(saved), *cleared_settings(options, saved.study, study)
     for remark in remarks:
         _say(remark)
-    for failure in dict.fromkeys(map(str, results.failures.values())):
-        if parts is None or any(str(results.failures.get(part)) == failure for part in parts):
-            _say(failure)
+    failures = (error for part, error in results.failures.items() if parts is None or part in parts)
+    for failure in dict.fromkeys(map(str, failures)):  # One cause often fails several parts.
+        _say(failure)
     print(CLEAR_LINE * sys.stderr.isatty(), end="", file=sys.stderr, flush=True)
     return summary(results)
 
 
 def _count_reveal(results: Results) -> None:
-    sealed = (
-        len(results.plan.test) if results.plan else results.outside and results.outside.test_rows
-    )
-    if not sealed:
+    plan, outside = results.plan, results.outside
+    if not (len(plan.test) if plan else outside and outside.test_rows):
         _say("There is no test set to reveal. Give the test a share of the split.")
     elif results.reveals:
         record_reveal(results.reveals.fingerprint, results.study)

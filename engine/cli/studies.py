@@ -45,13 +45,12 @@ def study_from(options: Namespace, store: Store) -> tuple[Study, SavedStudy | No
         pins = (Pin(family_named(name).name) for name in options.compare or FAMILY_NAMES)
         changes |= with_pins(study, *pins)
     study = edited(study, changes, _in_effect(study, store) if saved and changes else None)
-    return edited(
-        study, {"point": tuple((dict(study.point) | point_given(options)).items())}
-    ), saved
+    point = dict(study.point) | point_given(options)
+    return edited(study, {"point": tuple(point.items())}), saved
 
 
 def _in_effect(study: Study, store: Store) -> Changes:
-    with suppress(InputError):  # The options may be what mends it.
+    with suppress(InputError):  # The options may correct whatever fails here.
         compute(study, parts=("target", "metric"), store=store)
     return look(study, store).in_effect
 

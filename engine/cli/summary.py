@@ -9,17 +9,8 @@ from engine.pipeline.results import Results
 from engine.present.glossary import SCHEMES
 from engine.present.sentences import say
 from engine.present.sentences.curves import iterations_sentence
-from engine.present.sentences.ladder import (
-    GAP_LABELS,
-    RUNG_LABELS,
-    reveals_sentence,
-)
-from engine.present.sentences.models import (
-    comparison_sentence,
-    describe,
-    name_of,
-    standing_of,
-)
+from engine.present.sentences.ladder import GAP_LABELS, RUNG_LABELS, reveals_sentence
+from engine.present.sentences.models import comparison_sentence, describe, name_of, standing_of
 from engine.present.sentences.verdict import textbook_term
 from engine.runtime.formatting import counted, listed, number
 
@@ -32,7 +23,7 @@ UNUSABLE = {
 
 
 def printable(text: str) -> str:
-    """Names and cells must not steer the terminal."""
+    """Blank out control characters, so that names and cells cannot send terminal escapes."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
@@ -81,15 +72,13 @@ def _verdict(diagnosis: Diagnosis) -> Iterator[str]:
 
 
 def _ladder(results: Results, diagnosis: Diagnosis) -> Iterator[str]:
-    yield (
-        results.metric.label if results.metric else results.outside.label if results.outside else ""
-    )
+    measure = results.metric or results.outside
+    yield measure.label if measure else ""
     for rung, error in diagnosis.errors.items():
         estimated = rung == "bayes" and diagnosis.ladder.bayes_estimated
         if error is not None:
-            yield (
-                f"  {RUNG_LABELS[rung]:22}{number(error):>10}" + "  at most (estimated)" * estimated
-            )
+            note = "  at most (estimated)" if estimated else ""
+            yield f"  {RUNG_LABELS[rung]:22}{number(error):>10}{note}"
     if results.evaluation:
         scores = results.evaluation.scores["val"].items()
         yield "  Validation " + ", ".join(f"{label} {number(value)}" for label, value in scores)
@@ -125,9 +114,8 @@ def _curves(results: Results) -> Iterator[str]:
 def _checks(results: Results) -> Iterator[str]:
     if results.checks:
         yield "Checks"
-        yield from (
-            _wrapped(f"{check.kind}: {say(check.reason)}", "  - ") for check in results.checks
-        )
+        for check in results.checks:
+            yield _wrapped(f"{check.kind}: {say(check.reason)}", "  - ")
 
 
 def _comparison(results: Results) -> Iterator[str]:

@@ -25,7 +25,7 @@ Row = tuple[str, float | None, float, float | None, float | None]
 
 def as_csv(figure: Figure) -> bytes:
     """The CSV file's content, with one line for each point."""
-    # This is imported late, since it loads polars, which is slow.
+    # Imported late, since polars is slow to load.
     from engine.export.spreadsheet_csv import csv_bytes
 
     cells = next(iter(figure.layers_of(HeatMap)), None)

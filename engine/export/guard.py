@@ -17,10 +17,10 @@ def script_companions(script: Path) -> tuple[Path, Path]:
 class ExportGuard:
     inputs: tuple[Path, ...]  # The study and the tables that are read. They are never replaced.
     confirmed: tuple[Path, ...] = ()  # The user has named these, or agreed to replace them.
-    remedy: str = "Choose another name."  # For any other file that is in the way.
+    remedy: str = "Choose another name."  # Told to the user if any other file already exists.
 
     def check(self, paths: Iterable[Path]) -> None:
-        """Refuse what can be refused before any work is done."""
+        """Refuse a path that cannot be written, or that is an input or another output."""
         taken = list(self.inputs)
         for path in paths:
             check_writable(path)
@@ -32,7 +32,7 @@ class ExportGuard:
             taken.append(path)
 
     def write(self, files: Mapping[Path, bytes]) -> None:
-        """Write all of the files or none. One that is there as wanted is left alone."""
+        """Write all of the files or none. An unconfirmed file may exist only with this content."""
         self.check(files)
         changed = dict(files)
         for path, content in files.items():

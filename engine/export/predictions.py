@@ -7,21 +7,26 @@ from msgspec.structs import replace
 from engine.analyses.final import predict_rows
 from engine.data.dataset import Feature
 from engine.export.spreadsheet_csv import CsvColumn, csv_bytes
-from engine.pipeline.choices import deployment_source
+from engine.pipeline.inputs import deployment_source, load_table
 from engine.pipeline.results import Results
-from engine.runtime.arrays import Floats, Mask
+from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import listed
 from engine.runtime.jobs import BUSY, Job
-from engine.study.schema import Source, Study
+from engine.study.schema import Source
 from engine.tables.matching import places_among
 from engine.tables.table import Column, Table
 
+NEW_LEVEL = "new level, taken as missing"
 
-def new_source(study: Study, path: str) -> Source:
-    """How to read a table of new rows: with the main table's column types and missing codes."""
+
+def predict_file(results: Results, path: str) -> Job[bytes]:
+    """Predict for a file, which is read with the main table's column types and missing codes."""
     source = Source(path=path)
-    return deployment_source(replace(study, deploy=source)) or source
+    table = yield from load_table(
+        deployment_source(replace(results.study, deploy=source)) or source
+    )
+    return (yield from predict_table(results, table))
 
 
 def predict_table(results: Results, table: Table) -> Job[bytes]:
@@ -53,7 +58,7 @@ def predict_table(results: Results, table: Table) -> Job[bytes]:
         kind = sample.column(data.target).kind
         added[f"predicted {data.target}"] = _cells(Column("", kind, predicted))
     for name, rows in unknown.items():
-        added[f"note on {name}"] = _noted(rows)
+        added[f"note on {name}"] = pl.Series([None, NEW_LEVEL]).gather(rows.astype(np.intp))
     own = []
     for column in table.columns:
         own.append(_cells(column))
@@ -64,7 +69,7 @@ def predict_table(results: Results, table: Table) -> Job[bytes]:
 
 
 def _coded(column: Column, feature: Feature, file: str) -> Floats:
-    """As in `Dataset.x`. A level that the model does not know is missing."""
+    """The column encoded as in `Dataset.x`. A level that the model does not know is missing."""
     if column.missing == len(column.values):
         return column.values
     if feature.is_category:
@@ -88,7 +93,3 @@ def _cells(column: Column) -> pl.Series:
         return pl.Series(column.levels, dtype=pl.String).gather(values.cast(pl.Int64))
     whole = ((values % 1 == 0) & (values.abs() < 2**63)).all()
     return values.cast(pl.Int64) if whole else values
-
-
-def _noted(rows: Mask) -> pl.Series:
-    return pl.Series([None, "new level, taken as missing"]).gather(rows.astype(np.intp))

@@ -1,8 +1,7 @@
 """The results as strict JSON: what is not measured or not finite is null."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -12,10 +11,7 @@ from engine.data.sets import SetName
 from engine.models.family import Axis
 from engine.pipeline.results import Results
 from engine.present.sentences import say
-from engine.present.sentences.models import (
-    label_of,
-    settings_of,
-)
+from engine.present.sentences.models import label_of, settings_of
 from engine.tables.table import Column
 
 Json = Any
@@ -39,13 +35,8 @@ def _column(column: Column) -> Json:
 
 
 def _setup(results: Results) -> Json:
-    plan, target, selection, metric = (
-        results.plan,
-        results.target,
-        results.selection,
-        results.metric,
-    )
-    if not (plan and target and selection and metric):
+    plan, target, selection = results.plan, results.target, results.selection
+    if not (plan and target and selection and results.metric):
         return None
     return {
         "target": target.name,
@@ -53,7 +44,7 @@ def _setup(results: Results) -> Json:
         "classes": target.classes,
         "features": selection.used,
         "unused": selection.unused,
-        "metric": metric.name,
+        "metric": results.metric.name,
         "split": plan.split,
         "scheme": plan.scheme,
         "fits": len(plan.fits),
@@ -73,7 +64,7 @@ def _grid(results: Results) -> Json:
     grid = results.grid
     if grid is None:
         return None
-    # λ that the user listed keep their order; all other values rise.
+    # λ values that the user listed keep their order. All other values are sorted.
     listed = {"lambda": results.study.fitting.lambdas}
     orders = [listed.get(axis.name) or sorted(axis.values) for axis in grid.axes]
     pairs = list(zip(grid.axes, orders, strict=True))
@@ -197,8 +188,7 @@ def _comparison(results: Results) -> Json:
     ]
 
 
-@dataclass(frozen=True)
-class JsonSection:
+class JsonSection(NamedTuple):
     write: Callable[[Results], Json]
     needs: tuple[str, ...]  # Parts of the results.
 

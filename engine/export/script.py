@@ -28,7 +28,8 @@ def script_files(results: Results, script: Path) -> dict[Path, bytes]:
     if not (data and plan and metric and family and fitting and axes and evaluation):
         raise InputError("There is no model to write a script for yet. Wait until it is fitted.")
     data_file, split_file = script_companions(script)
-    rows = np.unique(np.concatenate([plan.final, *_unsealed(plan)]))
+    unsealed = (rows for name, rows in plan.members.items() if name != "test")
+    rows = np.unique(np.concatenate([plan.final, *unsealed]))
     point = zip(axes, evaluation.point, strict=True)
     heading = parts.HEADING.format(
         model=f"{family.label}, {', '.join(f'{axis.name} {value:g}' for axis, value in point)}",
@@ -37,7 +38,7 @@ def script_files(results: Results, script: Path) -> dict[Path, bytes]:
     )
     constants = _constants(data, rows, data_file.name, split_file.name)
     pieces = [
-        Script(("from pathlib import Path",), constants),
+        Script(parts.IMPORTS, constants),
         family.script(data, fitting, plan.seed, evaluation.point),
         *_steps(data, plan, metric),
     ]
@@ -50,22 +51,18 @@ def script_files(results: Results, script: Path) -> dict[Path, bytes]:
     }
 
 
-def _unsealed(plan: Plan) -> list[Index]:
-    return [rows for name, rows in plan.members.items() if name != "test"]
-
-
 def _steps(data: Dataset, plan: Plan, metric: Metric) -> list[Script]:
     fits, folds = parts.LISTED_FITS, plan.fits
     if isinstance(folds, LeaveOneOut):
         fits = parts.LEFT_OUT_FITS if folds.held_out == "val" else parts.DEPLOYED_LEFT_OUT_FITS
-    fit = parts.FIT_ANY_CLASSES if data.classes and _meets_one_class(data, plan) else parts.FIT
+    fit = parts.FIT_ANY_CLASSES if data.classes and _trains_on_one_class(data, plan) else parts.FIT
     weighted = fits is parts.LEFT_OUT_FITS and metric.name == "balanced_error"
     averaging = parts.BALANCED_MEAN if weighted else parts.MEAN
     ending = Script((), parts.ENDING.format(metric=metric.short, averaging=averaging))
-    return [parts.READING, fits, fit, parts.error_script(metric.name), ending]
+    return [Script((), f"{parts.READING}\n{fits}"), fit, parts.error_script(metric.name), ending]
 
 
-def _meets_one_class(data: Dataset, plan: Plan) -> bool:
+def _trains_on_one_class(data: Dataset, plan: Plan) -> bool:
     """Whether some fit may train on one class alone, which most estimators refuse."""
     return any(np.ptp(data.y[fit.rows("train")]) == 0 for fit in plan.few_fits)
 
@@ -79,25 +76,23 @@ def _constants(data: Dataset, rows: Index, data_name: str, split_name: str) -> s
         "COLUMNS = {",
     ]
     for feature, values in zip(data.features, data.x.T, strict=True):
-        used = np.unique(values[rows]) if feature.is_category else ()
-        levels = [feature.levels[int(code)] for code in used if not np.isnan(code)]
-        lines.append(
-            f"    {feature.name!r}: {_spelled(levels, 4) if feature.is_category else None},"
-        )
-    return "\n".join(
-        [
-            *lines,
-            "}",
-            f"TARGET = {data.target!r}",
-            f"CLASSES = {_spelled(data.classes, 0) if data.classes else None}",
-            "NUMERIC = [at for at, levels in enumerate(COLUMNS.values()) if levels is None]",
-            "CATEGORY = [at for at, levels in enumerate(COLUMNS.values()) if levels is not None]",
-        ]
-    )
+        levels = "None"
+        if feature.is_category:
+            used = (int(code) for code in np.unique(values[rows]) if not np.isnan(code))
+            levels = _list_literal([feature.levels[code] for code in used], 4)
+        lines.append(f"    {feature.name!r}: {levels},")
+    lines += [
+        "}",
+        f"TARGET = {data.target!r}",
+        f"CLASSES = {_list_literal(data.classes, 0) if data.classes else None}",
+        "NUMERIC = [at for at, levels in enumerate(COLUMNS.values()) if levels is None]",
+        "CATEGORY = [at for at, levels in enumerate(COLUMNS.values()) if levels is not None]",
+    ]
+    return "\n".join(lines)
 
 
-def _spelled(labels: Sequence[str], indent: int) -> str:
-    """A list as source. `repr` keeps any text a string."""
+def _list_literal(labels: Sequence[str], indent: int) -> str:
+    """The list as Python source, wrapped if long. `repr` escapes whatever the labels hold."""
     if len(whole := repr(list(labels))) < WIDTH - 30:
         return whole
     lines = [""]
@@ -141,8 +136,8 @@ def _data_bytes(data: Dataset, rows: Index) -> bytes:
 
 
 def _split_bytes(plan: Plan, rows: Index) -> bytes:
-    """A line for each row of each list, in the order of fitting, which sways some models. Rows
-    are counted within the data file."""
+    """A line for each row of each named list. The rows keep the order in which they were fitted,
+    since that affects some models, and are numbered as in the data file."""
     lists = {"final": plan.final}
     if isinstance(fits := plan.fits, LeaveOneOut):
         for at, left_out in enumerate(np.split(fits.pool, fits.bounds[1:-1]), 1):

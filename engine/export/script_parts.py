@@ -10,9 +10,9 @@ and then fits the final model. The test rows are not in its files.
 """
 '''
 
-READING = Script(
-    ("import csv", "import numpy as np"),
-    '''
+IMPORTS = ("import csv", "from pathlib import Path", "import numpy as np")
+
+READING = '''
 def coded(cell, levels):
     """A cell as a number, or as its place among the levels. NaN if it is empty or unknown."""
     if levels is None:
@@ -35,19 +35,15 @@ def load():
     for name, row in read(SPLIT):
         lists.setdefault(name, []).append(int(row))
     return table[:, :-1], table[:, -1].astype(int if CLASSES else float), lists
-''',
-)
+'''
 
-LISTED_FITS = Script(
-    (),
-    '''
+LISTED_FITS = '''
 def fits(lists):
     """Each fit's training and validation rows."""
     for name, rows in lists.items():
         if name.startswith("train"):
             yield rows, lists[name.replace("train", "val")]
-''',
-)
+'''
 
 _LEFT_OUT = '''
 def fits(lists):
@@ -56,50 +52,38 @@ def fits(lists):
     for out in parts:
         yield [row for part in parts if part is not out for row in part], {validation}
 '''
-LEFT_OUT_FITS = Script((), _LEFT_OUT.format(validation="out"))
-DEPLOYED_LEFT_OUT_FITS = Script((), _LEFT_OUT.format(validation='lists["val"]'))
+LEFT_OUT_FITS = _LEFT_OUT.format(validation="out")
+DEPLOYED_LEFT_OUT_FITS = _LEFT_OUT.format(validation='lists["val"]')
 
-FIT = Script(
-    (),
-    """
-def fitted(x, y):
-    return make_model(len(y)).fit(x, y)
-""",
-)
-
+_FIT = "def fitted(x, y):\n    return {}.fit(x, y)"
+FIT = Script((), _FIT.format("make_model(len(y))"))
 FIT_ANY_CLASSES = Script(
     ("from sklearn.dummy import DummyClassifier",),
-    """
-def fitted(x, y):
-    return (make_model(len(y)) if len(set(y)) > 1 else DummyClassifier()).fit(x, y)
-""",
+    _FIT.format("(make_model(len(y)) if len(set(y)) > 1 else DummyClassifier())"),
 )
 
 _PROBABILITIES = """\
     probabilities = np.zeros((len(val), len(CLASSES)))  # 0 for a class that training lacked.
     probabilities[:, model.classes_] = model.predict_proba(x[val])
 """
-_LABELS = "labels=range(len(CLASSES))"
-# The function of scikit-learn's that scores each metric, and the lines that use it.
+_ON_VALUES = "    return {}(y[val], model.predict(x[val]))"
+_ON_CLASSES = _PROBABILITIES + "    return {}(y[val], probabilities.argmax(axis=1))"
+_ON_PROBABILITIES = (
+    _PROBABILITIES + "    return {}(y[val], probabilities, labels=range(len(CLASSES)))"
+)
+_ON_BALANCED_CLASSES = _PROBABILITIES + (
+    "    shares = np.bincount(y[train], minlength=len(CLASSES)) / len(train)\n"
+    "    decided = (probabilities / np.where(shares > 0, shares, np.inf)).argmax(axis=1)\n"
+    '    return 1 - {}(y[val], decided, labels=np.unique(y[val]), average="macro")'
+)
+# The scikit-learn function for each metric, and the lines that call it.
 _ERRORS: dict[MetricName, tuple[str, str]] = {
-    "mse": ("mean_squared_error", "    return {}(y[val], model.predict(x[val]))"),
-    "mae": ("mean_absolute_error", "    return {}(y[val], model.predict(x[val]))"),
-    "error": (
-        "zero_one_loss",
-        _PROBABILITIES + "    return {}(y[val], probabilities.argmax(axis=1))",
-    ),
-    "balanced_error": (
-        "recall_score",
-        _PROBABILITIES
-        + "    shares = np.bincount(y[train], minlength=len(CLASSES)) / len(train)\n"
-        + "    decided = (probabilities / np.where(shares > 0, shares, np.inf)).argmax(axis=1)\n"
-        + '    return 1 - {}(y[val], decided, labels=np.unique(y[val]), average="macro")',
-    ),
-    "log_loss": ("log_loss", _PROBABILITIES + f"    return {{}}(y[val], probabilities, {_LABELS})"),
-    "brier": (
-        "brier_score_loss",
-        _PROBABILITIES + f"    return {{}}(y[val], probabilities, {_LABELS})",
-    ),
+    "mse": ("mean_squared_error", _ON_VALUES),
+    "mae": ("mean_absolute_error", _ON_VALUES),
+    "error": ("zero_one_loss", _ON_CLASSES),
+    "balanced_error": ("recall_score", _ON_BALANCED_CLASSES),
+    "log_loss": ("log_loss", _ON_PROBABILITIES),
+    "brier": ("brier_score_loss", _ON_PROBABILITIES),
 }
 
 MEAN = "error = np.mean(errors)"

@@ -7,11 +7,14 @@ import polars as pl
 
 from engine.data.sets import SetName
 from engine.export.spreadsheet_csv import csv_bytes
+from engine.pipeline.results import Results
 from engine.runtime.arrays import Index
-from engine.splits.plan import Plan
+from engine.runtime.errors import InputError
 
 
-def split_bytes(plan: Plan) -> bytes:
+def split_bytes(results: Results) -> bytes:
+    if (plan := results.plan) is None:
+        raise InputError("A model trained elsewhere has no split to write.")
     rows = len(plan.units)
     fits = [] if plan.scheme == "loo" else plan.fits
     parts = [_labels(rows, {name: fit.rows(name) for name in plan.sets}) for fit in fits]

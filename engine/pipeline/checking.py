@@ -16,7 +16,7 @@ KINDS = get_args(CheckKind)
 
 
 def shift(core: Core) -> Shift | None:
-    """None where the validation rows are dealt at random, so that nothing can have moved."""
+    """None for a random split, where the sets cannot differ systematically."""
     plan = core.plan
     own = core.study.sampling.sets and plan.scheme == "holdout"
     if not (plan.deployed or own or plan.times is not None):
@@ -37,19 +37,19 @@ def table_checks(core: Core) -> tuple[Check, ...]:
     # In a split by time nearly everything drifts; the diagnosis says whether that matters.
     if (core.plan.deployed or core.plan.times is None) and (moved := shift(core)):
         found += shift_checks(moved, core.selection, core.study.columns.features is not None)
-    return _standing(core, found)
+    return _undismissed(core, found)
 
 
 def checks(core: Core) -> tuple[Check, ...]:
     """All the checks; only the table's if the selected model cannot be fitted."""
     found = table_checks(core)
     if evaluation := optional(lambda: core.evaluation):
-        # Rows of one subject, or with one code, also err alike. That is said once.
-        said = {each.kind for each in found if not each.handled}
-        said |= {"time_order"} if "groups" in said else set()
+        # Skip what the table checks have raised. Groups also explain correlated residuals.
+        raised = {each.kind for each in found if not each.handled}
+        raised |= {"time_order"} if "groups" in raised else set()
         of_model = core.run(check_model, _context(core), evaluation)
-        found += tuple(each for each in of_model if each.kind not in said)
-    return _standing(core, found)
+        found += tuple(each for each in of_model if each.kind not in raised)
+    return _undismissed(core, found)
 
 
 def unanswered(core: Core) -> tuple[Check, ...]:
@@ -73,7 +73,7 @@ def _context(core: Core) -> CheckContext:
     )
 
 
-def _standing(core: Core, found: Iterable[Check]) -> tuple[Check, ...]:
-    """Warnings come before what is handled. Those that the user has dismissed are gone."""
+def _undismissed(core: Core, found: Iterable[Check]) -> tuple[Check, ...]:
+    """The checks that the user has not dismissed, with warnings before handled ones."""
     kept = (each for each in found if each.key not in core.study.answered)
     return tuple(sorted(kept, key=lambda each: (each.handled, KINDS.index(each.kind))))

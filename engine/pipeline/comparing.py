@@ -20,10 +20,8 @@ from engine.study.schema import Pin
 from engine.study.settings import Changes
 
 
-def comparison(core: Core) -> Comparison | None:
+def comparison(core: Core) -> Comparison:
     """While pins are pending, `Pending.so_far` holds the comparison as it stands."""
-    if core.study.outside is not None:
-        return None
     guess, own = core.baseline.losses["val"], core.evaluation.losses["val"]
     baseline = ComparedModel(
         core.metric.name,
@@ -38,7 +36,7 @@ def comparison(core: Core) -> Comparison | None:
 
 def better_family(core: Core) -> ComparedModel | None:
     """The best pinned model of another family that clearly beats the selected one, among those
-    that are fitted so far. Its `select` makes it the model."""
+    that are fitted so far. Its `select` holds the changes that switch to it."""
     better = [
         entry
         for entry in _entries(core)[0]
@@ -48,7 +46,7 @@ def better_family(core: Core) -> ComparedModel | None:
 
 
 def _entries(core: Core) -> tuple[list[ComparedModel], list[KeyedTask]]:
-    """Pins that come to the same model share an entry."""
+    """The entries, and the tasks they wait for. Pins that resolve to one model share an entry."""
     entries = {_resolved(core): replace(_fitted(core), selected=True)}
     members: dict[Pin, list[Pin]] = {}
     tasks: list[KeyedTask] = []
@@ -78,16 +76,14 @@ def _is_slow(model: str) -> bool:
 
 
 def _steps_for(core: Core, pin: Pin) -> Core:
-    """A slow family's whole grid is swept only once it is the selected one."""
-    other = core.variant(
-        with_fields(core.study, model=pin.model, point=pin.point, fitting=pin.fitting)
-    )
+    """The steps for a pin. A slow family with no point gets a coordinate search, not a grid."""
+    study = with_fields(core.study, model=pin.model, point=pin.point, fitting=pin.fitting)
+    other = Core(study, core.store)
     if pin.point or pin.model == core.study.model or not _is_slow(pin.model):
         return other
-    found = pin_of(
-        other.family, other.axes, core.run(coordinate_search, other.scorer, other.axes), pin.fitting
-    )
-    return core.variant(with_fields(other.study, point=found.point))
+    best = core.run(coordinate_search, other.scorer, other.axes)
+    found = pin_of(other.family, other.axes, best, pin.fitting)
+    return Core(with_fields(study, point=found.point), core.store)
 
 
 def _resolved(core: Core) -> Pin:

@@ -7,7 +7,7 @@ raises `Pending`, which names the task to run; the step is simply asked again la
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar, cast
 
 from engine.analyses.bands import with_row_bands
 from engine.analyses.evaluation import Evaluation, evaluate
@@ -15,6 +15,7 @@ from engine.analyses.final import FinalModel, final_test_error, fit_final
 from engine.analyses.grid import Grid, Scorer, cross, sweep_curves, sweep_grid
 from engine.analyses.intervals import Bootstrap, bootstrap
 from engine.analyses.losses import Baseline, score_baseline
+from engine.analyses.profiles import ModelProfile, leading_columns, profile_of
 from engine.analyses.recommend import recommend
 from engine.data.dataset import Dataset
 from engine.data.features import make_dataset, select_columns
@@ -24,8 +25,13 @@ from engine.data.target import Target, choose_metric, choose_target, is_imbalanc
 from engine.diagnosis.checks.screening import Screened, screen
 from engine.models import family_named
 from engine.models.family import Axis, Family, Learner, Point
-from engine.pipeline.choices import deployment_source, fitting_for, given_values, smallest_fit
-from engine.pipeline.sources import load_table
+from engine.pipeline.inputs import (
+    deployment_source,
+    fitting_for,
+    given_values,
+    load_table,
+    smallest_fit,
+)
 from engine.pipeline.store import KeyedTask, Pending, Store
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import Job
@@ -49,17 +55,11 @@ class Core:
 
     def run(self, job: Callable[P, Job[T]], /, *arguments: P.args, **keywords: P.kwargs) -> T:
         """The cached result of a module-level job. Its arguments are results or settings."""
-        result: T = self.store.read(KeyedTask.of(job, *arguments, **keywords))
-        return result
+        return cast(T, self.store.read(KeyedTask.of(job, *arguments, **keywords)))
 
     def call(self, function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
         """Like `run`, for a quick function."""
-        result: T = self.store.read(KeyedTask.of(function, *arguments, **keywords))
-        return result
-
-    def variant(self, study: Study) -> "Core":
-        """Another study's steps, sharing whatever the two have in common."""
-        return Core(study, self.store)
+        return cast(T, self.store.read(KeyedTask.of(function, *arguments, **keywords)))
 
     @cached_property
     def table(self) -> Table:
@@ -155,7 +155,7 @@ class Core:
             return self.run(sweep_grid, self.scorer, self.axes)
         except Pending:
             if self._chosen is not None and not self.scorer.one_pass:
-                # What the user is looking at comes first. The scorer remembers the rest.
+                # Fit the curves on show first. The scorer caches those fits for the grid.
                 self.run(sweep_curves, self.scorer, self.axes, self._chosen)
             raise
 
@@ -170,11 +170,9 @@ class Core:
             return self._chosen
         if not self._given:
             return self.recommended
-        axes = tuple(
-            axis if at not in self._given else replace(axis, values=(value,), start=value)
-            for at, axis in enumerate(self.axes)
-            for value in [self._given.get(at, axis.start)]
-        )
+        # Fix the axes that the user has set, and search the others.
+        fixed = {at: replace(self.axes[at], values=(x,), start=x) for at, x in self._given.items()}
+        axes = tuple(fixed.get(at, axis) for at, axis in enumerate(self.axes))
         simplest = tuple(axis.values[0] for axis in axes)
         self.call(self.family.check, self.data, self.fitting, simplest)
         return self.run(recommend, self.scorer, self.run(sweep_grid, self.scorer, axes))
@@ -193,7 +191,7 @@ class Core:
 
     @cached_property
     def bands(self) -> Grid | None:
-        """The curves with a band, where they have none of their own."""
+        """The curves with a band over rows, for a single fit, which has no spread over fits."""
         if len(self.plan.fits) > 1:
             return None
         return self.run(with_row_bands, self.scorer, self.curves, self.point)
@@ -216,6 +214,26 @@ class Core:
     @cached_property
     def final(self) -> FinalModel:
         return self.run(fit_final, self.scorer, self.point)
+
+    @cached_property
+    def _shown_columns(self) -> tuple[int, ...]:
+        """One column for the Fit plots, or two for a classifier: the user's, else the strongest."""
+        data = self.data
+        places = {feature.name: at for at, feature in enumerate(data.features)}
+        chosen = [places[name] for name in self.study.shown if name in places]
+        leading = self.call(leading_columns, data, self.plan)
+        numbers = [at for at in leading if not data.features[at].is_category]
+        return tuple(dict.fromkeys([*chosen, *numbers, *leading]))[: 2 if data.classes else 1]
+
+    @cached_property
+    def shown(self) -> tuple[str, ...]:
+        return tuple(self.data.features[at].name for at in self._shown_columns)
+
+    @cached_property
+    def profile(self) -> ModelProfile:
+        return self.run(
+            profile_of, self.final, self.data, self.plan, self.metric, self._shown_columns
+        )
 
     @cached_property
     def reveals(self) -> Reveals:
@@ -248,7 +266,7 @@ def _bootstrap_of(plan: Plan) -> Bootstrap:
 
 
 def optional(step: Callable[[], T]) -> T | None:
-    """A result that a step can do without, if the input does not allow it."""
+    """The step's result, or None if it raises InputError."""
     try:
         return step()
     except InputError:

@@ -37,19 +37,25 @@ from engine.diagnosis.fitted import (
     rivals_of,
 )
 from engine.diagnosis.ladder import build_ladder
+from engine.diagnosis.outside.diagnosed import Outside, from_errors, from_logs, from_predictions
+from engine.diagnosis.outside.logs import read_logs
+from engine.diagnosis.outside.predicted import score
 from engine.diagnosis.result import Diagnosis, Ladder
 from engine.models.family import Point
 from engine.pipeline.checking import shift, truth, unanswered
 from engine.pipeline.comparing import better_family
 from engine.pipeline.core import Core, optional, together
+from engine.pipeline.inputs import load_table
 from engine.pipeline.store import KeyedTask, Pending
 from engine.splits.plan import Plan
+from engine.study.schema import EnteredErrors, Logged
+from engine.tables.table import Table
 
 T = TypeVar("T")
 
 
-def _once(step: Callable[[Core], T]) -> Callable[[Core], T]:
-    """Several parts ask for the same step, which is walked once for each view of the store."""
+def _memoised(step: Callable[[Core], T]) -> Callable[[Core], T]:
+    """Memoise a step for each `Core`, even while it is pending, as several parts ask for it."""
     known: WeakKeyDictionary[Core, T] = WeakKeyDictionary()
     waiting: WeakKeyDictionary[Core, tuple[KeyedTask, ...]] = WeakKeyDictionary()
 
@@ -68,7 +74,7 @@ def _once(step: Callable[[Core], T]) -> Callable[[Core], T]:
     return remembered
 
 
-@_once
+@_memoised
 def learning(core: Core) -> Learning:
     subsets = core.run(nested_subsets, core.data, core.plan, core.scorer.one_pass)
     kind: CurveKind = "flexible"
@@ -77,7 +83,7 @@ def learning(core: Core) -> Learning:
     return core.run(learning_curve, core.scorer, subsets, core.point, kind)
 
 
-@_once
+@_memoised
 def iterations(core: Core) -> Iterations | None:
     label = core.family.iterations
     if not label:
@@ -86,7 +92,7 @@ def iterations(core: Core) -> Iterations | None:
     return core.call(stop_early, curve, core.study.patience, named_point(core.axes, core.point))
 
 
-@_once
+@_memoised
 def references(core: Core) -> References:
     fits = core.call(plan_references, core.data, core.plan)
     # The trees grow in the workers while this thread fits the others.
@@ -141,7 +147,7 @@ def _from_curves(core: Core, rivals: Rivals | None) -> Ladder | None:
     return build_ladder(evidence)
 
 
-@_once
+@_memoised
 def diagnosis(core: Core) -> Diagnosis:
     together(
         lambda: _evidence(core, _rivals(core)),
@@ -161,7 +167,7 @@ def diagnosis(core: Core) -> Diagnosis:
 
 
 def _extrapolation(core: Core) -> Extrapolation | None:
-    """Only squared error makes much of a few rows, and only least squares refits at once."""
+    """Only for MSE, which a few far rows can dominate, and least squares, which refits fast."""
     if not core.scorer.one_pass or core.metric.name != "mse":
         return None
     fits = core.call(extrapolation_fits, core.data, core.plan)
@@ -176,7 +182,7 @@ def _tuned(core: Core) -> Evaluation:
     return core.evaluation_at(core.run(simplest_as_good, core.scorer, core.grid, "val"))
 
 
-@_once
+@_memoised
 def _facts(core: Core) -> StudyFacts:
     warnings, moved = unanswered(core), shift(core)
     leaks, groups = (
@@ -208,7 +214,7 @@ def decomposition(core: Core) -> Decomposition:
 
 
 def _scatters(core: Core, resampling: Resampling) -> tuple[Scatter, ...]:
-    """Keyed by their lines of points, so a move along an axis keeps that axis's refits."""
+    """The refits along each axis. Each is its own task, so moving along an axis reuses it."""
     learner = core.learner_on(resampling.data)
     lines = (tuple(line(core.axes, along, core.point)) for along in range(len(core.axes)))
     return tuple(core.run(refit, learner, resampling, points) for points in lines)
@@ -220,3 +226,26 @@ def _squared_bayes(core: Core) -> float | None:
     if core.study.bayes_error is not None:
         return core.study.bayes_error
     return min(rival.error for rival in _rivals(core).held_out)
+
+
+def log_tables(core: Core) -> tuple[Table, ...]:
+    given = core.study.outside
+    logs = given.logs if isinstance(given, Logged) else ()
+    return tuple(core.run(load_table, log) for log in logs)
+
+
+def outside(core: Core) -> Outside | None:
+    """The diagnosis of a model trained elsewhere."""
+    study = core.study
+    given, bayes = study.outside, study.bayes_error
+    if given is None:
+        return None
+    if isinstance(given, EnteredErrors):
+        return core.call(from_errors, given, bayes, study.metric)
+    if isinstance(given, Logged):
+        tables = log_tables(core) or (core.table,)
+        logs = core.call(read_logs, tables, given.measure or study.metric)
+        return core.call(from_logs, logs, study.patience, bayes)
+    table, sampling = core.table, study.sampling
+    scored = core.call(score, table, given, study.columns.task, study.metric, core.revealed)
+    return core.call(from_predictions, scored, table, sampling.group, bayes, sampling.seed)

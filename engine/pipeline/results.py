@@ -1,7 +1,8 @@
 """Everything known about a study at one moment. Taking this view computes nothing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,8 @@ from engine.diagnosis.checks.check import Check
 from engine.diagnosis.outside.diagnosed import Outside
 from engine.diagnosis.result import Diagnosis, Ladder
 from engine.models.family import Axis, Family, Point
+from engine.pipeline import checking, comparing, diagnosing
 from engine.pipeline.core import Core
-from engine.pipeline.parts import OUTSIDE_PARTS, PARTS, STREAMS
 from engine.pipeline.store import KeyedTask, Pending, Store
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import Progress
@@ -48,7 +49,7 @@ class Results:
     study: Study
     revealed: bool = False
     pending: frozenset[str] = frozenset()
-    # By part. One cause fails all that depends on it. Anything but an InputError is a bug.
+    # By part. An error also fails every part that depends on it. All but InputError are bugs.
     failures: Mapping[str, Exception] = field(default_factory=dict)
     tasks: tuple[KeyedTask, ...] = ()  # What can be worked on now, the most urgent first.
     progress: Progress | None = None  # Of the most urgent task that is under way.
@@ -112,7 +113,7 @@ class Results:
 
     @property
     def in_effect(self) -> Changes:
-        """What the settings that Fitlens may choose have come to, as far as is known."""
+        """The values in use for the settings that Fitlens can choose, as far as they are known."""
         values = asdict(self.table.reading) if self.table else {}
         if self.target:
             values |= {"target": self.target.name, "task": self.target.task}
@@ -133,6 +134,58 @@ class Results:
         return next(bugs, None) or self.failures.get(essential)
 
 
+Steps = dict[str, Callable[[Core], object]]
+
+
+def _of_core(*names: str) -> Steps:
+    return {name: attrgetter(name) for name in names}
+
+
+# The step for each part of `Results`, in the order in which they are worked on.
+PARTS: Steps = {
+    **_of_core("table", "deploy_table", "reveals", "sample", "target", "plan", "selection"),
+    **_of_core("data", "metric", "family", "fitting", "axes"),
+    "truth": checking.truth,
+    **_of_core("curves", "point", "evaluation", "baseline", "test"),
+    "ladder": diagnosing.ladder,
+    **_of_core("grid", "recommended"),
+    "learning": diagnosing.learning,
+    "iterations": diagnosing.iterations,
+    "table_checks": checking.table_checks,
+    "shift": checking.shift,
+    "diagnosis": diagnosing.diagnosis,
+    "checks": checking.checks,
+    **_of_core("final", "final_test_error", "bands", "shown", "profile"),
+    "decomposition": diagnosing.decomposition,
+    "comparison": comparing.comparison,
+}
+
+
+def _of_outside(name: str) -> Callable[[Core], object]:
+    return lambda core: getattr(diagnosing.outside(core), name)
+
+
+# A model trained elsewhere fills the same parts as far as it can. It may have no table.
+OUTSIDE_PARTS: Steps = {
+    "table": lambda core: core.study.data and core.table,
+    "reveals": lambda core: core.study.data and core.reveals,
+    "logs": diagnosing.log_tables,
+    "outside": diagnosing.outside,
+    **{name: _of_outside(name) for name in ("metric", "ladder", "iterations", "diagnosis")},
+}
+
+# The parts that show while incomplete. The type tells a part's own partial result from that of an
+# earlier task that it waits for.
+PARTIAL_TYPES: dict[str, type] = {
+    "curves": Grid,
+    "grid": Grid,
+    "ladder": Ladder,
+    "learning": Learning,
+    "iterations": Iterations,
+    "comparison": Comparison,
+}
+
+
 def look(
     study: Study, store: Store, revealed: bool = False, parts: Iterable[str] | None = None
 ) -> Results:
@@ -151,12 +204,11 @@ def look(
             values[name] = step(core)
         except Pending as blocked:
             pending.add(name)
-            values[name] = (
-                blocked.so_far if isinstance(blocked.so_far, STREAMS.get(name, ())) else None
-            )
+            kind = PARTIAL_TYPES.get(name, ())
+            values[name] = blocked.so_far if isinstance(blocked.so_far, kind) else None
             for task in blocked.tasks:
                 tasks[task] = progress = store.progress.get(task)
-                if progress and isinstance(progress.partial, STREAMS.get(name, ())):
+                if progress and isinstance(progress.partial, kind):
                     values[name] = progress.partial
         except Exception as error:
             failures[name] = error

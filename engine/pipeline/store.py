@@ -1,4 +1,4 @@
-"""Results by key. A task's key is its function and arguments, so it is all that it depends on."""
+"""Results by key. A task's key is its function and arguments, which are all it depends on."""
 
 import weakref
 from collections import OrderedDict
@@ -28,7 +28,7 @@ class KeyedTask:
 
 
 def _key_of(value: Any) -> Hashable:
-    """Settings count by value. Results count by identity, weakly, so a key keeps none alive."""
+    """Settings compare by value. Results compare by weak reference, so no key keeps one alive."""
     if isinstance(value, tuple):
         return tuple([each if type(each) is float else _key_of(each) for each in value])
     kind: Any = type(value)

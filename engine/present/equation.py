@@ -14,7 +14,8 @@ from engine.runtime.formatting import counted
 
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 DIGITS = 4
-# Terms this many times larger than what they add up to are written about the columns' means.
+# If the terms are this many times larger than their sum, rounding them would ruin it, so the
+# equation is written in centred columns, x − mean.
 MOST_CANCELLING_SHOWN, MOST_CANCELLING_EXPORTED = 1e4, 1e6
 SAMPLED_ROWS = 1000
 
@@ -22,8 +23,8 @@ SAMPLED_ROWS = 1000
 def equation_text(results: Results, most_terms: int | None = None) -> str:
     """Empty for a model that has no equation.
 
-    With `most_terms`, a rounded line for each equation, to read. Without, every term at full
-    precision on a line of its own, with all else that it takes to reproduce the predictions.
+    With `most_terms`, each equation is one rounded line, for display. Without it, each term is
+    on its own line at full precision, followed by the notes needed to reproduce the predictions.
     """
     data, plan, final, family = results.data, results.plan, results.final, results.family
     if not (data and plan and final and family and (terms := final.model.terms)):
@@ -34,7 +35,7 @@ def equation_text(results: Results, most_terms: int | None = None) -> str:
     some = plan.final[:: 1 + len(plan.final) // SAMPLED_ROWS]
     cancelling = _cancelling(next(iter(equations.values())), data, some)
     centred = cancelling > (MOST_CANCELLING_SHOWN if most_terms else MOST_CANCELLING_EXPORTED)
-    # Each digit that cancels is made up for.
+    # Show an extra digit for each one that is lost to cancellation.
     digits = DIGITS + (2 if centred else int(math.log10(max(cancelling / 10, 1))))
 
     def spell(value: float) -> str:
@@ -69,7 +70,7 @@ def _link(equations: int, against_rest: bool) -> str:
 
 
 def _term(term: Term, centred: bool, spell: Callable[[float], str]) -> str:
-    """With its sign in front."""
+    """The term as text, starting with its sign."""
     value = term.centred if centred else term.value
     factors = [spell(abs(value))]
     for at, (name, power) in enumerate(term.powers):
@@ -86,7 +87,7 @@ def _spell_centre(centre: float, spell: Callable[[float], str]) -> str:
 
 
 def _cancelling(terms: Sequence[Term], data: Dataset, rows: Index) -> float:
-    """The size of the terms at a typical row, against the spread of what they predict."""
+    """Sum of |term| at the median row, divided by the target's standard deviation."""
     x = np.abs(data.x[rows])
     sizes = {
         feature.name: median_of(values)

@@ -35,19 +35,19 @@ def same_file(one: Path, other: Path) -> bool:
 
 
 def write_all(files: Mapping[Path, bytes]) -> None:
-    """Write all of the files or none. Each is drafted beside its place, and then moved in."""
-    with ExitStack() as leftovers:
+    """Write all of the files or none. Each goes to a temporary file first, and is then renamed."""
+    with ExitStack() as cleanup:
 
-        def beside(place: Path) -> Path:
+        def temporary(place: Path) -> Path:
             spare = place.with_name(f".fitlens-{secrets.token_hex(6)}.part")
-            leftovers.callback(_remove, spare)
+            cleanup.callback(_remove, spare)
             return spare
 
         moves = []
         for path, content in files.items():
             check_writable(path)
-            place = path.resolve()  # Through any link.
-            draft = beside(place)
+            place = path.resolve()  # Write through a symbolic link, and keep the link.
+            draft = temporary(place)
             try:
                 with draft.open("xb") as stream:
                     stream.write(content)
@@ -62,13 +62,13 @@ def write_all(files: Mapping[Path, bytes]) -> None:
         with ExitStack() as undo:
             for draft, place in moves:
                 try:
-                    # Once the last file is in, nothing can fail, so it needs no copy.
+                    # Nothing can fail after the last rename, so that file needs no backup.
                     needed = place.exists() and place != moves[-1][1]
-                    earlier = Path(shutil.copy2(place, beside(place))) if needed else None
+                    backup = Path(shutil.copy2(place, temporary(place))) if needed else None
                     draft.replace(place)
                 except OSError as error:
                     raise write_failure(place, error, replacing=True) from error
-                undo.callback(_restore, place, earlier)
+                undo.callback(_restore, place, backup)
             undo.pop_all()
 
 
@@ -77,13 +77,13 @@ def _remove(path: Path) -> None:
         path.unlink()
 
 
-def _restore(place: Path, earlier: Path | None) -> None:
-    if earlier is None:
+def _restore(place: Path, backup: Path | None) -> None:
+    if backup is None:
         return _remove(place)
     try:
-        earlier.replace(place)
+        backup.replace(place)
     except OSError as error:
-        kept = earlier.rename(earlier.with_suffix(place.suffix))
+        kept = backup.rename(backup.with_suffix(place.suffix))
         raise InputError(
             f"Not every file could be written, and {place} could not be put back as it was: "
             f"{error.strerror}. Its earlier content is in {kept}."

@@ -43,7 +43,7 @@ def typed_amount(text: str) -> float | str:
 
 
 def typed_number(text: str) -> float | str:
-    """Anything but a number is passed on as it is, for the setting to refuse in its own words."""
+    """The number, or the text unchanged if it is none, so that the setting can reject it."""
     try:
         value = float(text)
     except ValueError:

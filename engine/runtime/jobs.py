@@ -1,13 +1,16 @@
 """Long work as plain generators: each yield reports progress and is a place to cancel."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
 T = TypeVar("T")
 
 POLL_SECONDS = 0.002
+MANY_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -36,3 +39,28 @@ def finish(job: Job[T]) -> T:
         except StopIteration as end:
             result: T = end.value
             return result
+
+
+@contextmanager
+def pool(size: int) -> Iterator[ThreadPoolExecutor]:
+    """Threads for calls that release the GIL. Exiting abandons running calls instead of waiting."""
+    threads = ThreadPoolExecutor(size, thread_name_prefix="reading")
+    try:
+        yield threads
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def result_of(future: Future[T]) -> Job[T]:
+    while not wait([future], timeout=0.02).done:
+        yield BUSY
+    return future.result()
+
+
+def in_thread(call: Callable[[], T], rows: int | None = None) -> Job[T]:
+    """Make a long call cancellable by running it on a thread, unless its `rows` are few."""
+    if rows is not None and rows < MANY_ROWS:
+        yield BUSY
+        return call()
+    with pool(1) as thread:
+        return (yield from result_of(thread.submit(call)))

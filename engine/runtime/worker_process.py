@@ -20,11 +20,11 @@ from queue import SimpleQueue
 from types import FrameType
 from typing import IO, Any
 
-# A call's value, and why there is none.
+# A call's value and "", or None and an error message.
 Answer = tuple[Any, str]
 
 NICENESS = 5
-OBJECTS_PER_COLLECTION = 20_000  # Imports make many objects and no garbage.
+OBJECTS_PER_COLLECTION = 20_000  # A high threshold, as imports make many objects and no garbage.
 
 
 def attempt(call: Callable[[], object]) -> Answer:
@@ -69,7 +69,7 @@ class _Server:
             os._exit(0)
 
     def interrupt(self, _signal: int, frame: FrameType | None) -> None:
-        # Half an import would spoil later calls.
+        # Never interrupt an import: a half-imported module would break later calls.
         callers = traceback.walk_stack(frame)
         importing = any("importlib._bootstrap" in at.f_code.co_filename for at, _ in callers)
         if self._running and self._cancelled and not importing:
@@ -96,15 +96,15 @@ class _Server:
         return Unpickler(io.BytesIO(call)).load()
 
 
-def _taken(descriptor: int, mode: str) -> IO[bytes]:
-    """A standard stream for our use alone, so that a stray print cannot garble it."""
+def _private_stream(descriptor: int, mode: str) -> IO[bytes]:
+    """Take over a standard stream, so that a stray print cannot corrupt the pickles on it."""
     stream = os.fdopen(os.dup(descriptor), mode)
     os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     return stream
 
 
 class _WithoutPandas(MetaPathFinder):
-    """scikit-learn would spend a quarter of its start on pandas, where that is installed."""
+    """Blocks pandas, which takes a quarter of scikit-learn's import time if it is installed."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> None:
         if name == "pandas":
@@ -119,7 +119,7 @@ def load(module: str) -> None:
 def serve() -> None:
     if sys.platform != "win32":
         os.nice(NICENESS)
-    requests, answers = _taken(0, "rb"), _taken(1, "wb")
+    requests, answers = _private_stream(0, "rb"), _private_stream(1, "wb")
     server = _Server()
     signal.signal(signal.SIGINT, server.interrupt)
     threading.Thread(target=server.listen, args=(requests,), daemon=True).start()

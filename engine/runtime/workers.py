@@ -34,7 +34,7 @@ from engine.runtime.worker_process import Answer, attempt, load
 T = TypeVar("T")
 
 MOST_WORKERS = 6
-CALLS_AHEAD = 8  # For each worker; this bounds the results that wait for a slow reader.
+CALLS_AHEAD = 8  # Queued for each worker. This bounds the results that a slow caller has to hold.
 LARGE_ARRAY_BYTES = 16_384
 WATCH_SECONDS = 0.02
 GRACE_SECONDS = 0.1  # A cancelled call that has not stopped by then is killed with its worker.
@@ -78,7 +78,7 @@ def worker_count() -> int:
 
 
 def run(calls: Iterable[Callable[[], T]]) -> Generator[Done[T] | Failed | Progress, None, None]:
-    """Start the calls in order and answer each once, as it ends. Closing cancels the rest."""
+    """Start the calls in order, and yield each outcome as it arrives. Closing cancels the rest."""
     numbered = enumerate(calls)
     if not worker_count():
         for position, each in numbered:
@@ -151,7 +151,7 @@ class _Batch:
 
 
 class _Pickler(pickle.Pickler):
-    """Sets large arrays aside, and writes only their ids."""
+    """Pickles a large array as its id, so that the array is sent to each worker only once."""
 
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file, protocol=5)
@@ -181,7 +181,7 @@ class _Worker:
         )
         self._requests = cast(IO[bytes], self.process.stdin)
         self._answers: SimpleQueue[Answer] = SimpleQueue()
-        self._held: dict[int, weakref.ref[Any]] = {}  # The arrays that it has, by their id here.
+        self._held: dict[int, weakref.ref[Any]] = {}  # The arrays sent to it, by id.
         self.unloaded = deque(LIBRARIES)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
@@ -248,7 +248,7 @@ class _Worker:
 class _Pool:
     """A thread for each worker hands it calls, and replaces it if it dies.
 
-    One more worker is a spare, started only if a job is shut out by the long calls of others.
+    A spare worker starts only when all the others are busy with long calls for other jobs.
     """
 
     def __init__(self, count: int) -> None:
@@ -258,7 +258,7 @@ class _Pool:
         self._changed = threading.Condition()
         self._batches: list[_Batch] = []  # Those with calls to start, the newest first.
         self._workers: dict[int, _Worker] = {}
-        self._busy: dict[int, tuple[_Batch, float]] = {}  # For whom each works, and since when.
+        self._busy: dict[int, tuple[_Batch, float]] = {}  # Each slot's batch and start time.
         self._threads = [
             threading.Thread(target=self._serve, args=(slot,), daemon=True)
             for slot in range(count + 1)
@@ -287,7 +287,7 @@ class _Pool:
             worker = None
             if slot != self._spare:
                 with suppress(OSError):  # The next call tries again, and reports it.
-                    worker = self._living(slot)
+                    worker = self._live_worker(slot)
             loading = worker if worker and worker.unloaded else None
             if not self._answer_next(slot, wait=not loading) and loading:
                 loading.load_next()
@@ -296,7 +296,7 @@ class _Pool:
 
     def _answer_next(self, slot: int, wait: bool) -> bool:
         with self._changed:
-            while not (wanted := self._wanted(slot)):
+            while not (wanted := self._batches_for(slot)):
                 if self.closed or not wait:
                     return False
                 self._changed.wait(LONG_CALL_SECONDS / 10 if self._batches else None)
@@ -305,7 +305,7 @@ class _Pool:
             position, function = batch.calls.popleft()
             self._busy[slot] = (batch, time.monotonic())
         try:
-            answer = self._living(slot).ask(function, batch)
+            answer = self._live_worker(slot).ask(function, batch)
         except OSError as error:
             answer = (None, f"A worker process could not be started: {error}")
         with self._changed:
@@ -314,7 +314,7 @@ class _Pool:
         batch.outcomes.append(_outcome(position, answer))
         return True
 
-    def _wanted(self, slot: int) -> list[_Batch]:
+    def _batches_for(self, slot: int) -> list[_Batch]:
         self._batches = [batch for batch in self._batches if batch.calls and not batch.cancelled]
         if slot != self._spare:
             return self._batches
@@ -322,7 +322,7 @@ class _Pool:
         served = [batch for batch, since in self._busy.values() if since < long_ago]
         return [each for each in self._batches if len(served) == slot and each not in served]
 
-    def _living(self, slot: int) -> _Worker:
+    def _live_worker(self, slot: int) -> _Worker:
         old = self._workers.get(slot)
         if old and old.process.poll() is None:
             return old
@@ -333,7 +333,7 @@ class _Pool:
                 old.end()
             worker = self._workers[slot] = _Worker()
         worker.wait_until_ready()
-        # Otherwise a run of cancelled calls could kill one worker after another as it imports.
+        # A replacement imports first. A call cancelled during an import would get it killed again.
         while old and worker.unloaded:
             worker.load_next()
         return worker

@@ -8,11 +8,12 @@ from engine.study.schema import Fitting, Logged, Study
 from engine.study.settings import SETTINGS, Changes, changed
 
 ROLES = ("time", "group", "sets")
-# Errors of another kind, or in other units, make these meaningless.
-OF_THE_TASK: dict[str, Any] = {"metric": None, "bayes_error": None, "point": (), "stop_at": None}
-NEW_TARGET = OF_THE_TASK | {"task": None, "features": None, "answered": ()}
-DEFINE_VALIDATION = ("deploy", "deploy_where", "sets")  # Only one of these can.
-GIVING_UP: Mapping[str, Changes] = {
+# What a new task or target resets, since its errors are of another kind or in other units.
+NEW_TASK: dict[str, Any] = {"metric": None, "bayes_error": None, "point": (), "stop_at": None}
+NEW_TARGET = NEW_TASK | {"task": None, "features": None, "answered": ()}
+VALIDATION_SOURCES = ("deploy", "deploy_where", "sets")  # Only one may be set.
+# The changes that free a column from each role.
+CLEAR_ROLE: Mapping[str, Changes] = {
     "target": {"target": None},
     "time": {"time": ""},
     "group": {"group": None},
@@ -44,27 +45,27 @@ def edited(study: Study, changes: Changes, in_effect: Changes | None = None) -> 
         implied |= {"fitting": Fitting(), "point": (), "patience": None}
     if study.data and asked.data:
         if differs("sheet", "header_row", "separator"):
-            implied |= _forgetting(study, lambda name: True, target) | NEW_TARGET
+            implied |= _dropping(study, lambda name: True, target) | NEW_TARGET
             implied |= {"kinds": (), "column_codes": ()}
-        elif differs("encoding") and "encoding" in in_effect:  # An unread table garbles no name.
-            implied |= _forgetting(study, lambda name: not name.isascii(), target)
+        elif differs("encoding") and "encoding" in in_effect:  # Only if the table could be read.
+            implied |= _dropping(study, lambda name: not name.isascii(), target)
             for setting in ("kinds", "column_codes"):
                 pairs = getattr(study.data.reading, setting)
                 implied[setting] = tuple(pair for pair in pairs if pair[0].isascii())
-    if "target" in changes and not _is(target)(asked.columns.target or ""):
-        implied |= _forgetting(study, _is(asked.columns.target), None) | NEW_TARGET
+    if "target" in changes and not _matches(target)(asked.columns.target or ""):
+        implied |= _dropping(study, _matches(asked.columns.target), None) | NEW_TARGET
     other_source = type(asked.outside) is not type(study.outside)
     if differs("task") or other_source or _kind(asked, target) != _kind(study, target):
-        implied |= {**OF_THE_TASK, "task": None}
-    if differs("metric") or _error_floor(asked) != _error_floor(study):
+        implied |= {**NEW_TASK, "task": None}
+    if differs("metric") or _bayes_basis(asked) != _bayes_basis(study):
         implied["bayes_error"] = None
     for role in ROLES:
         if name := changes.get(role):
-            implied |= _forgetting(study, _is(name), target)
+            implied |= _dropping(study, _matches(name), target)
     if asked.sampling.time and asked.sampling.scheme in ("iterated", "loo"):
         implied["scheme"] = None
-    if any(changes.get(name) for name in DEFINE_VALIDATION):
-        implied |= dict.fromkeys(DEFINE_VALIDATION)
+    if any(changes.get(name) for name in VALIDATION_SOURCES):
+        implied |= dict.fromkeys(VALIDATION_SOURCES)
     return changed(changed(study, implied), changes)
 
 
@@ -76,7 +77,7 @@ def reading_changes(study: Study, role: str, changes: Changes) -> Changes:
 
 
 def column_changes(study: Study, used: Iterable[str], names: Iterable[str], use: bool) -> Changes:
-    """Put these columns among the `used` ones, which the model predicts from, or take them out."""
+    """The changes that add these columns to the features, now `used`, or exclude them."""
     columns, names = study.columns, tuple(names)
     keys = set(map(name_key, names))
     exclude = tuple(name for name in columns.exclude if name_key(name) not in keys)
@@ -84,7 +85,7 @@ def column_changes(study: Study, used: Iterable[str], names: Iterable[str], use:
         return {"exclude": exclude + names}
     if columns.features is None and keys <= set(map(name_key, columns.exclude)):
         return {"exclude": exclude}
-    # What Fitlens left out by itself comes back only by being named.
+    # A column that Fitlens left out automatically is used only if `features` lists it.
     return {"exclude": exclude, "features": tuple(dict.fromkeys((*used, *names)))}
 
 
@@ -92,20 +93,20 @@ def role_changes(study: Study, roles: Mapping[str, str], name: str, role: str) -
     """Give a column another role. Roles are as in `Selection.unused`, or "feature"."""
     if role == roles.get(name):
         return {}
-    changes = dict(GIVING_UP.get(roles.get(name, ""), {}))
+    changes = dict(CLEAR_ROLE.get(roles.get(name, ""), {}))
     if role in ("feature", "left out"):
         used = (each for each, its in roles.items() if its == "feature")
         named = column_changes(study, used, [name], role == "feature")
-        # A column that gives up its job is usable again without being named.
+        # A column freed from a role becomes a feature without being listed.
         return {**changes, **named} if role == "left out" or not changes else changes
     return changes | {"sets" if role == "split" else role: name}
 
 
-def _is(name: str | None) -> Callable[[str], bool]:
+def _matches(name: str | None) -> Callable[[str], bool]:
     return lambda other: name is not None and name_key(other) == name_key(name)
 
 
-def _error_floor(study: Study) -> object:
+def _bayes_basis(study: Study) -> object:
     """What else a Bayes error depends on: a log's measure, or a generated table's truth."""
     if isinstance(study.outside, Logged):
         return study.outside.measure
@@ -115,10 +116,10 @@ def _error_floor(study: Study) -> object:
 
 def _kind(study: Study, name: str | None) -> str | None:
     kinds = study.data.reading.kinds if study.data else ()
-    return next((kind for column, kind in kinds if _is(name)(column)), None)
+    return next((kind for column, kind in kinds if _matches(name)(column)), None)
 
 
-def _forgetting(study: Study, gone: Callable[[str], bool], target: str | None) -> dict[str, Any]:
+def _dropping(study: Study, gone: Callable[[str], bool], target: str | None) -> dict[str, Any]:
     """The changes that take these columns out of every setting that names them."""
     columns, sampling = study.columns, study.sampling
     changes: dict[str, Any] = {

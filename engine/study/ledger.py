@@ -1,7 +1,7 @@
 """How often each table's test set has been revealed. It outlives undo, restarts and reshuffles.
 
-A table's page of the ledger has one line for each reveal, which stands for the settings at the
-time. Lines are only ever appended, so several windows can share it.
+Each table has a file with one line for each reveal: a digest of the settings at the time. Lines
+are only ever appended, so several windows can share the file.
 """
 
 from hashlib import sha256
@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from engine.runtime.files import state_folder, write_failure
 from engine.study import schema
-from engine.study.reading import Reading
 from engine.study.schema import Source, Study
 
 # The fields of format version 1, in its order. Never add to this: saved digests depend on it.
@@ -21,8 +20,8 @@ ALWAYS_HASHED: dict[type, str] = {
     "bayes_error pins answered shown title note",
     schema.Source: "path pasted recipe bundled reading",
     schema.Recipe: "function rows noise shift draw",
-    Reading: "encoding separator sheet header_row decimal date_order missing_codes column_codes "
-    "kinds",
+    schema.Reading: "encoding separator sheet header_row decimal date_order missing_codes "
+    "column_codes kinds",
     schema.Columns: "target task features exclude",
     schema.Sampling: "split scheme folds repeats seed time time_gap group sets copies_together "
     "deploy_where",
@@ -35,7 +34,7 @@ ALWAYS_HASHED: dict[type, str] = {
 
 class Reveals(msgspec.Struct, frozen=True):
     fingerprint: str = ""  # Of the table that holds the test rows.
-    settings: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()  # A digest for each reveal.
 
     @property
     def count(self) -> int:
@@ -46,7 +45,7 @@ class Reveals(msgspec.Struct, frozen=True):
 
 
 def settings_digest(study: Study) -> str:
-    """Stands for all that shapes the selected model and its test error."""
+    """A hash of the settings that affect the selected model and its test error."""
     data, deploy = (each and Source(reading=each.reading) for each in (study.data, study.deploy))
     shaping = replace(
         study,
@@ -82,13 +81,13 @@ def _hashed(value: object) -> object:
     return ({"type": tag} if tag else {}) | {name: _hashed(getattr(value, name)) for name in names}
 
 
-def _page(fingerprint: str) -> Path:
+def _ledger_file(fingerprint: str) -> Path:
     return state_folder() / f"reveals-{sha256(fingerprint.encode()).hexdigest()[:32]}.txt"
 
 
 def read_reveals(fingerprint: str) -> Reveals:
     try:
-        lines = _page(fingerprint).read_text("ascii", "replace").split()
+        lines = _ledger_file(fingerprint).read_text("ascii", "replace").split()
     except OSError:
         lines = []
     return Reveals(fingerprint, tuple(lines))
@@ -99,15 +98,15 @@ def record_reveal(fingerprint: str, study: Study) -> None:
 
 
 def merge_reveals(saved: Reveals) -> None:
-    """Take in a saved study's copy: the larger count wins."""
+    """Add the reveals that a saved study records beyond the ledger's count."""
     if missing := saved.settings[read_reveals(saved.fingerprint).count :]:
         _append(saved.fingerprint, missing)
 
 
 def _append(fingerprint: str, lines: tuple[str, ...]) -> None:
-    page = _page(fingerprint)
+    path = _ledger_file(fingerprint)
     try:
-        with page.open("a", encoding="ascii", errors="replace") as stream:
+        with path.open("a", encoding="ascii", errors="replace") as stream:
             stream.write("".join(f"{line}\n" for line in lines))
     except OSError as error:
-        raise write_failure(page, error) from error
+        raise write_failure(path, error) from error

@@ -8,13 +8,16 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from engine.study.reading import Reading
+from engine.study.reading import Kind
 
 Task = Literal["regression", "classification"]
 Scheme = Literal["holdout", "kfold", "iterated", "loo"]
+DateOrder = Literal["day_first", "month_first"]
 MetricName = Literal["mse", "mae", "error", "balanced_error", "log_loss", "brier"]
 
 Amount = Annotated[float, Meta(ge=0, le=1e300)]
+Whole = Annotated[int, Meta(ge=0)]
+Seed = Annotated[int, Meta(ge=0, lt=2**32)]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
 NamedPoint = tuple[tuple[str, Amount], ...]
 
@@ -26,7 +29,7 @@ def about(title: str, description: str) -> Meta:
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """A group of settings that some task depends on as a whole."""
+    """A group of settings. It is hashable, so it can be part of a task's cache key."""
 
 
 class Recipe(Section, frozen=True):
@@ -40,7 +43,39 @@ class Recipe(Section, frozen=True):
     shift: Annotated[
         float, Meta(ge=0, le=10), about("Shift", "How far the deployment rows move; 0 for none.")
     ] = 0.0
-    draw: Annotated[int, Meta(ge=0, lt=2**32), about("Draw", "Which random sample to take.")] = 0
+    draw: Annotated[Seed, about("Draw", "Which random sample to take.")] = 0
+
+
+class Reading(Section, frozen=True):
+    """How a file is read. What is left unset is worked out from the file."""
+
+    encoding: Annotated[
+        str | None, about("Encoding", "Text encoding, such as utf-8 or gb18030.")
+    ] = None
+    separator: Annotated[
+        str | None, about("Separator", "What parts the cells; a space means runs of spaces.")
+    ] = None
+    sheet: Annotated[str | None, about("Sheet", "The workbook's sheet.")] = None
+    header_row: Annotated[
+        Whole | None, about("Header row", "The line that names the columns; 0 for none.")
+    ] = None
+    decimal: Annotated[
+        Literal["point", "comma"] | None, about("Decimal mark", "Settles numbers such as 1,234.")
+    ] = None
+    date_order: Annotated[
+        DateOrder | None, about("Date order", "Settles dates such as 03/04/2024.")
+    ] = None
+    missing_codes: Annotated[
+        tuple[str, ...], about("Missing-value codes", "Values that mean missing, such as -200.")
+    ] = ()
+    column_codes: Annotated[
+        tuple[tuple[str, str], ...],
+        about("Codes by column", "COLUMN=VALUE: missing in that column only."),
+    ] = ()
+    kinds: Annotated[
+        tuple[tuple[str, Kind], ...],
+        about("Column types", "COLUMN=TYPE: number, category, date or text."),
+    ] = ()
 
 
 class Source(Section, frozen=True):
@@ -83,15 +118,13 @@ class Sampling(Section, frozen=True):
     repeats: Annotated[
         int, Meta(ge=1, le=100), about("Repeats", "P, the shuffles of iterated K-fold.")
     ] = 5
-    seed: Annotated[
-        int, Meta(ge=0, lt=2**32), about("Seed", "The same seed gives the same numbers.")
-    ] = 0
+    seed: Annotated[Seed, about("Seed", "The same seed gives the same numbers.")] = 0
     time: Annotated[
         str | None,
         about("Time", "The column that orders the rows; empty for none (default: a sorted date)."),
     ] = None
     time_gap: Annotated[
-        int, Meta(ge=0), about("Gap", "Rows left unused between a fit's past and its future.")
+        Whole, about("Gap", "Rows left unused between a fit's past and its future.")
     ] = 0
     group: Annotated[
         str | None, about("Group", "Rows that share this column's value stay in one set.")

@@ -9,8 +9,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from engine.runtime.errors import InputError
-from engine.study.reading import Reading
-from engine.study.schema import Columns, Fitting, Recipe, Sampling, Study
+from engine.study.schema import Columns, Fitting, Reading, Recipe, Sampling, Study
 
 # New values by setting name: what a panel, a piece of advice or a remedy asks for.
 Changes = Mapping[str, Any]
@@ -23,12 +22,12 @@ class Setting:
     annotation: Any
     default: Any
     title: str
-    description: str  # Empty for what is not one option of the command line.
+    description: str  # Empty for a setting that has no command-line option of its own.
 
     @property
     def shape(self) -> msgspec.inspect.Type:
         """The type of a value other than None, with its bounds or choices."""
-        return _bare(msgspec.inspect.type_info(self.annotation))
+        return _unwrapped(msgspec.inspect.type_info(self.annotation))
 
     def of(self, study: Study) -> Any:
         value: Any = study
@@ -41,9 +40,11 @@ class Setting:
             plain = msgspec.to_builtins(value, enc_hook=lambda number: number.item())
             return msgspec.convert(plain, self.annotation, strict=False)
         except msgspec.ValidationError as error:
-            raise InputError(f"{self.title} cannot be {value!r}. {self._wanted()}") from error
+            raise InputError(
+                f"{self.title} cannot be {value!r}. {self._allowed_values()}"
+            ) from error
 
-    def _wanted(self) -> str:
+    def _allowed_values(self) -> str:
         shape = self.shape
         if isinstance(shape, msgspec.inspect.LiteralType):
             return f"Choose from {', '.join(map(str, shape.values))}."
@@ -55,11 +56,11 @@ class Setting:
         return f"{self.description} Numbers must be finite and not negative.".strip()
 
 
-def _bare(shape: msgspec.inspect.Type) -> msgspec.inspect.Type:
+def _unwrapped(shape: msgspec.inspect.Type) -> msgspec.inspect.Type:
     if isinstance(shape, msgspec.inspect.Metadata):
-        return _bare(shape.type)
+        return _unwrapped(shape.type)
     if isinstance(shape, msgspec.inspect.UnionType):
-        return _bare(shape.types[0])
+        return _unwrapped(shape.types[0])
     return shape
 
 

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import Job
-from engine.study.reading import Kind, Reading
+from engine.study.reading import Kind
+from engine.study.schema import Reading
 from engine.tables import text
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes

@@ -11,9 +11,9 @@ import numpy as np
 from engine.runtime.arrays import Index
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted, listed
-from engine.runtime.jobs import Job, Progress
-from engine.runtime.threads import MANY_ROWS, in_thread, pool, result_of
-from engine.study.reading import Reading, name_key
+from engine.runtime.jobs import MANY_ROWS, Job, Progress, in_thread, pool, result_of
+from engine.study.reading import name_key
+from engine.study.schema import Reading
 from engine.tables.columns import Hints, TypedColumn, read_column
 from engine.tables.gather import SHARE_OF_WORK, Body, gather
 from engine.tables.layout import distinct_names

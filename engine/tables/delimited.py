@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from engine.runtime.arrays import Index
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import BUSY, Job
-from engine.study.reading import Reading
+from engine.study.schema import Reading
 from engine.tables import text
 from engine.tables.cell_types import is_remark, starts_comment
 from engine.tables.layout import empty_error, find_layout

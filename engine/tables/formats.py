@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import Job
-from engine.study.reading import Reading
+from engine.study.schema import Reading
 from engine.tables.arff import looks_like_arff, open_arff
 from engine.tables.delimited import open_delimited
 from engine.tables.notes import Notes

@@ -12,9 +12,8 @@ from typing import BinaryIO
 import msgspec
 
 from engine.runtime.errors import InputError
-from engine.runtime.jobs import Job, Progress
-from engine.runtime.threads import pool, result_of
-from engine.study.reading import Reading
+from engine.runtime.jobs import Job, Progress, pool, result_of
+from engine.study.schema import Reading
 from engine.tables.limits import check_file_size
 from engine.tables.notes import Notes
 from engine.tables.table import Table

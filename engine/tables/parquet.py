@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from engine.runtime.errors import InputError
-from engine.runtime.jobs import Job
-from engine.runtime.threads import in_thread
-from engine.study.reading import Kind, Reading
+from engine.runtime.jobs import Job, in_thread
+from engine.study.reading import Kind
+from engine.study.schema import Reading
 from engine.tables.layout import empty_error
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes

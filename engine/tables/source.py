@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from engine.runtime.arrays import Index
-from engine.study.reading import Kind, Reading
+from engine.study.reading import Kind
+from engine.study.schema import Reading
 from engine.tables.notes import Notes
 from engine.tables.patterns import DecimalMark
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
-from engine.study.reading import Kind, Reading, name_key
+from engine.study.reading import Kind, name_key
+from engine.study.schema import Reading
 
 MOST_CATEGORIES = 300
 

@@ -1,23 +1,23 @@
-"""Taking results away. An export is of the study as it was when asked for, and waits for it."""
+"""Exporting. An export is of the study as it was when asked for, and waits for its results."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.export.guard import ExportGuard, script_companions
-from engine.pipeline.parts import PARTS
-from engine.pipeline.results import Results
-from engine.pipeline.sources import load_table
+from engine.export.result_json import result_bytes
+from engine.pipeline.results import PARTS, Results
+from engine.present.equation import equation_text
 from engine.runtime.errors import InputError
 from engine.runtime.files import write_failure
 from engine.runtime.formatting import listed
-from engine.runtime.jobs import BUSY, Job
-from engine.runtime.threads import in_thread
+from engine.runtime.jobs import BUSY, Job, in_thread
 from gui.actions.studies import Studies
 from gui.documents.rendering import (
     PLOT_FORMATS,
@@ -37,27 +37,22 @@ CSV = {".csv": "CSV"}
 EVERY_PART = tuple(PARTS)
 Maker = Callable[[Results, Path], Job[Files]]
 
-# The writers of files are imported late, since most bring polars with them.
+# The exporters that need polars are imported late, since it would delay the first window.
 
 
 def _split(results: Results, path: Path) -> Job[Files]:
     from engine.export.split_csv import split_bytes
 
-    if results.plan is None:
-        raise results.failures.get("plan") or InputError("This study has no split to export.")
-    return {path: (yield from in_thread(partial(split_bytes, results.plan)))}
+    return {path: (yield from in_thread(partial(split_bytes, results)))}
 
 
 def _predictions(table_path: str, results: Results, path: Path) -> Job[Files]:
-    from engine.export.predictions import new_source, predict_table
+    from engine.export.predictions import predict_file
 
-    table = yield from load_table(new_source(results.study, table_path))
-    return {path: (yield from predict_table(results, table))}
+    return {path: (yield from predict_file(results, table_path))}
 
 
 def _equation(results: Results, path: Path) -> Job[Files]:
-    from engine.present.equation import equation_text
-
     yield BUSY
     if not (text := equation_text(results)):
         raise InputError("This model has no equation. Export its script or predictions instead.")
@@ -71,14 +66,12 @@ def _script(results: Results, path: Path) -> Job[Files]:
 
 
 def _numbers(results: Results, path: Path) -> Job[Files]:
-    from engine.export.result_json import result_bytes
-
     yield BUSY
     return {path: result_bytes(results)}
 
 
-def _fill(folder: Path, guard: ExportGuard, files: Files) -> None:
-    """Write the files into a new folder, which a failure takes away again."""
+def _write_folder(folder: Path, guard: ExportGuard, files: Files) -> None:
+    """Write the files into a new folder, and remove the folder if that fails."""
     try:
         folder.mkdir()
     except OSError as error:
@@ -118,7 +111,7 @@ class Exports(QObject):
             # A folder of their own, so that nothing is overwritten.
             names = (f"{stem.name} plots{f' {at}' * (at > 1)}" for at in count(1))
             folder = next(parent / name for name in names if not (parent / name).exists())
-            write = partial(_fill, folder, ExportGuard(self._studies.files))
+            write = partial(_write_folder, folder, ExportGuard(self._studies.files))
             self._export(folder, partial(plot_files, suffix), write, EVERY_PART, draws=True)
 
     def split(self) -> None:
@@ -153,8 +146,8 @@ class Exports(QObject):
         if path is None:
             return
         companions = script_companions(path) if make is _script else ()
-        in_the_way = [each for each in companions if each.exists()]
-        guard = ExportGuard((*self._studies.files, *inputs), (path, *in_the_way))
+        existing = [each for each in companions if each.exists()]
+        guard = ExportGuard((*self._studies.files, *inputs), (path, *existing))
         try:
             guard.check((path, *companions))
         except InputError as error:
@@ -162,9 +155,9 @@ class Exports(QObject):
             return
         question = (
             f"The script keeps its rows in two files beside it. Replace the existing "
-            f"{listed(each.name for each in in_the_way)}?"
+            f"{listed(each.name for each in existing)}?"
         )
-        if not in_the_way or prompts.ask(self._window, question, ["Replace"]):
+        if not existing or prompts.ask(self._window, question, ["Replace"]):
             self._export(path, make, guard.write, needs, draws)
 
     def _export(
@@ -179,6 +172,10 @@ class Exports(QObject):
         workspace, runner = self._workspace, self._workspace.runner
         fail = partial(self._notices.report, topic=TOPIC)
 
+        def start(job: Job[Any], done: Callable[..., None], text: str, draws: bool = False) -> None:
+            running = (each for each in self._jobs if not each.ended)
+            self._jobs = [*running, runner.start(job, done, fail, text, draws)]
+
         def steps(results: Results) -> Job[None]:
             files = yield from make(results, path)
             yield from in_thread(partial(write, files))
@@ -192,14 +189,11 @@ class Exports(QObject):
             if problem is not None and any(name in results.failures for name in needs):
                 fail(problem)
             else:
-                self._keep(runner.start(steps(results), saved, fail, f"Writing {path.name}", draws))
+                start(steps(results), saved, f"Writing {path.name}", draws)
 
         if workspace.results.pending.isdisjoint(needs):
             begin(workspace.results)
         else:
             workspace.resume()
             text = f"Finishing the results for {path.name}"
-            self._keep(runner.start(runner.complete(workspace.request), begin, fail, text))
-
-    def _keep(self, job: BackgroundJob) -> None:
-        self._jobs = [*(each for each in self._jobs if not each.ended), job]
+            start(runner.complete(workspace.request), begin, text)

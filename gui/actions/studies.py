@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from engine.data.examples.gallery import Example
 from engine.data.examples.generator import study_for
 from engine.export.guard import ExportGuard
-from engine.pipeline.choices import deployment_source
+from engine.pipeline.inputs import deployment_source
 from engine.pipeline.results import Results
 from engine.pipeline.store import Store
 from engine.present.sentences.outside import offer
@@ -59,7 +59,7 @@ def study_name(study: Study) -> str:
 
 class Studies(QObject):
     changed = Signal()  # The name, or whether there is anything to save.
-    said = Signal(str)
+    status_message = Signal(str)
     correction_asked = Signal()
 
     def __init__(
@@ -69,7 +69,7 @@ class Studies(QObject):
         self._window, self._workspace = window, workspace
         self._notices, self._preferences = notices, preferences
         self.path: Path | None = None
-        self._safe: Study | None = workspace.study  # What can be had again without saving.
+        self._baseline: Study | None = workspace.study  # Changes from this count as unsaved.
         self._on_disk: bytes | None = None  # What `path` held when it was opened or saved here.
         self._reading: BackgroundJob | None = None
         workspace.edited.connect(self.changed)
@@ -96,12 +96,12 @@ class Studies(QObject):
 
     @property
     def unsaved(self) -> bool:
-        """Playing with an example is not work, until a file of the user's joins it."""
-        study = self._workspace.study
+        """Changes to an example do not count, unless it uses one of the user's files."""
+        study, baseline = self._workspace.study, self._baseline
         example = study.data is not None and bool(study.data.recipe or study.data.bundled)
         if example and self.path is None and not paths_of(study):
             return False
-        return self._safe is None or replace(study, shown=self._safe.shown) != self._safe
+        return baseline is None or replace(study, shown=baseline.shown) != baseline
 
     def choose(
         self, title: str, suffixes: Sequence[str] = SUFFIXES, several: bool = False
@@ -121,7 +121,7 @@ class Studies(QObject):
             self.open_saved(path, path, remember)
         else:
             study = Study(data=Source(path=str(path)))
-            self.open(study, safe=study, then=remember)
+            self.open(study, baseline=study, then=remember)
 
     def open_first(self, paths: Sequence[str]) -> None:
         for path in paths[:1]:
@@ -140,12 +140,12 @@ class Studies(QObject):
     def open_predictions(self) -> None:
         for path in self.choose("Choose a table of set, actual and predicted values"):
             study = Study(data=Source(path=path), outside=Predicted())
-            self.open(study, safe=study)
+            self.open(study, baseline=study)
 
     def open_logs(self) -> None:
         if paths := self.choose("Choose a training log, or one for each fold", several=True):
             study = Study(outside=Logged(tuple(Source(path=path) for path in paths)))
-            self.open(study, safe=study)
+            self.open(study, baseline=study)
 
     def type_errors(self) -> None:
         ErrorsDialog(self._window, self.open).open()
@@ -177,24 +177,25 @@ class Studies(QObject):
             if then:
                 then()
 
-        if study := self._located(saved.study):
+        if study := self._with_files_found(saved.study):
             self.open(study, saved.study if path else None, path, saved, opened)
 
     def open(
         self,
         study: Study,
-        safe: Study | None = None,
+        baseline: Study | None = None,
         path: Path | None = None,
         saved: SavedStudy | None = None,
         then: Callable[[], object] | None = None,
     ) -> None:
+        """Read the study's tables, then switch to it. With no `baseline` it starts as unsaved."""
         store = Store()
 
         def enter(read: Results, outside: Predicted | Logged | None = None) -> bool:
             if not self.may_leave():
                 return False
             self._notices.clear(OPENING)
-            self.path, self._safe, last = path, safe, self._workspace.results
+            self.path, self._baseline, last = path, baseline, self._workspace.results
             if then:
                 then()
             self._workspace.open(study, store)
@@ -245,7 +246,7 @@ class Studies(QObject):
         def enter(_: object) -> None:
             self._notices.clear(OPENING)
             use()
-            self._workspace.resume()  # The settings may be the same, and only the file new.
+            self._workspace.resume()  # Recompute even if only the file's content has changed.
 
         def correct() -> None:
             use()
@@ -268,7 +269,7 @@ class Studies(QObject):
             self._reading.cancelled = True
         self._reading = self._workspace.runner.start(job, done, failed, f"Reading {name}")
 
-    def _located(self, study: Study) -> Study | None:
+    def _with_files_found(self, study: Study) -> Study | None:
         """The study with its moved files found, or None if the user gives up."""
         places: dict[str, str] = {}
         for path in paths_of(study):
@@ -317,8 +318,8 @@ class Studies(QObject):
             self._notices.report(error, "saving")
             return False
         self._notices.clear("saving")
-        self.path, self._safe, self._on_disk = path, results.study, content
+        self.path, self._baseline, self._on_disk = path, results.study, content
         self._preferences.add_recent(str(path))
         self.changed.emit()
-        self.said.emit(f"Saved {path}")
+        self.status_message.emit(f"Saved {path}")
         return True

@@ -13,8 +13,7 @@ from engine.pipeline.results import Results
 from engine.present.figures.catalogue import figure_named, figures_of
 from engine.present.figures.figure import Figure
 from engine.runtime.errors import InputError
-from engine.runtime.jobs import BUSY, Job, Progress, finish
-from engine.runtime.threads import in_thread
+from engine.runtime.jobs import BUSY, Job, Progress, finish, in_thread
 from gui.plots.pictures import PRINT_DENSITY, Picture, png_bytes
 
 Files = Mapping[Path, bytes]

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.models import FAMILY_NAMES, family_named
 from engine.models.family import Axis
-from engine.pipeline.choices import given_values
+from engine.pipeline.inputs import given_values
 from engine.pipeline.results import Results
 from engine.present.glossary import GLOSSARY
 from engine.runtime.errors import InputError

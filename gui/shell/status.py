@@ -6,7 +6,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar
 
-from engine.pipeline.parts import PARTS
+from engine.pipeline.results import PARTS
 from engine.runtime.jobs import Progress
 from gui.state.workspace import Workspace
 from gui.widgets.controls import Button

@@ -115,7 +115,7 @@ class Window(QMainWindow):
         workspace.refused.connect(partial(self.notices.report, topic=REFUSAL))
         workspace.edited.connect(partial(self.notices.clear, REFUSAL))
         self.studies.changed.connect(self._update_title)
-        self.studies.said.connect(self.status.say)
+        self.studies.status_message.connect(self.status.say)
         self.exports.saved.connect(self.status.offer)
         self.recovery.failed.connect(self._warn_of_no_recovery)
         self.appearance.changed.connect(self.centre.redraw_plots)

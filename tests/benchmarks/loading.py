@@ -14,7 +14,7 @@ import pandas as pd
 import polars as pl
 
 from engine.runtime.jobs import finish
-from engine.study.reading import Reading
+from engine.study.schema import Reading
 from engine.tables.load import read_file
 from tests.benchmarks.timing import Row, seconds
 

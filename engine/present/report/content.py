@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from datetime import date
 
 from engine import VERSION
-from engine.diagnosis.result import Diagnosis, Gap, Ladder
+from engine.diagnosis.result import Gap, Ladder, Rung
 from engine.pipeline.results import Results
 from engine.present.equation import equation_text
-from engine.present.figures.catalogue import PAGES, plots_on
+from engine.present.figures.catalogue import PAGES, plots_of, plots_on
 from engine.present.figures.error_curves import in_sentence
-from engine.present.figures.plot import DIAGNOSIS, Plot
+from engine.present.figures.plot import Plot
 from engine.present.figures.plots.ladder import absences, gap_text, ladder_lines, rung_text
 from engine.present.report.blocks import Block, Code, Heading, Listing, Report, Text, VerdictBox
 from engine.present.report.protocol import model_of, protocol
@@ -20,15 +20,13 @@ from engine.present.sentences.ladder import (
     RUNG_LABELS,
     reveals_sentence,
 )
-from engine.present.sentences.models import (
-    name_of,
-    standing_of,
-)
+from engine.present.sentences.models import name_of, standing_of
 from engine.present.sentences.verdict import textbook_term
 from engine.runtime.formatting import number, signed
 
 TERMS_SHOWN = 24
 TONES = {"good_fit": "good", "inconclusive": "warning"}
+# The heading for each page of plots. The heat map goes on under that of the curves.
 SECTIONS = {
     "curves": "The curves",
     "grid": "",
@@ -58,15 +56,15 @@ def report_of(results: Results) -> Report:
     )
 
 
-def _missing(results: Results, part: str) -> Text:
-    return Text(str(results.failures.get(part, "This was not worked out.")), "muted")
+def _why_missing(results: Results, part: str) -> str:
+    return str(results.failures.get(part, "This was not worked out."))
 
 
 def _verdict(results: Results) -> Iterator[Block]:
     found = results.diagnosis
     if found is None:
         yield VerdictBox(
-            "There is no verdict", "", _missing(results, "diagnosis").text, "", "warning"
+            "There is no verdict", "", _why_missing(results, "diagnosis"), "", "warning"
         )
         return
     tone = TONES.get(found.verdict, "bad")
@@ -80,10 +78,6 @@ def _verdict(results: Results) -> Iterator[Block]:
             "One check raised a warning" if warnings == 1 else f"{warnings} checks raised warnings"
         )
         yield Text(f"{raised}: see “Checks”.", "warning")
-    yield from _advice(found)
-
-
-def _advice(found: Diagnosis) -> Iterator[Block]:
     if found.advice:
         yield Heading("What to do next")
         rows = tuple((f"{at}.", say(each.reason)) for at, each in enumerate(found.advice, 1))
@@ -98,8 +92,7 @@ def _ladder(results: Results) -> Iterator[Block]:
     if (ladder := results.ladder) is None:
         return
     yield Heading("The error ladder")
-    plots = (*plots_on(DIAGNOSIS, results), *plots_on("curves", results))
-    yield from _figures(next(plot for plot in plots if plot.key == "ladder"), results)
+    yield from _figures(next(plot for plot in plots_of(results) if plot.key == "ladder"), results)
     lines = ladder_lines(ladder)
     rows = tuple(
         (
@@ -127,19 +120,15 @@ def _ladder(results: Results) -> Iterator[Block]:
         )
 
 
-def _about_rung(results: Results, ladder: Ladder, rung: str) -> str:
+def _about_rung(results: Results, ladder: Ladder, rung: Rung) -> str:
     if rung == "bayes":
         if ladder.bayes_estimated:
             return f"Estimated from {in_sentence(say(ladder.bayes_source))}."
         return "" if ladder.errors["bayes"] is None else "As entered."
     if rung == "test" and results.plan and len(results.plan.test) and not results.revealed:
         return "The test set is sealed."
-    scores = {
-        name: each
-        for evaluation in filter(None, (results.evaluation, results.test))
-        for name, each in evaluation.scores.items()
-    }
-    found = next((each for name, each in scores.items() if name == rung), {})
+    scored = results.test if rung == "test" else results.evaluation
+    found = scored.scores.get(rung, {}) if scored else {}
     words = ", ".join(f"{label} {number(value)}" for label, value in found.items())
     if rung == "test" and results.final_test_error is not None:
         words += f". The final model's test error is {number(results.final_test_error)}"
@@ -173,20 +162,14 @@ def _checks(results: Results) -> Iterator[Block]:
         return
     yield Heading("Checks")
     if results.checks is None:
-        yield _missing(results, "checks")
+        yield Text(_why_missing(results, "checks"), "muted")
     elif not results.checks:
-        yield Text(
-            "No other check raised a warning."
-            if results.study.answered
-            else "No check raised a warning."
-        )
+        yield Text(f"No {'other check' if results.study.answered else 'check'} raised a warning.")
     else:
         rows = tuple(
-            (
-                "Handled" if each.handled else "Warning",
-                say(each.reason),
-                "" if each.handled else say(each.remedy),
-            )
+            ("Handled", say(each.reason), "")
+            if each.handled
+            else ("Warning", say(each.reason), say(each.remedy))
             for each in results.checks
         )
         yield Listing(("", "What was found", "Remedy"), rows, (12, 64, 24))

@@ -17,9 +17,7 @@ from engine.present.report.blocks import Block, Code, Listing, Text
 from engine.present.sentences import say
 from engine.present.sentences.curves import learning_note
 from engine.present.sentences.ladder import reveals_sentence
-from engine.present.sentences.models import (
-    describe,
-)
+from engine.present.sentences.models import describe
 from engine.runtime.formatting import counted, listed, number
 from engine.splits.plan import Plan
 from engine.study.schema import ROW_ORDER, Source, Study
@@ -54,7 +52,7 @@ def _table(role: str, table: Table) -> Iterator[Fact]:
     yield role, f"{table.name}: {size}"
     yield "Fingerprint", table.fingerprint
     reading = (
-        f"{SETTINGS[name].title.lower()} {_spelled(value)}"
+        f"{SETTINGS[name].title.lower()} {_reading_text(value)}"
         for name, value in asdict(table.reading).items()
         if value not in (None, ())
     )
@@ -62,7 +60,7 @@ def _table(role: str, table: Table) -> Iterator[Fact]:
     yield "Notes on reading", " ".join((*table.notes, *(each.text for each in table.questions)))
 
 
-def _spelled(value: object) -> str:
+def _reading_text(value: object) -> str:
     if isinstance(value, tuple):
         return ", ".join("=".join(each) if isinstance(each, tuple) else str(each) for each in value)
     if isinstance(value, str) and not value[:1].isalnum():
@@ -103,10 +101,8 @@ def _sets(plan: Plan, study: Study) -> Iterator[Fact]:
     scheme = SCHEMES[plan.scheme] + counts.get(plan.scheme, "")
     yield "Scheme", f"{scheme[0].upper()}{scheme[1:]}: {counted(len(plan.fits), 'fit')}"
     yield "Seed", str(plan.seed)
-    yield (
-        "Time column",
-        "The order of the rows" if plan.time_column == ROW_ORDER else plan.time_column,
-    )
+    time = plan.time_column
+    yield "Time column", "The order of the rows" if time == ROW_ORDER else time
     yield "Group column", study.sampling.group or ""
     yield "Own split column", study.sampling.sets or ""
     yield "Deployment rows", " = ".join(study.sampling.deploy_where or ())
@@ -142,7 +138,7 @@ def _record(results: Results) -> Iterator[Fact]:
 
 
 def command_for(study: Study, revealed: bool) -> list[str]:
-    """The words after `fitlens run`; none for a study that only its saved file can repeat."""
+    """The arguments of `fitlens run` that repeat the study; empty if options cannot express it."""
     data, deploy = study.data, study.deploy
     beyond_options = study.outside or study.answered or (deploy and deploy != Source(deploy.path))
     if beyond_options or not (data and data.path):

@@ -1,7 +1,7 @@
 import pytest
 
 from engine.runtime.jobs import finish
-from engine.study.reading import Reading
+from engine.study.schema import Reading
 from engine.tables.load import read_file
 
 

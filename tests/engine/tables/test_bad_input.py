@@ -10,7 +10,7 @@ import pytest
 
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import finish
-from engine.study.reading import Reading
+from engine.study.schema import Reading
 from engine.tables import limits
 from engine.tables.load import read_file, read_pasted
 

@@ -4,7 +4,7 @@ import pytest
 
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import finish
-from engine.study.reading import Reading
+from engine.study.schema import Reading
 from engine.tables.load import read_file, read_pasted
 
 HEADER = "city,area,price\n"

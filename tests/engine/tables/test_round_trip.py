@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from engine.runtime.jobs import finish
-from engine.study.reading import Reading
+from engine.study.schema import Reading
 from engine.tables import text
 from engine.tables.load import read_file
 

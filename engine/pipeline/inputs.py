@@ -1,14 +1,31 @@
-"""Narrowing a study's settings to what one task reads, so that nothing else changes its key."""
+"""A study's settings as the inputs of tasks. Each gets only what it reads, as that is its key."""
 
 from msgspec.structs import replace
 
 from engine.models.family import Axis, Family
 from engine.runtime.errors import InputError
+from engine.runtime.jobs import Job
 from engine.splits.plan import Plan
 from engine.study.reading import name_key
 from engine.study.schema import Fitting, NamedPoint, Source, Study
+from engine.tables.table import Table
 
 TRAINING_SETTINGS = ("learning_rate", "epochs", "batch_size")
+
+
+def load_table(source: Source) -> Job[Table]:
+    # Imported late: the window opens without the readers.
+    from engine.data.examples.bundled import bundled_table
+    from engine.data.examples.generator import generate
+    from engine.tables.load import read_file, read_pasted
+
+    if source.recipe is not None:
+        return generate(source.recipe)
+    if source.bundled:
+        return bundled_table(source.bundled)
+    if source.pasted:
+        return (yield from read_pasted(source.pasted, source.reading))
+    return (yield from read_file(source.path, source.reading))
 
 
 def deployment_source(study: Study) -> Source | None:
@@ -26,7 +43,8 @@ def deployment_source(study: Study) -> Source | None:
 
 
 def fitting_for(family: Family, fitting: Fitting, training: bool) -> Fitting:
-    """`training` is for the iteration curve, which runs on past any early stop."""
+    """The settings that the family reads. `training` is for the iteration curve, which ignores
+    `stop_at`."""
     unread: tuple[str, ...] = ("stop_at",) if training else ()
     if not training and family.solved_outright and fitting.stop_at is None:
         unread = TRAINING_SETTINGS

@@ -43,9 +43,9 @@ def guard_for(options: Namespace, study: Study) -> ExportGuard:
 
 def saves_in_place(options: Namespace) -> bool:
     """Whether --out saves the study to the file that it was opened from."""
-    return bool(options.file) and any(
-        is_study(path) and same_file(path, Path(options.file)) for path in options.out
-    )
+    if options.errors or not options.file:  # With --errors, FILE is not opened.
+        return False
+    return any(is_study(path) and same_file(path, Path(options.file)) for path in options.out)
 
 
 def parts_for(options: Namespace) -> tuple[str, ...] | None:
@@ -58,6 +58,8 @@ def parts_for(options: Namespace) -> tuple[str, ...] | None:
     parts = [part for section in sections for part in SECTIONS[section].needs]
     if options.split_out or options.reveal_test:
         parts.append("plan")
+    if SUFFIX in suffixes:  # A study file records its reveals and each table's fingerprint.
+        parts += ["reveals", "deploy_table", "logs"]
     if ".py" in suffixes or options.predict:
         parts += ["evaluation", "final"]
     return (*parts, "table") if options.file else tuple(parts)

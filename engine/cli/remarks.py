@@ -42,6 +42,10 @@ def cleared_settings(options: Namespace, saved: Study, study: Study) -> Iterator
         for setting in OPTIONS
         if setting.name not in given and setting.of(saved) != setting.of(study)
     ]
+    if saved.deploy and not study.deploy:
+        titles.append("Deployment file")
+    if saved.answered != study.answered:
+        titles.append("Dismissed warnings")
     titles += [name for name in dict(saved.point) if name not in dict(study.point)]
     if titles:
         yield f"Saved settings that do not suit these options are not used: {', '.join(titles)}."

@@ -46,7 +46,7 @@ def study_from(options: Namespace, store: Store) -> tuple[Study, SavedStudy | No
         changes |= with_pins(study, *pins)
     study = edited(study, changes, _in_effect(study, store) if saved and changes else None)
     point = dict(study.point) | point_given(options)
-    return edited(study, {"point": tuple(point.items())}), saved
+    return changed(study, {"point": tuple(point.items())}), saved
 
 
 def _in_effect(study: Study, store: Store) -> Changes:

@@ -61,14 +61,15 @@ def write_all(files: Mapping[Path, bytes]) -> None:
 
         with ExitStack() as undo:
             for draft, place in moves:
+                last = place == moves[-1][1]  # Nothing can fail after it, so it is never undone.
                 try:
-                    # Nothing can fail after the last rename, so that file needs no backup.
-                    needed = place.exists() and place != moves[-1][1]
+                    needed = place.exists() and not last
                     backup = Path(shutil.copy2(place, temporary(place))) if needed else None
                     draft.replace(place)
                 except OSError as error:
                     raise write_failure(place, error, replacing=True) from error
-                undo.callback(_restore, place, backup)
+                if not last:
+                    undo.callback(_restore, place, backup)
             undo.pop_all()
 
 
@@ -91,12 +92,15 @@ def _restore(place: Path, backup: Path | None) -> None:
 
 
 def check_writable(path: Path) -> None:
-    if not path.parent.is_dir():
-        raise write_failure(path, f"There is no folder {path.parent}")
-    if path.exists() and not path.is_file():
-        raise write_failure(path, "It is a folder or a device")
-    if path.exists() and not os.access(path, os.W_OK):
-        raise write_failure(path, "The file is read-only")
+    try:
+        if not path.parent.is_dir():
+            raise write_failure(path, f"There is no folder {path.parent}")
+        if path.exists() and not path.is_file():
+            raise write_failure(path, "It is a folder or a device")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise write_failure(path, "The file is read-only")
+    except OSError as error:  # Such as a name that is too long, or a folder that is closed to us.
+        raise write_failure(path, error) from error
 
 
 def write_failure(path: Path, cause: OSError | str, replacing: bool = False) -> InputError:

@@ -9,7 +9,7 @@ import pytest
 
 from engine.cli import run as running
 from engine.models.neighbours import FAMILY, Neighbours
-from engine.models.pooled import learner_of
+from engine.models.pooled import family_of
 from gui.launch import launch
 from tests.studies import noisy_cubic, write_table
 
@@ -99,7 +99,7 @@ def test_a_hole_that_a_dead_worker_leaves_is_reported(run, cubic, capsys, monkey
     monkeypatch.setenv("FITLENS_WORKERS", "1")
     grid = run(cubic, "--model neighbours --scheme holdout --only grid")["grid"]
     assert None not in grid["val"] and not capsys.readouterr().err
-    dying = replace(FAMILY, learner=learner_of(Dying))
+    dying = replace(FAMILY, learner=family_of(Dying, name="", label="", description="").learner)
     monkeypatch.setattr("engine.models.neighbours.FAMILY", dying)
     grid = run(cubic, "--model neighbours --scheme holdout --only grid")["grid"]
     assert grid["val"].count(None) == 1
@@ -114,3 +114,33 @@ def test_a_study_keeps_its_columns_when_its_refused_table_gets_an_encoding(run, 
     path.write_bytes(path.read_text("utf-8").encode("big5"))
     assert "--encoding" in refusal("s.fitlens", capsys)
     assert run("s.fitlens", "--encoding big5 --only setup")["setup"]["target"] == "性別"
+
+
+def test_a_selected_point_does_not_clear_a_scheme_that_was_asked_for(run, cubic, capsys):
+    assert "train on the future" in refusal("cubic.csv --time x --scheme loo --degree 2", capsys)
+
+
+def test_entered_errors_do_not_replace_a_study_that_they_ignore(run, cubic, capsys):
+    run(cubic, "--only table --out s.fitlens")
+    assert "also an input" in refusal("s.fitlens --errors train=1 val=2 --out s.fitlens", capsys)
+
+
+def test_a_study_saved_again_keeps_its_reveals_and_fingerprints(run, cubic):
+    write_table(Path("later.csv"), noisy_cubic(seed=1))
+    run(cubic, "--deploy later.csv --reveal-test --only setup --out s.fitlens")
+    run("s.fitlens", "--only table --out again.fitlens")
+    assert Path("again.fitlens").read_bytes() == Path("s.fitlens").read_bytes()
+
+
+def test_a_deployment_file_is_not_dropped_in_silence(run, capsys):
+    columns = noisy_cubic()
+    columns["site"] = ["ab"[at % 2] for at in range(len(columns["x"]))]
+    for name in ("t.csv", "later.csv"):
+        write_table(Path(name), columns)
+    run("t.csv", "--target y --deploy later.csv --only table --out s.fitlens")
+    run("s.fitlens", "--deploy-where site=b --only table")
+    assert "not used: Deployment file" in capsys.readouterr().err
+
+
+def test_a_name_that_is_too_long_is_refused(run, cubic, capsys):
+    assert "could not be written" in refusal(f"cubic.csv --out {'x' * 300}.json", capsys)

@@ -4,6 +4,7 @@ import pytest
 
 from engine.cli.options import make_parser
 from engine.cli.studies import study_from
+from engine.pipeline.store import Store
 from engine.present.figures.catalogue import figures_of
 from engine.present.figures.figure import Figure
 from engine.present.report.blocks import Heading, Listing, Text, VerdictBox
@@ -72,4 +73,4 @@ def test_the_reports_command_gives_the_same_study(settings, tmp_path, monkeypatc
     (tmp_path / "my data.csv").write_text("x,y\n")
     study = changed(Study(Source("my data.csv")), settings)
     words = shlex.split(shlex.join(command_for(study, revealed=False)))
-    assert study_from(make_parser().parse_args(words))[0] == study
+    assert study_from(make_parser().parse_args(words), Store())[0] == study

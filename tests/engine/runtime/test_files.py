@@ -73,3 +73,14 @@ def test_success_leaves_only_the_files(tmp_path):
     (tmp_path / "a").write_bytes(b"old")
     write_all({tmp_path / name: b"new" for name in "ab"})
     assert contents(tmp_path) == {"a": b"new", "b": b"new"}
+
+
+def test_an_interrupt_after_the_last_file_removes_none(tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    (tmp_path / "a").write_bytes(b"old")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("contextlib.ExitStack.pop_all", interrupt)
+        write_all({tmp_path / "a": b"new"})
+    assert contents(tmp_path) == {"a": b"new"}

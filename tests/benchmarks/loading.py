@@ -25,7 +25,7 @@ PEAK = """
 import sys, threading, time, psutil
 from engine.runtime.jobs import finish
 from engine.tables.load import read_file
-from engine.study.reading import Reading
+from engine.study.schema import Reading
 
 finish(read_file(sys.argv[1], Reading()))
 process = psutil.Process()

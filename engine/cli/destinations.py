@@ -5,16 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from engine.export.guard import ExportGuard, script_companions
-from engine.export.predictions import new_source, predict_table
+from engine.export.predictions import predict_file
 from engine.export.result_json import SECTIONS, result_bytes
 from engine.export.script import script_files
 from engine.export.split_csv import split_bytes
 from engine.pipeline.results import Results
-from engine.pipeline.sources import load_table
 from engine.runtime.errors import InputError
 from engine.runtime.files import same_file
 from engine.runtime.jobs import finish
-from engine.study.file import SUFFIX, is_study, paths_of, study_bytes
+from engine.study.file import SUFFIX, is_study, paths_of
 from engine.study.schema import Study
 
 Reporter = Callable[[Results, str], bytes]
@@ -24,7 +23,7 @@ SUFFIXES = (".json", *REPORTS, ".py", SUFFIX)
 
 
 def guard_for(options: Namespace, study: Study) -> ExportGuard:
-    """The guard for this command's files. What it can refuse before the work, it does."""
+    """The guard for this command's files. Their paths are checked now, before any work."""
     for path in options.out:
         if path.suffix.lower() not in SUFFIXES:
             raise InputError(f"--out {path} names no format. End it in {', '.join(SUFFIXES)}.")
@@ -44,13 +43,13 @@ def guard_for(options: Namespace, study: Study) -> ExportGuard:
 
 def saves_in_place(options: Namespace) -> bool:
     """Whether --out saves the study to the file that it was opened from."""
-    return bool(options.file) and any(
-        is_study(path) and same_file(path, Path(options.file)) for path in options.out
-    )
+    if options.errors or not options.file:  # With --errors, FILE is not opened.
+        return False
+    return any(is_study(path) and same_file(path, Path(options.file)) for path in options.out)
 
 
 def parts_for(options: Namespace) -> tuple[str, ...] | None:
-    """None for every part."""
+    """The parts of the results to compute, or None for all of them."""
     suffixes = {path.suffix.lower() for path in options.out}
     if suffixes & set(REPORTS):
         return None
@@ -59,6 +58,8 @@ def parts_for(options: Namespace) -> tuple[str, ...] | None:
     parts = [part for section in sections for part in SECTIONS[section].needs]
     if options.split_out or options.reveal_test:
         parts.append("plan")
+    if SUFFIX in suffixes:  # A study file records its reveals and each table's fingerprint.
+        parts += ["reveals", "deploy_table", "logs"]
     if ".py" in suffixes or options.predict:
         parts += ["evaluation", "final"]
     return (*parts, "table") if options.file else tuple(parts)
@@ -73,15 +74,12 @@ def files_for(options: Namespace, results: Results, reporter: Reporter) -> dict[
         elif suffix == ".py":
             files |= script_files(results, path)
         elif suffix == SUFFIX:
-            files[path] = study_bytes(path, results.study, results.tables, results.reveals)
+            files[path] = results.study_file(path)
         else:
             files[path] = reporter(results, suffix)
     if options.split_out:
-        if results.plan is None:
-            raise InputError("A model trained elsewhere has no split to write.")
-        files[options.split_out] = split_bytes(results.plan)
+        files[options.split_out] = split_bytes(results)
     if options.predict:
         source, path = options.predict
-        table = finish(load_table(new_source(results.study, source)))
-        files[Path(path)] = finish(predict_table(results, table))
+        files[Path(path)] = finish(predict_file(results, source))
     return files

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from engine.data.examples.gallery import Example
 from engine.data.examples.generator import study_for
 from engine.export.guard import ExportGuard
-from engine.pipeline.choices import deployment_source
+from engine.pipeline.inputs import deployment_source
 from engine.pipeline.results import Results
 from engine.pipeline.store import Store
 from engine.present.sentences.outside import offer
@@ -27,7 +27,6 @@ from engine.study.file import (
     is_study,
     open_study,
     paths_of,
-    save_study,
     source_name,
     with_paths,
 )
@@ -60,7 +59,7 @@ def study_name(study: Study) -> str:
 
 class Studies(QObject):
     changed = Signal()  # The name, or whether there is anything to save.
-    said = Signal(str)
+    status_message = Signal(str)
     correction_asked = Signal()
 
     def __init__(
@@ -70,7 +69,7 @@ class Studies(QObject):
         self._window, self._workspace = window, workspace
         self._notices, self._preferences = notices, preferences
         self.path: Path | None = None
-        self._safe: Study | None = workspace.study  # What can be had again without saving.
+        self._baseline: Study | None = workspace.study  # Changes from this count as unsaved.
         self._on_disk: bytes | None = None  # What `path` held when it was opened or saved here.
         self._reading: BackgroundJob | None = None
         workspace.edited.connect(self.changed)
@@ -97,12 +96,12 @@ class Studies(QObject):
 
     @property
     def unsaved(self) -> bool:
-        """Playing with an example is not work, until a file of the user's joins it."""
-        study = self._workspace.study
+        """Changes to an example do not count, unless it uses one of the user's files."""
+        study, baseline = self._workspace.study, self._baseline
         example = study.data is not None and bool(study.data.recipe or study.data.bundled)
         if example and self.path is None and not paths_of(study):
             return False
-        return self._safe is None or replace(study, shown=self._safe.shown) != self._safe
+        return baseline is None or replace(study, shown=baseline.shown) != baseline
 
     def choose(
         self, title: str, suffixes: Sequence[str] = SUFFIXES, several: bool = False
@@ -122,7 +121,7 @@ class Studies(QObject):
             self.open_saved(path, path, remember)
         else:
             study = Study(data=Source(path=str(path)))
-            self.open(study, safe=study, then=remember)
+            self.open(study, baseline=study, then=remember)
 
     def open_first(self, paths: Sequence[str]) -> None:
         for path in paths[:1]:
@@ -141,12 +140,12 @@ class Studies(QObject):
     def open_predictions(self) -> None:
         for path in self.choose("Choose a table of set, actual and predicted values"):
             study = Study(data=Source(path=path), outside=Predicted())
-            self.open(study, safe=study)
+            self.open(study, baseline=study)
 
     def open_logs(self) -> None:
         if paths := self.choose("Choose a training log, or one for each fold", several=True):
             study = Study(outside=Logged(tuple(Source(path=path) for path in paths)))
-            self.open(study, safe=study)
+            self.open(study, baseline=study)
 
     def type_errors(self) -> None:
         ErrorsDialog(self._window, self.open).open()
@@ -178,28 +177,29 @@ class Studies(QObject):
             if then:
                 then()
 
-        if study := self._located(saved.study):
+        if study := self._with_files_found(saved.study):
             self.open(study, saved.study if path else None, path, saved, opened)
 
     def open(
         self,
         study: Study,
-        safe: Study | None = None,
+        baseline: Study | None = None,
         path: Path | None = None,
         saved: SavedStudy | None = None,
         then: Callable[[], object] | None = None,
     ) -> None:
+        """Read the study's tables, then switch to it. With no `baseline` it starts as unsaved."""
         store = Store()
 
         def enter(read: Results, outside: Predicted | Logged | None = None) -> bool:
             if not self.may_leave():
                 return False
             self._notices.clear(OPENING)
-            self.path, self._safe, last = path, safe, self._workspace.results
+            self.path, self._baseline, last = path, baseline, self._workspace.results
             if then:
                 then()
             self._workspace.open(study, store)
-            if changes := saved and saved.changes(read.tables):
+            if changes := saved and read.changed_tables(saved):
                 self._notices.say(" ".join(changes), "warning", topic=OPENING)
             elif saved is None and outside:
                 accept = partial(self._workspace.change, {"outside": outside})
@@ -235,6 +235,10 @@ class Studies(QObject):
     def close(self) -> None:
         self.open(Study(), Study())
 
+    def choose_deployment(self) -> None:
+        for path in self.choose("Choose the deployment data"):
+            self.add_deployment(path)
+
     def add_deployment(self, path: str) -> None:
         source, study = Source(path=str(Path(path).absolute())), self._workspace.study
         use = partial(self._workspace.change, {"deploy": source})
@@ -242,7 +246,7 @@ class Studies(QObject):
         def enter(_: object) -> None:
             self._notices.clear(OPENING)
             use()
-            self._workspace.resume()  # The settings may be the same, and only the file new.
+            self._workspace.resume()  # Recompute even if only the file's content has changed.
 
         def correct() -> None:
             use()
@@ -265,7 +269,7 @@ class Studies(QObject):
             self._reading.cancelled = True
         self._reading = self._workspace.runner.start(job, done, failed, f"Reading {name}")
 
-    def _located(self, study: Study) -> Study | None:
+    def _with_files_found(self, study: Study) -> Study | None:
         """The study with its moved files found, or None if the user gives up."""
         places: dict[str, str] = {}
         for path in paths_of(study):
@@ -307,15 +311,15 @@ class Studies(QObject):
             if answer != REPLACE:
                 return answer is not None and self.save_as()
         results = self._workspace.results
+        content, tables = results.study_file(path), tuple(map(Path, paths_of(results.study)))
         try:
-            ExportGuard(tuple(map(Path, paths_of(results.study)))).check([path])
-            self._on_disk = save_study(path, results.study, results.tables, results.reveals)
+            ExportGuard(tables, confirmed=(path,)).write({path: content})
         except InputError as error:
             self._notices.report(error, "saving")
             return False
         self._notices.clear("saving")
-        self.path, self._safe = path, results.study
+        self.path, self._baseline, self._on_disk = path, results.study, content
         self._preferences.add_recent(str(path))
         self.changed.emit()
-        self.said.emit(f"Saved {path}")
+        self.status_message.emit(f"Saved {path}")
         return True

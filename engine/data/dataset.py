@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from engine.runtime.arrays import Floats
 from engine.study.reading import Kind
-from engine.study.schema import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +32,3 @@ class Dataset:
     features: tuple[Feature, ...]
     target: str = "y"
     classes: tuple[str, ...] = ()
-
-    @property
-    def task(self) -> Task:
-        return "classification" if self.classes else "regression"

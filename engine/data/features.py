@@ -25,7 +25,7 @@ class Selection:
 def select_columns(
     sample: Sample, target: Target, sets: Partition, columns: Columns, sampling: Sampling
 ) -> Selection:
-    """The columns that could be used, before screening. Only unsealed rows are looked at."""
+    """The columns that could be used, before screening. Test rows are not looked at."""
     table = sample.table
     time = sets.time_column if sets.time_column != ROW_ORDER else ""
     roles = {
@@ -70,7 +70,7 @@ def _unusable(column: Column, rows: Index) -> str:
             return ""
     if not len(known):
         return "empty"
-    # One level and blanks make a flag.
+    # A single level with missing cells is still a binary indicator.
     return "" if column.kind == "category" and len(known) < len(rows) else "constant"
 
 

@@ -7,7 +7,7 @@ from engine.runtime.arrays import Floats, Index
 from engine.tables.name_hints import says_id, says_quantity
 from engine.tables.table import Column, Table
 
-GLANCE = 200  # Rows that rule out nearly every column.
+FIRST_ROWS = 200  # These are tested first, which quickly rules out most columns.
 FEWEST_ROWS = 6
 FEWEST_UNORDERED = 30  # Fewer whole numbers than this can all differ by chance.
 DISTINCT = 0.9  # Copied rows repeat their ids.
@@ -18,7 +18,7 @@ def labels_rows(table: Table, column: Column, rows: Index) -> bool:
     """Whether the column has the looks of an id or a row number, whatever the target is."""
     if column.kind in ("date", "category") or len(rows) < FEWEST_ROWS:
         return False
-    for part in (rows[:GLANCE], rows):
+    for part in (rows[:FIRST_ROWS], rows):
         values = column.values[part]
         known = values[~np.isnan(values)]
         if not is_whole(known) or len(np.unique(known)) < DISTINCT * len(values):

@@ -82,7 +82,7 @@ def _last_usable(sample: Sample, task: Task | None, reserved: tuple[str, ...]) -
 
 
 def _is_bookkeeping(column: Column, sample: Sample) -> bool:
-    """What often ends a table without being its point: a constant, remarks, a split or an id."""
+    """Whether it is a constant, remarks, a split or an id, which often come after the target."""
     rows = len(column.values)
     if np.nanmin(column.values) == np.nanmax(column.values):
         return True
@@ -107,11 +107,11 @@ def _inferred_task(column: Column, known: Floats) -> Task:
     if not like_codes or len(values) > MOST_CODED_CLASSES or counts.mean() < 5:
         return "regression"
     histogram = np.bincount((known - values[0]).astype(np.intp))
-    return "regression" if len(values) > 3 and _one_hump(histogram) else "classification"
+    return "regression" if len(values) > 3 and _is_unimodal(histogram) else "classification"
 
 
-def _one_hump(histogram: Index) -> bool:
-    """Scores and counts thin out away from their commonest value; codes for classes do not."""
+def _is_unimodal(histogram: Index) -> bool:
+    """Ratings and counts fall away from their mode, up to sampling noise; class codes do not."""
     peak = int(histogram.argmax())
     for side in (histogram[peak:], histogram[peak::-1]):
         lowest_so_far = np.minimum.accumulate(side)

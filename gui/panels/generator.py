@@ -5,8 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from engine.data.examples.functions import FUNCTIONS
-from engine.data.examples.generator import study_for
+from engine.data.examples.generator import FUNCTIONS, study_for
 from engine.pipeline.results import Results
 from engine.study.settings import RECIPE_SETTINGS
 from gui.panels.panel import spin_for

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from engine.data.examples.bundled import BUNDLED, bundled_table
-from engine.data.examples.functions import FUNCTIONS
-from engine.data.examples.generator import generate, study_for
+from engine.data.examples.generator import FUNCTIONS, generate, study_for
 from engine.pipeline.scheduler import compute
 from engine.runtime.errors import InputError
 from engine.study.schema import Recipe

@@ -1,7 +1,7 @@
 """Models ranked on the same fits, each with its paired difference from the selected one."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, get_args
 
 from engine import policy
 from engine.analyses.grid import Scorer, line, named_point, start_of
@@ -39,7 +39,7 @@ class ComparedModel:
 
     @property
     def standing(self) -> Standing:
-        """Against the selected model; level where the interval holds 0."""
+        """Against the selected model; "level" if the difference's interval contains 0."""
         if self.difference is None:
             return ""
         if self.difference.most < 0:
@@ -49,9 +49,7 @@ class ComparedModel:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    entries: tuple[
-        ComparedModel, ...
-    ]  # The lowest error first; then those pending, and those that failed.
+    entries: tuple[ComparedModel, ...]  # By rising error; then the pending, then the failed.
     baseline: ComparedModel  # Guessing without the columns.
 
 
@@ -77,11 +75,10 @@ def coordinate_search(scorer: Scorer, axes: tuple[Axis, ...]) -> Job[Point]:
 
 
 def ranked(entries: list[ComparedModel], baseline: ComparedModel) -> Comparison:
-    order = ("done", "pending", "failed")
-    ranks = sorted(
-        entries, key=lambda each: (order.index(each.status), each.error or 0, not each.selected)
-    )
-    return Comparison(tuple(ranks), baseline)
+    def rank(entry: ComparedModel) -> tuple[int, float, bool]:
+        return get_args(Status).index(entry.status), entry.error or 0, not entry.selected
+
+    return Comparison(tuple(sorted(entries, key=rank)), baseline)
 
 
 def pin_of(family: Family, axes: tuple[Axis, ...], point: Point, fitting: Fitting) -> Pin:

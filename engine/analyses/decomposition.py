@@ -46,8 +46,8 @@ class RefitCurves:
 
 @dataclass(frozen=True, eq=False)
 class Dartboard:
-    """In the target's units, with the truth at the origin. The centre lies the bias away, and
-    each dart lies as far from the centre as its refit from the typical one."""
+    """In the target's units, with the truth at the origin. The centre is the mean model, at a
+    distance equal to the bias. Each dart is a refit, at its distance from the mean model."""
 
     darts: Floats  # (refits, 2)
     centre: tuple[float, float]
@@ -66,47 +66,39 @@ class Decomposition:
     notes: tuple[Reason, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class GroundTruth:
-    """What generated data adds: its truth, and refits on fresh draws along each axis."""
-
-    truth: Truth
-    scatters: tuple[Scatter, ...]
-
-
 def decompose(
     resampling: Resampling,
     scatters: tuple[Scatter, ...],
-    known: GroundTruth | None,
+    truth: Truth | None,
+    fresh: tuple[Scatter, ...],
     axes: tuple[Axis, ...],
     point: Point,
     bayes: float | None,
 ) -> Decomposition:
-    """`scatters` follow the axes, through the point. `bayes` is for squared loss."""
+    """`scatters` has the refits along each axis through the point. For generated data, `fresh` has
+    those on fresh samples. `bayes` is the Bayes error under squared loss."""
     along = []
     for at, axis in enumerate(axes):
         values = tuple(each[at] for each in line(axes, at, point))
-        parts = estimated_parts(scatters[at], bayes)
-        truth = _true_parts(known.scatters[at], known.truth.noise_variance) if known else None
+        parts = _estimated_parts(scatters[at], bayes)
+        true = _true_parts(fresh[at], truth.noise_variance) if truth else None
         axis = replace(axis, values=values)
-        along.append(AxisComponents(axis, values.index(point[at]), parts, truth))
+        along.append(AxisComponents(axis, values.index(point[at]), parts, true))
     first, data = along[0], resampling.data
-    shown = (known.scatters if known else scatters)[0]
+    shown, at = (fresh or scatters)[0], first.selected
     return Decomposition(
         measure="Brier score" if data.classes else "MSE",
         along=tuple(along),
-        fans=_fans(resampling, shown.probed[first.selected], known),
+        fans=_fans(resampling, shown.probed[at], truth),
         fan_class=data.classes[resampling.fan_class] if data.classes else "",
-        dartboard=_dartboard(
-            shown.darts[first.selected], first.truth or first.parts, first.selected
-        ),
-        notes=resampling.notes + (Reason("fresh_draws"),) * bool(known),
+        dartboard=_dartboard(shown.darts[at], first.truth or first.parts, at),
+        notes=resampling.notes + (Reason("fresh_draws"),) * bool(truth),
     )
 
 
-def estimated_parts(scatter: Scatter, bayes: float | None) -> Components:
+def _estimated_parts(scatter: Scatter, bayes: float | None) -> Components:
     total, systematic = scatter.total, scatter.systematic
-    # The refits' own scatter keeps a lucky total from leaving no variance at all.
+    # The total is noisy and may come out low, so the refits' spread sets a floor on the variance.
     least_variance = np.minimum(scatter.spread, total) / 2
     steady = systematic[scatter.spread <= STEADY * systematic]
     bounds = [*steady, *(total - least_variance if not len(steady) else ()), bayes]
@@ -125,10 +117,8 @@ def _parts(bias2: Floats, variance: Floats, noise: float) -> Components:
     return Components(bias2, variance, np.full(len(bias2), noise), bias2 + variance + noise)
 
 
-def _fans(
-    resampling: Resampling, probed: Floats, known: GroundTruth | None
-) -> dict[str, RefitCurves]:
-    true = known.truth.at(resampling.probes) if known else None
+def _fans(resampling: Resampling, probed: Floats, truth: Truth | None) -> dict[str, RefitCurves]:
+    true = truth.at(resampling.probes) if truth else None
     fans, start = {}, 0
     for name, values in resampling.sweeps.items():
         run = slice(start, start + len(values))
@@ -145,6 +135,6 @@ def _dartboard(darts: Floats, parts: Components, at: int) -> Dartboard:
     if scatter := float(np.square(darts).sum()):
         darts = darts * (variance * len(darts) / scatter) ** 0.5
     offset = (bias2 / 2) ** 0.5
-    # Each is judged against the whole error. Even the true model has some variance.
+    # Both are shares of the total. The bar for variance is higher, as even the true model has some.
     biased, scattered = bias2 >= parts.total[at] / 10 > 0, variance >= parts.total[at] / 4 > 0
     return Dartboard(darts + offset, (offset, offset), noise**0.5, biased, scattered)

@@ -1,7 +1,7 @@
 """How far fits disagree just beyond the range of the table, where a few new rows will fall.
 
-Held-out rows seldom show it, since only one row is the greatest of a column. Made-up rows do, and
-disagreement needs no target.
+Few held-out rows lie beyond the training range, so synthetic rows are used. They need no target,
+since only the variance of the predictions is measured.
 """
 
 from collections.abc import Sequence
@@ -12,12 +12,13 @@ import numpy as np
 from engine.analyses.subsets import with_probes
 from engine.data.dataset import Dataset
 from engine.models.family import Learner, Point
+from engine.models.streams import collect
 from engine.runtime.arrays import Floats
-from engine.runtime.jobs import Job, Progress
+from engine.runtime.jobs import Job
 from engine.splits.plan import Fit, Plan
 
-TAIL_ROWS = 8  # Their mean distance from the next row is the scale of an exponential tail.
-TEMPLATE_ROWS = 4  # The outermost ones, which lend their other columns to the made-up rows.
+TAIL_ROWS = 8  # The mean excess of so many extreme values gives the scale of an exponential tail.
+TEMPLATE_ROWS = 4  # Synthetic rows copy their other columns from so many extreme rows.
 FOLDS = 4
 FEWEST_ROWS, MOST_ROWS = 40, 20_000  # Past the most, hardly any new row falls outside.
 MOST_COLUMNS = 60
@@ -27,12 +28,12 @@ STEPS, WEIGHTS = np.polynomial.laguerre.laggauss(3)
 
 @dataclass(frozen=True, eq=False)
 class ExtrapolationFits:
-    """Fits whose validation rows are made up, the same number for each of the columns."""
+    """Fits whose validation rows are synthetic, the same number for each of the columns."""
 
     data: Dataset
     fits: Sequence[Fit]
     columns: tuple[str, ...]
-    shares: Floats  # The share of new rows that each made-up row stands for.
+    shares: Floats  # The share of new rows that each synthetic row stands for.
 
 
 @dataclass(frozen=True)
@@ -51,22 +52,22 @@ def extrapolation_fits(data: Dataset, plan: Plan) -> ExtrapolationFits | None:
         if not feature.is_category and known >= FEWEST_ROWS and len(beyond) < MOST_COLUMNS:
             order = np.argsort(x[:, at], kind="stable")[:known]
             ends = (x[inwards[: TAIL_ROWS + 1]] for inwards in (order, order[::-1]))
-            beyond[feature.name] = np.vstack([_past(end, at) for end in ends])
+            beyond[feature.name] = np.vstack([_rows_beyond(end, at) for end in ends])
     if not beyond:
         return None
-    made_up = np.vstack(list(beyond.values()))
+    synthetic = np.vstack(list(beyond.values()))
     shuffled = np.random.default_rng([plan.seed, 7]).permutation(len(y))
     folds = tuple(np.array_split(shuffled, FOLDS))
     fits = [Fit({"train": folds[:at] + folds[at + 1 :]}) for at in range(FOLDS)]
     return ExtrapolationFits(
-        *with_probes(replace(data, x=x, y=y), fits, made_up),
+        *with_probes(replace(data, x=x, y=y), fits, synthetic),
         tuple(beyond),
-        np.resize(WEIGHTS.repeat(TEMPLATE_ROWS), len(made_up)) / TEMPLATE_ROWS / len(y),
+        np.resize(WEIGHTS.repeat(TEMPLATE_ROWS), len(synthetic)) / TEMPLATE_ROWS / len(y),
     )
 
 
-def _past(end: Floats, column: int) -> Floats:
-    """Rows beyond these, which run from the outermost inwards."""
+def _rows_beyond(end: Floats, column: int) -> Floats:
+    """Synthetic rows beyond a column's extreme rows, which are given from the outermost inwards."""
     values = end[:, column]
     rows = np.tile(end[:TEMPLATE_ROWS], (len(STEPS), 1))
     rows[:, column] = values[0] + STEPS.repeat(TEMPLATE_ROWS) * (values[:-1] - values[-1]).mean()
@@ -76,12 +77,8 @@ def _past(end: Floats, column: int) -> Floats:
 def measure_extrapolation(
     learner: Learner, edges: ExtrapolationFits, point: Point
 ) -> Job[Extrapolation]:
-    predicted = []
-    for chunk in learner.predictions(edges.fits, [point], ("val",)):
-        if isinstance(chunk, Progress):
-            yield chunk
-        else:
-            predicted.append(chunk.values["val"][0])
+    chunks = yield from collect(learner.predictions(edges.fits, [point], ("val",)))
+    predicted = [chunk.values["val"][0] for chunk in chunks]
     with np.errstate(over="ignore", invalid="ignore"):
         # The jackknife: fits that share most of their rows differ less than fresh ones would.
         spread = np.nan_to_num((FOLDS - 1) * np.var(predicted, axis=0) * edges.shares, posinf=0)

@@ -13,6 +13,7 @@ from engine.runtime.jobs import Job, Progress
 from engine.splits.plan import Plan
 
 ROWS_AT_ONCE = 50_000
+SCORING = "Scoring the final model"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,22 +29,15 @@ def fit_final(scorer: Scorer, point: Point) -> Job[FinalModel]:
     data, rows = scorer.learner.data, scorer.plan.final
     model = yield from scorer.learner.model(rows, point)
     shares = class_shares(data.y[rows], len(data.classes)) if data.classes else None
-    return FinalModel(
-        point, model, shares, (yield from _error(model, shares, data, rows, scorer.metric))
-    )
+    predicted = yield from predict_rows(model, data.x, rows, SCORING)
+    error = float(scorer.metric.error(data.y[rows], predicted, shares))
+    return FinalModel(point, model, shares, error)
 
 
-def final_test_error(
-    final: FinalModel, revealed: Dataset, plan: Plan, metric: Metric
-) -> Job[float]:
-    return _error(final.model, final.shares, revealed, plan.test, metric)
-
-
-def _error(
-    model: Model, shares: Floats | None, data: Dataset, rows: Index, metric: Metric
-) -> Job[float]:
-    predicted = yield from predict_rows(model, data.x, rows, "Scoring the final model")
-    return float(metric.error(data.y[rows], predicted, shares))
+def final_test_error(final: FinalModel, data: Dataset, plan: Plan, metric: Metric) -> Job[float]:
+    """`data` must have its test rows revealed."""
+    predicted = yield from predict_rows(final.model, data.x, plan.test, SCORING)
+    return float(metric.error(data.y[plan.test], predicted, final.shares))
 
 
 def predict_rows(model: Model, x: Floats, rows: Index, doing: str) -> Job[Floats]:

@@ -1,7 +1,7 @@
 """Where a learning curve is heading.
 
 The held-out error is taken to be `limit + excess · rows^-power`. A short, noisy curve fits many
-such laws, so each is weighed by how well it fits, and the forecast is their weighted median.
+such power laws, so the forecast is the posterior median over a grid of limits and powers.
 """
 
 from dataclasses import dataclass
@@ -16,15 +16,15 @@ CurveKind = Literal["least_squares", "fixed", "flexible"]
 
 FACTORS = (2, 10)  # The forecasts are for so many times the rows.
 BAND_SHARES = (0.1, 0.5, 0.9)
-REACH = 8  # Sizes below an eighth of the rows say little of what lies beyond them.
+SIZE_RANGE = 8  # Sizes below an eighth of the rows say little of what lies beyond them.
 FEWEST_SIZES = 3
 EXACT = 1e-4  # A training error below this share of the held-out one is an exact fit.
 EXPLODED = 0.7  # Some fits have exploded if the typical error is below this share of the mean.
 
-# The laws that are weighed, and their priors.
+# The grid of power laws, and their priors.
 POWERS = np.geomspace(0.25, 4, 25)
 POWER_SPREAD = 0.6  # The prior's standard deviation for the power's logarithm, around 0.
-LIMIT_STEPS = np.square(np.linspace(0, 1, 60))  # From today's error to the floor, finer at first.
+LIMIT_STEPS = np.square(np.linspace(0, 1, 60))  # From the current error down to the floor.
 HIGHEST_FLOOR = 0.99
 RISING = 0.97  # A training error that keeps this share of its first value is not falling.
 # For least squares, limit = training error^p · held-out error^(1 − p), with p about a half.
@@ -33,11 +33,11 @@ MEETING_POWERS = np.linspace(0.3, 0.7, 21)
 
 # The likelihood of a law, in logarithms of the error.
 MEDIAN_OFFSET = 0.2  # This share of the median is added first, so that a lucky fit is no outlier.
-TINY_ERROR, TINY_LIMIT = 1e-3, 1e-6  # Against today's error; they keep logarithms finite.
+TINY_ERROR, TINY_LIMIT = 1e-3, 1e-6  # Shares of the current error; they keep logarithms finite.
 INDEPENDENT_FITS = 6  # Fits share rows, so more than this do not make their mean surer.
-LAW_MISFIT = 0.15  # No law is exact: this share of each size's distance from today counts as noise.
+LAW_MISFIT = 0.15  # No law is exact, so this share of each size's log error ratio counts as noise.
 LEAST_NOISE = 0.004
-FREEDOM = 4  # Residuals follow Student's t with these degrees of freedom.
+T_DEGREES = 4  # Residuals follow Student's t with these degrees of freedom.
 
 # Near the interpolation peak the training error is far below the held-out one, which stays high.
 PEAK_RATIO_NOW, PEAK_RATIO_AT_FIRST = 2, 50
@@ -56,16 +56,18 @@ class Forecast:
 def forecast(
     sizes: Floats, train: Floats, held: Floats, now: float, kind: CurveKind
 ) -> tuple[Forecast, ...]:
-    """`train` and `held` are (sizes, fits) errors, and `now` is the error to carry forward."""
+    """`train` and `held` are (sizes, fits) errors, and `now` is the current held-out error."""
     usable = np.isfinite(held).all(axis=1) & np.isfinite(train).all(axis=1)
-    usable &= (sizes >= sizes[-1] / REACH) | (np.arange(len(sizes)) >= len(sizes) - FEWEST_SIZES)
+    usable &= (sizes >= sizes[-1] / SIZE_RANGE) | (
+        np.arange(len(sizes)) >= len(sizes) - FEWEST_SIZES
+    )
     if usable.sum() < FEWEST_SIZES or not usable[-1] or not np.isfinite(now):
         return ()
     train, held = train[usable], held[usable]
     if now <= 0:
         ratios, weights = np.zeros((len(FACTORS), 1)), np.ones(1)
     elif not (kind == "least_squares" and _near_the_peak(train, held)):
-        ratios, weights = _laws(sizes[usable] / sizes[-1], train / now, held / now, kind)
+        ratios, weights = _power_laws(sizes[usable] / sizes[-1], train / now, held / now, kind)
     elif train[-1].mean() > EXACT * now:
         ratios, weights = _past_the_peak(float(train[-1].mean()) / now)
     else:
@@ -89,14 +91,17 @@ def _near_the_peak(train: Floats, held: Floats) -> bool:
 
 def _past_the_peak(train: float) -> tuple[Floats, Floats]:
     """With p terms and n rows, the training error is about limit · (1 − p/n) and the held-out one
-    limit / (1 − p/n). So their ratio tells p/n, here to within a factor either way."""
+    limit / (1 − p/n). So their ratio gives p/n; a range of powers gives the uncertainty."""
     spare = train**MEETING_POWERS
     return spare / (1 - (1 - spare) / np.array(FACTORS)[:, None]), np.ones(len(spare))
 
 
-def _laws(shares: Floats, train: Floats, held: Floats, kind: CurveKind) -> tuple[Floats, Floats]:
-    """Each law's error at each factor, against today's, and the law's weight. Today's is 1."""
-    # In logarithms one exploding fit is no more than an outlier.
+def _power_laws(
+    shares: Floats, train: Floats, held: Floats, kind: CurveKind
+) -> tuple[Floats, Floats]:
+    """Each power law's (factors, laws) forecasts and its posterior weight. Sizes and errors are
+    relative to the current ones."""
+    # A geometric mean, so that one exploding fit does not dominate.
     logs = np.log(held + MEDIAN_OFFSET * np.median(held, axis=1, keepdims=True) + TINY_ERROR)
     curve = np.exp(logs.mean(axis=1)) - MEDIAN_OFFSET * np.median(held, axis=1) - TINY_ERROR
     curve = np.maximum(curve, TINY_ERROR)
@@ -105,8 +110,8 @@ def _laws(shares: Floats, train: Floats, held: Floats, kind: CurveKind) -> tuple
     noise = np.hypot(spread, LAW_MISFIT * np.abs(falls)) + LEAST_NOISE
     limits = _limits(train.mean(axis=1), float(curve[-1]), kind)[:, None, None]
     laws = np.log(limits + (1 - limits) * shares[:-1] ** -POWERS[:, None])
-    misfit = np.log1p(np.square((laws - falls[:-1]) / noise[:-1]) / FREEDOM).sum(axis=-1)
-    log_weights = -(FREEDOM + 1) / 2 * misfit - np.square(np.log(POWERS) / POWER_SPREAD) / 2
+    misfit = np.log1p(np.square((laws - falls[:-1]) / noise[:-1]) / T_DEGREES).sum(axis=-1)
+    log_weights = -(T_DEGREES + 1) / 2 * misfit - np.square(np.log(POWERS) / POWER_SPREAD) / 2
     share = float(train[-1].mean() / curve[-1])
     if kind == "least_squares" and 0 < share < 1:
         # Its two curves meet at about their geometric mean, as `_past_the_peak` explains.
@@ -115,13 +120,13 @@ def _laws(shares: Floats, train: Floats, held: Floats, kind: CurveKind) -> tuple
     ahead = np.array(FACTORS)[:, None, None] ** -POWERS
     ratios = limits[..., 0] + (1 - limits[..., 0]) * ahead
     if kind == "least_squares" and curve[-1] < EXPLODED:
-        # What a few exploding fits add to the mean goes faster than the rest.
+        # The part of the mean that is due to a few exploding fits falls faster, as rows^-2.
         ratios = curve[-1] * ratios + (1 - curve[-1]) / np.square(FACTORS)[:, None, None]
     return ratios.reshape(len(FACTORS), -1), np.exp(log_weights - log_weights.max()).ravel()
 
 
 def _limits(train: Floats, held: float, kind: CurveKind) -> Floats:
-    """The limits worth weighing, as shares of today's error."""
+    """The candidate limits, as shares of the current error."""
     # A training error that rises with the rows is a floor: the two curves meet above it.
     rising = kind != "flexible" or train[-1] >= RISING * train[0]
     floor = float(np.clip(train[-1] / held, TINY_ERROR, HIGHEST_FLOOR)) if rising else 0.0

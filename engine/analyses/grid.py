@@ -3,21 +3,26 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from time import monotonic
 
 import numpy as np
 
 from engine.analyses.losses import class_balance
-from engine.analyses.series import BAND_LABEL, Series, across_fits
+from engine.analyses.series import (
+    BAND_LABEL,
+    REDRAW_SECONDS,
+    Series,
+    across_fits,
+    record_all,
+    series_by_set,
+)
 from engine.data.metrics import Metric
 from engine.data.sets import SetName
-from engine.models.family import Axis, Learner, Point
+from engine.models.family import Axis, Errors, Learner, Point
 from engine.runtime.arrays import Floats, Mask
-from engine.runtime.jobs import BUSY, Job, Progress
+from engine.runtime.jobs import Job, Progress
 from engine.splits.plan import LeaveOneOut, Plan
 from engine.study.schema import NamedPoint
 
-REDRAW_SECONDS = 0.05
 # Past this many training rows, a family that fits each point apart searches the grid along its
 # axes and leaves the rest of it empty.
 EXHAUSTIVE_ROWS = 30_000
@@ -35,7 +40,7 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """What is known so far, on the axes and off them."""
+    """The errors of the points scored so far, including any that lie between the axes' values."""
 
     axes: tuple[Axis, ...]
     sets: tuple[SetName, ...]
@@ -62,10 +67,10 @@ class Grid:
     def curve(self, along: int, point: Point) -> Curve:
         points = line(self.axes, along, point)
         unknown = np.full((3, len(self.sets)), np.nan)
-        stacked = np.stack([self.known.get(each, unknown) for each in points])
+        stacked = np.stack([self.known.get(each, unknown) for each in points], axis=1)
         return Curve(
             axis=replace(self.axes[along], values=tuple(each[along] for each in points)),
-            errors={name: Series(*stacked[:, :, at].T) for at, name in enumerate(self.sets)},
+            errors=series_by_set(stacked, self.sets),
             band=self.band,
             failures={each[along]: self.failures[each] for each in points if each in self.failures},
         )
@@ -82,7 +87,7 @@ def start_of(axes: Sequence[Axis]) -> Point:
 def line(axes: Sequence[Axis], along: int, point: Point) -> list[Point]:
     """The points along one axis through this one, from simple to complex."""
     values = axes[along].values
-    # With one value an axis shows no direction; regularisation relaxes downwards.
+    # A single value gives no order. The second axis is regularisation, where less is more complex.
     falling = values[0] > values[-1] if len(values) > 1 else along > 0
     ordered = sorted({*values, point[along]}, reverse=falling)
     return [(*point[:along], value, *point[along + 1 :]) for value in ordered]
@@ -119,50 +124,47 @@ class Scorer:
         fits = self.plan.fits
         errors = np.full((len(fits), len(points), len(self.plan.sets)), np.nan)
         done = np.zeros(errors.shape[:2], dtype=bool)
-        next_redraw = monotonic() + (REDRAW_SECONDS if self.one_pass else 0)
-        for chunk in self.learner.errors(fits, points, self.plan.sets, self.metric):
-            if isinstance(chunk, Progress):
-                yield chunk
-                continue
+
+        def record(chunk: Errors) -> None:
             cells = np.ix_(chunk.fits, chunk.points)
             errors[cells], done[cells] = chunk.values, True
             for at in chunk.points[~np.isfinite(chunk.values).all(axis=(0, 2))]:
                 self._failures[points[at]] = chunk.failure or "The error is not finite."
-            if (began := monotonic()) < next_redraw:
-                yield BUSY
-                continue
-            so_far = self._summarise(points, errors, done)
+
+        def report() -> Progress:
             share = float(done.mean())
-            text = f"Fit {max(1, round(share * len(fits))):,} of {len(fits):,}"
-            if not self.one_pass:
-                text = f"Fit {done.sum():,} of {done.size:,}"
-            next_redraw = monotonic() + max(REDRAW_SECONDS, 10 * (monotonic() - began))
-            yield Progress(share, text, self.grid(axes, so_far))
+            text = f"Fit {done.sum():,} of {done.size:,}"
+            if self.one_pass:
+                text = f"Fit {max(1, round(share * len(fits))):,} of {len(fits):,}"
+            return Progress(share, text, self.grid(axes, self._summarise(points, errors, done)))
+
+        stream = self.learner.errors(fits, points, self.plan.sets, self.metric)
+        yield from record_all(stream, record, report, REDRAW_SECONDS if self.one_pass else 0)
         self._summarise(points, errors, done)
         return self.grid(axes)
 
     def _summarise(self, points: list[Point], errors: Floats, done: Mask) -> dict[Point, Floats]:
-        """Keep the points whose fits are all in, and return all that have any."""
+        """Cache the points whose fits have all finished, and return those with any finished."""
         mask = done[:, :, None]
         if isinstance(self.plan.fits, LeaveOneOut):
             balance = class_balance(self.learner.data, self.plan, self.metric)
             if balance is not None:
                 errors = errors.copy()
                 errors[:, :, 1] *= balance[self.plan.fits.pool[self.plan.fits.bounds[:-1]], None]
-            # One row a fit: their spread would say nothing of how sure the mean is.
+            # Each fit scores one row, so the band is the standard error and not the fits' spread.
             count = mask.sum(axis=0)
             with np.errstate(invalid="ignore", over="ignore"):
                 mean = errors.sum(axis=0, where=mask) / count
                 margin = np.sqrt(np.square(errors - mean).sum(axis=0, where=mask)) / count
-                series = Series(mean, mean - margin, mean + margin)
+                summary = np.stack([mean, mean - margin, mean + margin])
         else:
-            series = across_fits(errors, mask)
-        stacked = np.stack([series.mean, series.low, series.high], axis=1)
-        self._known.update((points[at], stacked[at]) for at in np.flatnonzero(done.all(axis=0)))
-        return {points[at]: stacked[at] for at in np.flatnonzero(done.any(axis=0))}
+            summary = across_fits(errors, mask)
+        self._known.update((points[at], summary[:, at]) for at in np.flatnonzero(done.all(axis=0)))
+        return {points[at]: summary[:, at] for at in np.flatnonzero(done.any(axis=0))}
 
 
 def sweep_grid(scorer: Scorer, axes: tuple[Axis, ...]) -> Job[Grid]:
+    """The whole grid, or where that is too slow, a coordinate search until it converges."""
     if scorer.one_pass:
         return (yield from scorer.score(axes, points_of(axes)))
     through: Point | None = start_of(axes)
@@ -173,7 +175,7 @@ def sweep_grid(scorer: Scorer, axes: tuple[Axis, ...]) -> Job[Grid]:
         points = cross(axes, through) + (points_of(axes) if exhaustive else [])
         grid = yield from scorer.score(axes, points)
         through = grid.best(points)
-    # Points that the user happened to visit must not sway a search, or it could not be repeated.
+    # Drop the points that were cached only because the user looked at them, to be reproducible.
     searched = {each for point in visited for each in cross(axes, point)} | set(points)
     return replace(grid, known={point: grid.known[point] for point in searched})
 

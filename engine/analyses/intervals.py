@@ -75,9 +75,9 @@ class ResampledError:
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
     """One set of draws, shared by all errors, so that differences on the same rows are paired.
-    Each draw gives every unit of rows a random weight (the Bayesian bootstrap)."""
+    Each draw gives every bucket of rows a random weight (the Bayesian bootstrap)."""
 
-    buckets: NDArray[np.int16]  # For each table row.
+    buckets: NDArray[np.int16]  # Each table row's bucket. A group's rows share one.
     weights: Floats  # (draws, buckets)
 
     def resampled(self, losses: RowLosses) -> ResampledError:
@@ -95,8 +95,8 @@ class Bootstrap:
 
 
 def _small_sample_widening(units: float) -> float:
-    """How much wider than the bootstrap's own an interval must be: a series for Student's t
-    against the normal, times the correction of the draws' variance."""
+    """The factor that widens an interval on few units: a series for the ratio of Student's t
+    quantile to the normal one, times a correction for the bootstrap's low variance."""
     freedom = max(units - 1, 2)
     student = 1 + 1.21 / freedom + 1.44 / freedom**2 + 1.3 / freedom**3
     return float(student * (1 + 2 / freedom) ** 0.5)

@@ -2,24 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from time import monotonic
 
 import numpy as np
 
 from engine import policy
-from engine.analyses.grid import REDRAW_SECONDS
-from engine.analyses.series import BAND_LABEL, Series, across_fits
+from engine.analyses.series import BAND_LABEL, Series, across_fits, record_all, series_by_set
 from engine.data.metrics import Metric
 from engine.data.sets import SetName
 from engine.models.family import History, Learner, Point
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
-from engine.runtime.jobs import BUSY, Job, Progress
+from engine.runtime.jobs import Job, Progress
 from engine.splits.plan import Plan
 from engine.study.schema import NamedPoint
 from engine.study.settings import Changes
 
-RUNAWAY = 10  # A training error this many times its start has diverged.
+DIVERGED_RATIO = 10  # A training error this many times its start has diverged.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +30,7 @@ class Iterations:
     best_step: int | None = None  # The early-stopping point: the model that is kept.
     stopped_at: int | None = None  # Where patience ran out, if it did.
     diverged_at: int | None = None
-    changes: Changes = field(default_factory=dict)  # These make the best step the model.
+    changes: Changes = field(default_factory=dict)  # The settings that stop at the best step.
     finished: bool = False  # Until then no step is marked.
 
     def error(self, name: SetName, step: int) -> float:
@@ -46,47 +44,36 @@ def averaged(
     sets: tuple[SetName, ...],
     learning_rate: float | None = None,
 ) -> Iterations:
-    """From (fits, steps, sets) errors, step by step."""
-    series = across_fits(errors)
-    by_set = {
-        name: Series(series.mean[:, at], series.low[:, at], series.high[:, at])
-        for at, name in enumerate(sets)
-    }
+    """The curve of (fits, steps, sets) errors, averaged over the fits."""
+    by_set = series_by_set(across_fits(errors), sets)
     return Iterations(label, steps, by_set, BAND_LABEL if len(errors) > 1 else "", learning_rate)
 
 
 def iteration_curve(
     trainer: Learner, plan: Plan, metric: Metric, point: Point, label: str
 ) -> Job[Iterations]:
-    """The curve alone. `stop_early` reads it."""
+    """The errors at each step, with no stopping point yet: `stop_early` marks that."""
     yield Progress(text="Tracing the iteration curve")
     fits = plan.few_fits
-    histories: dict[int, History] = {}
+    done: dict[int, History] = {}
 
     def so_far() -> Iterations:
-        done = [history for _, history in sorted(histories.items())]
-        errors = np.stack([history.values for history in done])
-        return averaged(label, done[0].steps, errors, plan.sets, done[0].learning_rate)
+        errors, first = np.stack([done[at].values for at in sorted(done)]), done[min(done)]
+        return averaged(label, first.steps, errors, plan.sets, first.learning_rate)
 
-    next_redraw = monotonic() + REDRAW_SECONDS
-    for chunk in trainer.history(fits, point, plan.sets, metric):
-        if isinstance(chunk, Progress):
-            yield chunk
-            continue
-        if chunk.failure and not np.isfinite(chunk.values).any():
-            raise InputError(f"The model could not be trained step by step. {chunk.failure}")
-        histories[chunk.fit] = chunk
-        if monotonic() < next_redraw:
-            yield BUSY
-            continue
-        yield Progress(len(histories) / len(fits), partial=so_far())
-        next_redraw = monotonic() + REDRAW_SECONDS
+    def record(history: History) -> None:
+        if history.failure and not np.isfinite(history.values).any():
+            raise InputError(f"The model could not be trained step by step. {history.failure}")
+        done[history.fit] = history
+
+    stream = trainer.history(fits, point, plan.sets, metric)
+    yield from record_all(stream, record, lambda: Progress(len(done) / len(fits), "", so_far()))
     return so_far()
 
 
 def stop_early(curve: Iterations, patience: int | None, point: NamedPoint | None) -> Iterations:
     """Mark the step of the lowest validation error that is seen before patience runs out. Without
-    a patience the whole curve is seen. Without a point the step cannot be made the model."""
+    a patience the whole curve is seen. Without a point, `changes` stays empty."""
     val = curve.errors["val"].mean
     diverged = _diverged(curve)
     best, stopped = None, None
@@ -108,12 +95,12 @@ def stop_early(curve: Iterations, patience: int | None, point: NamedPoint | None
 
 
 def _diverged(curve: Iterations) -> int | None:
-    """Where the errors run away for good."""
+    """The position from which the error stays non-finite or far above its start, if any."""
     errors = curve.errors["train" if "train" in curve.errors else "val"].mean
     finite = np.isfinite(errors)
     start = errors[finite.argmax()]
-    lost = ~finite | (errors > (RUNAWAY * start or np.inf))
-    return int(np.flatnonzero(~lost).max(initial=-1)) + 1 if lost[-1] else None
+    diverged = ~finite | (errors > (DIVERGED_RATIO * start or np.inf))
+    return int(np.flatnonzero(~diverged).max(initial=-1)) + 1 if diverged[-1] else None
 
 
 def still_falling(curve: Iterations) -> bool:

@@ -2,22 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from time import monotonic
 
 import numpy as np
 
 from engine import policy
 from engine.analyses.forecast import EXACT, CurveKind, Forecast, forecast
-from engine.analyses.grid import REDRAW_SECONDS, Scorer
-from engine.analyses.series import BAND_LABEL, Series, across_fits
+from engine.analyses.grid import Scorer
+from engine.analyses.series import BAND_LABEL, Series, across_fits, record_all, series_by_set
 from engine.analyses.subsets import Subsets
 from engine.data.sets import SetName
-from engine.models.family import Point
+from engine.models.family import Errors, Point
 from engine.runtime.arrays import Floats, Index
-from engine.runtime.jobs import BUSY, Job, Progress
+from engine.runtime.jobs import Job, Progress
 
-ERRATIC = 0.5  # The band's width against the error.
-STEEPEST = 2.5  # An error that rises faster than this power, as rows are taken away, explodes.
+ERRATIC = 0.5  # The curve is erratic where its band is wider than this share of the error.
+STEEPEST = 2.5  # With fewer rows, an error that grows faster than rows^-2.5 has exploded.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +32,7 @@ class Learning:
 
     @property
     def fits_exactly(self) -> bool:
-        train, held = (self.errors[name].mean[-1] for name in ("train", self.scored))
-        return bool(train < 2 * EXACT * held)
+        return bool(self.errors["train"].mean[-1] < 2 * EXACT * self.current)
 
     @property
     def fragile(self) -> bool:
@@ -44,10 +42,14 @@ class Learning:
         exploded = held * shares**STEEPEST > held[-1]
         return bool(held[-1] < 1.5 * train[-1] and exploded[(shares > 0.2) & (shares < 0.8)].any())
 
+    @property
+    def current(self) -> float:
+        """The held-out error with all training rows."""
+        return float(self.errors[self.scored].mean[-1])
+
     def gain(self, ahead: Forecast) -> float:
-        """The share of today's held-out error that the forecast takes away."""
-        now = float(self.errors[self.scored].mean[-1])
-        return 1 - ahead.error / now if now else 0.0
+        """The share of the current held-out error that the forecast takes away."""
+        return 1 - ahead.error / self.current if self.current else 0.0
 
 
 def learning_curve(
@@ -55,7 +57,7 @@ def learning_curve(
 ) -> Job[Learning]:
     plan, sizes = scorer.plan, subsets.sizes
     yield Progress(text="Tracing the learning curve")
-    # The curve ends at the very numbers that the other curves show.
+    # The last size reuses the grid's errors, so that all curves agree there.
     whole = (yield from scorer.score((), [point])).known[point]
     levels = subsets.fits[:-1] if len(plan.fits) == 1 else subsets.fits
     fits = [fit for level in levels for fit in level]
@@ -64,41 +66,32 @@ def learning_curve(
     if len(plan.fits) == 1:
         errors[-1], done[-1] = whole[0], True
 
-    def so_far() -> Learning:
-        series = across_fits(errors.swapaxes(0, 1), done.T[:, :, None])
-        stacked = np.stack([series.mean, series.low, series.high])
-        if plan.scheme != "loo":
-            stacked[:, -1] = whole
-        band = BAND_LABEL if len(plan.fits) > 1 else "middle 80% of subsets"
-        by_set = {name: Series(*stacked[:, :, at]) for at, name in enumerate(plan.sets)}
-        return Learning(sizes.round().astype(np.intp), by_set, band, plan.like_training)
-
-    next_redraw = monotonic() + REDRAW_SECONDS
-    for chunk in scorer.learner.errors(fits, [point], plan.sets, scorer.metric) if fits else ():
-        if isinstance(chunk, Progress):
-            yield chunk
-            continue
+    def record(chunk: Errors) -> None:
         cells = np.unravel_index(chunk.fits, done.shape)
         errors[cells], done[cells] = chunk.values[:, 0], True
-        if monotonic() < next_redraw:
-            yield BUSY
-            continue
-        next_redraw = monotonic() + REDRAW_SECONDS
-        yield Progress(float(done.mean()), partial=so_far())
+
+    def so_far() -> Learning:
+        summary = across_fits(errors.swapaxes(0, 1), done.T[:, :, None])
+        if plan.scheme != "loo":
+            summary[:, -1] = whole
+        band = BAND_LABEL if len(plan.fits) > 1 else "middle 80% of subsets"
+        by_set = series_by_set(summary, plan.sets)
+        return Learning(sizes.round().astype(np.intp), by_set, band, plan.like_training)
+
+    if fits:
+        stream = scorer.learner.errors(fits, [point], plan.sets, scorer.metric)
+        yield from record_all(stream, record, lambda: Progress(float(done.mean()), "", so_far()))
     return _with_forecasts(so_far(), errors, kind)
 
 
 def _with_forecasts(curve: Learning, errors: Floats, kind: CurveKind) -> Learning:
     held = curve.errors[curve.scored]
     sizes = curve.sizes.astype(float)
-    ahead = forecast(sizes, errors[:, :, 0], errors[:, :, 1], float(held.mean[-1]), kind)
+    ahead = forecast(sizes, errors[:, :, 0], errors[:, :, 1], curve.current, kind)
     curve = replace(curve, forecasts=ahead, erratic_until=_erratic_until(curve.sizes, held))
-    if (
-        ahead
-        and curve.gain(ahead[0]) < policy.LEVEL_SHARE
-        and curve.gain(ahead[-1]) < 2 * policy.LEVEL_SHARE
-    ):
-        apart = ~(np.abs(held.mean - held.mean[-1]) <= policy.LEVEL_SHARE * held.mean[-1])
+    slight = policy.LEVEL_SHARE
+    if ahead and curve.gain(ahead[0]) < slight and curve.gain(ahead[-1]) < 2 * slight:
+        apart = ~(np.abs(held.mean - held.mean[-1]) <= slight * held.mean[-1])
         level = int(np.flatnonzero(apart).max(initial=-1)) + 1
         curve = replace(curve, level_from=int(curve.sizes[level]))
     return replace(curve, finished=True)

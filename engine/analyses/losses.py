@@ -1,6 +1,6 @@
 """Per-row losses, averaged over fits. Intervals and paired differences are built on these."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,8 +35,8 @@ def training_shares(data: Dataset, fit: Fit) -> Floats | None:
 
 
 def class_balance(data: Dataset, plan: Plan, metric: Metric) -> Floats | None:
-    """A left-out row holds one class, so its fit cannot balance the classes; weighting the fits
-    does. This is each table row's weight, 1 on average over the fits, where that is needed."""
+    """Each table row's weight for the balanced error under leave-one-out, and otherwise None. A fit
+    that scores one row cannot balance the classes, so the fits are weighted, by 1 on average."""
     if not isinstance(plan.fits, LeaveOneOut) or metric.name != "balanced_error":
         return None
     pool, bounds = plan.fits.pool, plan.fits.bounds
@@ -92,41 +92,25 @@ class LossAccumulator:
         return found
 
 
-def guess_losses(
-    data: Dataset, fits: Sequence[Fit], sets: Sequence[SetName], metric: Metric
-) -> Job[Losses]:
-    """The losses of ignoring the columns: the training mean, median or class shares."""
-    tally = LossAccumulator(data, metric)
-    for fit in fits:
-        guess = training_shares(data, fit)
-        if guess is None:
-            y = data.y[fit.rows("train")]
-            guess = np.asarray(np.median(y) if metric.name == "mae" else y.mean())
-        elif metric.name == "balanced_error":
-            # The shares would tie all classes, and the tie might go to one that is hardly there.
+def score_baseline(data: Dataset, plan: Plan, metric: Metric) -> Job[Losses]:
+    """The held-out losses of a constant prediction, which ignores the columns."""
+    accumulator = LossAccumulator(data, metric)
+    for fit in plan.few_fits:
+        guess = metric.best_constant(data.y[fit.rows("train")], len(data.classes))
+        if metric.name == "balanced_error":
+            # The class shares would tie all classes, and a very rare one might win the tie.
             guess = np.eye(len(guess))[guess.argmax()]
-        for name in sets:
-            tally.add(fit, name, np.broadcast_to(guess, (fit.size(name), *guess.shape)))
+        for name in plan.sets[1:]:
+            accumulator.add(fit, name, np.broadcast_to(guess, (fit.size(name), *guess.shape)))
         yield BUSY
-    return tally.losses()
+    return accumulator.losses()
 
 
 def standard_error(values: Floats, like: RowLosses, units: Index) -> float:
-    """Of the weighted mean of per-row values, counting each unit of rows as one observation."""
+    """The cluster-robust standard error of the mean of per-row values, weighted as in `like`."""
     with np.errstate(over="ignore", invalid="ignore"):
         spread = like.weight * (values - values @ like.weight)
         labels = units[like.rows]
         count = np.count_nonzero(np.bincount(labels))
         squares = np.square(np.bincount(labels, weights=spread)).sum()
     return float(np.sqrt(squares * count / max(1, count - 1)))
-
-
-@dataclass(frozen=True, eq=False)
-class Baseline:
-    """What guessing scores on the held-out sets."""
-
-    losses: Losses
-
-
-def score_baseline(data: Dataset, plan: Plan, metric: Metric) -> Job[Baseline]:
-    return Baseline((yield from guess_losses(data, plan.few_fits, plan.sets[1:], metric)))

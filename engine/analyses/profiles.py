@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.analyses.distances import sample_rows
 from engine.analyses.final import FinalModel
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
 from engine.data.sets import SET_LABELS, SetName
-from engine.data.statistics import as_outputs, between_levels, codes_of, rows_below
+from engine.data.statistics import as_outputs, between_levels, codes_of, rows_below, sample_rows
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import Job, Progress
 from engine.splits.plan import Plan
@@ -39,21 +38,21 @@ class Sweep:
 
 @dataclass(frozen=True, eq=False)
 class ModelProfile:
-    """Along one column, or, for a classifier with several, over two."""
+    """Predictions along one column. For a classifier, a second column adds decision regions."""
 
     sweeps: tuple[Sweep, ...]
-    probes: Floats  # The typical row at each value of the first.
-    predicted: Floats  # For those; (values, classes) probabilities for a classifier.
-    chosen: Index | None  # (second, first): the class at each place.
+    probes: Floats  # The typical row at each value of the first sweep.
+    predicted: Floats  # At the probes; (values, classes) probabilities for a classifier.
+    chosen: Index | None  # (second sweep, first sweep): the predicted class.
     clouds: tuple[PlottedRows, ...]
-    at_rows: Floats  # The predictions for the clouds' own rows, in order.
+    at_rows: Floats  # The predictions for the plotted rows, in order.
 
 
 def leading_columns(data: Dataset, plan: Plan) -> list[int]:
-    """Every column, from the one that alone says most about the target."""
+    """The columns, by how much of the target's variance each explains alone, the most first."""
     rows = sample_rows(plan.final, MOST_ROWS)
     y = data.y[rows]
-    # Ranks, so that one wild target does not decide.
+    # Ranks, so that one outlier does not decide.
     outputs = as_outputs(y if data.classes else rows_below(y) / len(y), len(data.classes)).T
     slices = int(np.clip(len(rows) // 15, 2, 10))
 
@@ -84,7 +83,7 @@ def _commonest(codes: Floats) -> Floats:
 
 
 def usual_range(values: Floats) -> tuple[float, float]:
-    """From the least to the greatest, less any few so far out that they would flatten the rest."""
+    """The range of the values, without outliers so far out that they would flatten a plot."""
     values = np.sort(values[np.isfinite(values)])
     if not len(values):
         return 0.0, 1.0
@@ -122,13 +121,11 @@ def plotted_rows(plan: Plan) -> tuple[PlottedRows, ...]:
         labels["train"] = "Training" if plan.deployed else "Training and validation"
     if plan.deployed:
         labels["val"] = "Validation (deployment)"
-    return tuple(
-        PlottedRows(
-            name, labels[name], sample_rows(rows, max(100, MOST_DRAWN * size // total)), size
-        )
-        for name, rows in sets.items()
-        for size in [len(rows)]
-    )
+    plotted = []
+    for name, rows in sets.items():
+        drawn = sample_rows(rows, max(100, MOST_DRAWN * len(rows) // total))
+        plotted.append(PlottedRows(name, labels[name], drawn, len(rows)))
+    return tuple(plotted)
 
 
 def profile_of(

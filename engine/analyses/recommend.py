@@ -1,23 +1,28 @@
-"""The recommended point: the simplest that is as good as the best, as far as the rows can tell."""
+"""Standard errors from per-row losses: the one-standard-error rule that recommends a point, and
+the bands on a single fit's curves."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from engine.analyses.grid import Grid, Scorer, line, start_of
+import numpy as np
+
+from engine.analyses.grid import Grid, Scorer, cross, line, start_of
 from engine.analyses.losses import LossAccumulator, Losses, standard_error
 from engine.data.sets import SetName
 from engine.models.family import Point
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import BUSY, Job, Progress
 
-ROUNDING = 1e-14  # Against the simplest model's error; smaller differences are no differences.
-BLUNTED = 0.05  # A point this far above the best error on training-validation rows is too blunt.
+ROUNDING = 1e-14  # Differences below this share of the simplest model's error are ties.
+UNDERFIT = 0.05  # A point underfits if its training-validation error is this much above the best.
+POINTS_AT_ONCE = 8  # Each keeps a loss for every row.
 
 
-def held_out_losses(
+def _held_out_losses(
     scorer: Scorer, points: Sequence[Point], sets: Sequence[SetName]
 ) -> Job[list[Losses]]:
-    fits = scorer.plan.fits
-    tallies = [LossAccumulator(scorer.learner.data, scorer.metric, scorer.plan) for _ in points]
+    data, fits = scorer.learner.data, scorer.plan.fits
+    accumulators = [LossAccumulator(data, scorer.metric, scorer.plan) for _ in points]
     for chunk in scorer.learner.predictions(fits, points, sets):
         if isinstance(chunk, Progress):
             yield chunk
@@ -25,34 +30,42 @@ def held_out_losses(
         fit = fits[chunk.fit]
         for name in sets:
             for at, predicted in zip(chunk.points, chunk.values[name], strict=True):
-                tallies[at].add(fit, name, predicted)
+                accumulators[at].add(fit, name, predicted)
         yield BUSY
-    return [tally.losses() for tally in tallies]
+    return [each.losses() for each in accumulators]
 
 
-def best_by_complexity(grid: Grid, name: SetName) -> list[Point]:
-    """For each value of the first axis that could be fitted, its best point."""
-    steps = line(grid.axes, 0, start_of(grid.axes))
-    lines = (line(grid.axes, 1, step) if len(step) > 1 else [step] for step in steps)
-    found = (grid.best(points, name) for points in lines)
-    return [point for point in found if point is not None]
+def with_row_bands(scorer: Scorer, curves: Grid, point: Point) -> Job[Grid]:
+    """A single fit has no spread across fits, so its curves take their band from the rows."""
+    points = [each for each in cross(curves.axes, point) if each not in curves.failures]
+    known = dict(curves.known)
+    for start in range(0, len(points), POINTS_AT_ONCE):
+        batch = points[start : start + POINTS_AT_ONCE]
+        found = yield from _held_out_losses(scorer, batch, curves.sets[1:])
+        for each, losses in zip(batch, found, strict=True):
+            errors = [standard_error(one.loss, one, scorer.plan.units) for one in losses.values()]
+            known[each] = known[each][0] + np.outer([0, -1, 1], [0, *errors])
+    return replace(curves, known=known, band="± 1 standard error of the held-out rows")
 
 
 def recommend(scorer: Scorer, grid: Grid) -> Job[Point]:
-    """By the validation rows. Deployment rows that differ, though, favour a model too blunt to
-    notice, and the mismatch would pass for bias. Then the training-validation rows choose."""
+    """Chosen on the validation rows. Under a distribution shift those can favour a model that
+    underfits, and the mismatch would pass for bias. Then the training-validation rows choose."""
     point = yield from simplest_as_good(scorer, grid, "val")
     if scorer.plan.deployed:
         name = scorer.plan.like_training
         best = grid.best(name=name) or point
-        if grid.error(point, name) > (1 + BLUNTED) * grid.error(best, name):
+        if grid.error(point, name) > (1 + UNDERFIT) * grid.error(best, name):
             return (yield from simplest_as_good(scorer, grid, name))
     return point
 
 
 def simplest_as_good(scorer: Scorer, grid: Grid, name: SetName) -> Job[Point]:
     """The one-standard-error rule, on the paired per-row difference."""
-    candidates = best_by_complexity(grid, name)
+    # The candidates are the best regularisation at each complexity.
+    steps = line(grid.axes, 0, start_of(grid.axes))
+    lines = (line(grid.axes, 1, step) if len(step) > 1 else [step] for step in steps)
+    candidates = [each for points in lines if (each := grid.best(points, name))]
     best = grid.best(candidates, name)
     if best is None:
         reason = next(iter(grid.failures.values()), "")
@@ -61,7 +74,7 @@ def simplest_as_good(scorer: Scorer, grid: Grid, name: SetName) -> Job[Point]:
     if not simpler:
         return best
     yield Progress(text="Choosing the recommended point")
-    found = yield from held_out_losses(scorer, [*simpler, best], (name,))
+    found = yield from _held_out_losses(scorer, [*simpler, best], (name,))
     *others, least = (losses[name] for losses in found)
     rounding = ROUNDING * grid.error(simpler[0], name)
     for point, losses in zip(simpler, others, strict=True):

@@ -5,19 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.analyses.distances import sample_rows
-from engine.analyses.profiles import (
-    MOST_ROWS,
-    leading_columns,
-    sweep_of,
-    typical_row,
-    varied,
-)
-from engine.analyses.subsets import compacted, first_repeat, shuffler, subsampled, with_probes
+from engine.analyses.profiles import MOST_ROWS, leading_columns, sweep_of, typical_row, varied
+from engine.analyses.subsets import compacted, first_repeat, make_shuffler, subsampled, with_probes
 from engine.data.dataset import Dataset
 from engine.data.examples.generator import Truth
 from engine.data.sets import SetName
-from engine.data.statistics import as_outputs
+from engine.data.statistics import as_outputs, sample_rows
 from engine.models.family import Learner, Point
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job, Progress
@@ -35,73 +28,72 @@ BLOCKS = 24
 ROW_BY_ROW = 2000  # Fewer rows are resampled one by one; more, in shared random blocks.
 FAN_COLUMNS, FAN_CELLS = 12, 60
 FRESH_HELD_OUT = 1000
-REACH = 4  # In root mean squared errors; a refit further from the typical one has exploded.
+CLIP = 4  # A refit's distance from the median prediction is clipped to so many RMSEs.
 
 
 @dataclass(frozen=True, eq=False)
 class Resampling:
-    """Each fold's fits are its own fit, then its refits. Their validation rows are the held-out
-    rows, then the probes: made-up rows along which each fan is drawn."""
+    """Each fold has its original fit, then its refits. Their validation rows are the held-out rows,
+    then the probes: synthetic rows that vary one column at a time, for the plot of the refits."""
 
     data: Dataset
     folds: Sequence[Sequence[Fit]]
     sweeps: Mapping[str, Floats]  # By column, the values that its probes take.
     probes: Floats  # Their rows, in that order.
-    fan_class: int
+    fan_class: int  # The class whose probability is plotted.
     fresh: bool = False  # Fresh draws, scored against the true function.
     notes: tuple[Reason, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Scatter:
-    """The refits along one line of points. Squared errors, one for each point."""
+    """The refits' mean squared errors, at each point along one axis of the grid."""
 
     total: Floats
-    systematic: Floats  # What the typical model gets wrong: bias² and noise.
-    spread: Floats  # Of the refits about it.
-    darts: Floats  # (points, refits, 2)
-    probed: Floats  # (points, refits, probes)
+    systematic: Floats  # The mean model's error: bias² plus noise.
+    spread: Floats  # The variance of the refits.
+    darts: Floats  # (points, refits, 2): each refit's offset from the mean model, in a plane.
+    probed: Floats  # (points, refits, probes) predictions.
 
 
 def resample(data: Dataset, plan: Plan, quick: bool) -> Job[Resampling]:
     whole, held = first_repeat(plan, MOST_FOLDS), plan.like_training
-    shuffle = shuffler(data, plan, 5)
+    shuffler = make_shuffler(data, plan, 5)
     held_out = max(50, HELD_OUT_CELLS // len(whole) // max(2, len(data.classes)))
     limits: dict[SetName, int] = {"train": TRAINING_ROWS[quick], held: held_out}
     each = max(FEWEST_REFITS, REFITS[quick] // len(whole))
     pieces: dict[int, list[Index]] = {}
-    samples = [subsampled(fit, limits, shuffle) for fit in whole]
+    samples = [subsampled(fit, limits, shuffler) for fit in whole]
     fits = []
     for sample in samples:
-        draws = _bootstrapped(sample.blocks["train"], each, shuffle, pieces)
+        draws = _bootstrapped(sample.blocks["train"], each, shuffler, pieces)
         fits += [Fit({"train": train, "val": sample.blocks[held]}) for train in draws]
         yield BUSY
-    small = compacted(data, fits)
+    small, fits = compacted(data, fits)
     sweeps, probes = _probes(data, plan)
     notes = [Reason("refits", count=each * len(whole))]
     if (rows := max(fit.size("train") for fit in whole)) > limits["train"]:
         notes.append(Reason("refits_on_a_sample", sampled=limits["train"], rows=rows))
     if any(fit.size(held) > held_out for fit in whole):
         notes.append(Reason("refits_scored_on_a_sample", rows=held_out * len(whole)))
-    probed, fits = with_probes(small.data, small.fits, probes)
+    probed, fits = with_probes(small, fits, probes)
     folds = [fits[at : at + each + 1] for at in range(0, len(fits), each + 1)]
-    shown = int(np.bincount(small.data.y.astype(np.intp)).argmax()) if data.classes else 0
-    return Resampling(
-        probed, folds, sweeps, probes, 1 if len(data.classes) == 2 else shown, notes=tuple(notes)
-    )
+    commonest = int(np.bincount(small.y.astype(np.intp)).argmax()) if data.classes else 0
+    fan_class = 1 if len(data.classes) == 2 else commonest
+    return Resampling(probed, folds, sweeps, probes, fan_class, notes=tuple(notes))
 
 
 def _bootstrapped(
-    blocks: tuple[Index, ...], count: int, shuffle: Shuffler, pieces: dict[int, list[Index]]
+    blocks: tuple[Index, ...], count: int, shuffler: Shuffler, pieces: dict[int, list[Index]]
 ) -> list[tuple[Index, ...]]:
-    """The training set itself, then resamples of it in whole units, drawn with replacement."""
+    """The training set itself, then bootstrap samples of it that keep groups whole."""
     if sum(map(len, blocks)) < ROW_BY_ROW:
-        shuffled, bounds = shuffle.order(np.concatenate(blocks))
+        shuffled, bounds = shuffler.order(np.concatenate(blocks))
         sizes = np.diff(bounds)
-        counts = shuffle.random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), count)
+        counts = shuffler.random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), count)
         return [blocks, *((np.repeat(shuffled, np.repeat(each, sizes)),) for each in counts)]
     # Classes are not kept in proportion here: their shares vary from sample to sample too.
-    unstratified = replace(shuffle, strata=None)
+    unstratified = replace(shuffler, strata=None)
     for block in blocks:
         if id(block) not in pieces:
             shuffled, bounds = unstratified.order(block)
@@ -109,12 +101,12 @@ def _bootstrapped(
             cuts = bounds[np.arange(1, parts) * (len(bounds) - 1) // parts]
             pieces[id(block)] = [np.sort(piece) for piece in np.split(shuffled, cuts)]
     own = tuple(piece for block in blocks for piece in pieces[id(block)])
-    drawn = np.sort(shuffle.random.integers(len(own), size=(count, len(own))))
+    drawn = np.sort(shuffler.random.integers(len(own), size=(count, len(own))))
     return [own, *(tuple(own[at] for at in each) for each in drawn)]
 
 
 def redraw(resampling: Resampling, plan: Plan, truth: Truth, quick: bool) -> Resampling:
-    """As many refits, each on fresh rows of its own."""
+    """The same number of refits, each on a fresh sample from the generator."""
     random = np.random.default_rng([plan.seed, 6])
     rows = round(float(np.mean([fold[0].size("train") for fold in resampling.folds])))
     count = REFITS[quick] + 1
@@ -149,13 +141,11 @@ def refit(learner: Learner, resampling: Resampling, points: tuple[Point, ...]) -
             if isinstance(chunk, Progress):
                 yield chunk
                 continue
-            predicted[chunk.points, chunk.fit] = chunk.values["val"].reshape(
-                len(chunk.points), len(rows), -1
-            )
+            values = chunk.values["val"].reshape(len(chunk.points), len(rows), -1)
+            predicted[chunk.points, chunk.fit] = values
             yield BUSY if count else Progress(number / len(resampling.folds), "Refitting")
         held = len(rows) - probes
-        y = data.y[rows[:held]]
-        y = as_outputs(y, classes)[:, outputs]
+        y = as_outputs(data.y[rows[:held]], classes)[:, outputs]
         limit = np.inf if classes else float(np.nanvar(data.y))
         each = []
         for values in predicted:
@@ -169,26 +159,26 @@ def refit(learner: Learner, resampling: Resampling, points: tuple[Point, ...]) -
 
 
 def _scatter(predicted: Floats, y: Floats, limit: float, fresh: bool) -> tuple[Floats, Floats]:
-    """One point's three squared errors, and its darts, from (1 + refits, rows, outputs)."""
-    own, refits = predicted[0], predicted[1:]
+    """One point's total, systematic and spread, and darts, from (1 + refits, rows, outputs)."""
+    original, refits = predicted[0], predicted[1:]
     darts = np.full((len(refits), 2), np.nan)
-    sound = np.isfinite(refits).all(axis=(1, 2))
-    count = int(sound.sum())
-    if count < 2 or not np.isfinite(own).all():
+    finite = np.isfinite(refits).all(axis=(1, 2))
+    count = int(finite.sum())
+    if count < 2 or not np.isfinite(original).all():
         return np.full(3, np.nan), darts
 
     def squared(values: Floats) -> Floats:
         return np.asarray(np.square(values).sum(axis=-1))
 
-    refits = refits[sound]
-    typical = np.median(refits, axis=0)
+    refits = refits[finite]
+    median = np.median(refits, axis=0)
     with np.errstate(over="ignore"):
-        misses = squared(refits - y).mean(axis=1)
-        total = misses.mean() if fresh else squared(own - y).mean()
-    reach = REACH * min(float(np.median(misses)), limit) ** 0.5 if limit < np.inf else limit
-    off = np.clip(refits - typical, -reach, reach)
-    centre = typical + off.mean(axis=0)
-    # Where the refits fly apart, a row says nothing of what the typical model does.
+        errors = squared(refits - y).mean(axis=1)
+        total = errors.mean() if fresh else squared(original - y).mean()
+    reach = CLIP * min(float(np.median(errors)), limit) ** 0.5 if limit < np.inf else limit
+    off = np.clip(refits - median, -reach, reach)
+    centre = median + off.mean(axis=0)
+    # Rows on which the refits diverge cannot estimate the mean model.
     stable = np.abs(off).mean(axis=0).max(axis=-1) <= reach / 2
     off -= off.mean(axis=0)
     spread = squared(off).sum(axis=0) / (count - 1)
@@ -199,17 +189,16 @@ def _scatter(predicted: Floats, y: Floats, limit: float, fresh: bool) -> tuple[F
         # The refits are all resampled from one table, so their mean still has that table's
         # sampling error, which is variance and not bias. It is estimated as their spread, less
         # what bagging removes: the squared distance from their mean to the original fit.
-        averaged_out = squared(np.clip(own - centre, -reach, reach)) - spread / count
-        systematic -= float(
-            np.clip((spread - averaged_out)[stable].mean(), 0, spread[stable].mean())
-        )
-    darts[sound] = _darts(off.reshape(count, -1) / len(y) ** 0.5)
+        averaged_out = squared(np.clip(original - centre, -reach, reach)) - spread / count
+        sampling_error = (spread - averaged_out)[stable].mean()
+        systematic -= float(np.clip(sampling_error, 0, spread[stable].mean()))
+    darts[finite] = _darts(off.reshape(count, -1) / len(y) ** 0.5)
     return np.array([total, systematic, spread.mean()]), darts
 
 
 def _darts(offsets: Floats) -> Floats:
-    """Each refit at its true distance from the centre, in the direction that it has in the plane
-    where the refits differ most."""
+    """Each refit as a point in the plane, at its true distance from the mean model, and at its
+    angle in the first two principal components."""
     products = offsets @ offsets.T
     values, vectors = np.linalg.eigh(products)
     plane = vectors[:, -2:] * np.sqrt(np.maximum(values[-2:], 0))

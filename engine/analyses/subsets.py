@@ -21,8 +21,8 @@ LARGE_FIT = 200_000
 
 @dataclass(frozen=True, eq=False)
 class Subsets:
-    """`fits[i]` are the fits at the i-th size, the last with all rows. Along the sizes, the fits
-    in one position have nested training rows."""
+    """`fits[i]` are the fits at the i-th size, the last with all rows. The training rows of
+    `fits[i][j]` are a subset of those of `fits[i + 1][j]`."""
 
     fits: Sequence[Sequence[Fit]]
 
@@ -31,7 +31,7 @@ class Subsets:
         return np.array([np.mean([fit.size("train") for fit in fits]) for fits in self.fits])
 
 
-def shuffler(data: Dataset, plan: Plan, stream: int) -> Shuffler:
+def make_shuffler(data: Dataset, plan: Plan, stream: int) -> Shuffler:
     """Shuffles whole groups, copies and stretches of time, and keeps classes in proportion."""
     tied = plan.grouped or plan.copies or plan.times is not None
     return Shuffler(
@@ -42,56 +42,41 @@ def shuffler(data: Dataset, plan: Plan, stream: int) -> Shuffler:
 
 
 def first_repeat(plan: Plan, most: int) -> list[Fit]:
-    """Its fits, or an even sample of them."""
+    """The fits of the first repeat, or `most` of them, evenly spaced."""
     fits = [fit for fit in plan.few_fits if fit.repeat == 0]
     places = np.linspace(0, len(fits) - 1, min(most, len(fits)))
     return [fits[at] for at in places.round().astype(int)]
 
 
-def leading_fits(plan: Plan, most: int) -> list[Fit]:
-    """Whole repeats where they fit, so that every row is held out equally often."""
-    first = first_repeat(plan, most)
-    return first + [fit for fit in plan.few_fits if 0 < fit.repeat < most // len(first)]
-
-
-def subsampled(fit: Fit, limits: Mapping[SetName, int], shuffle: Shuffler) -> Fit:
+def subsampled(fit: Fit, limits: Mapping[SetName, int], shuffler: Shuffler) -> Fit:
     """Just these sets, each a random sample within its limit, with every class in proportion."""
     blocks = {}
     for name, limit in limits.items():
         blocks[name] = fit.blocks[name]
         if fit.size(name) > limit:
             blocks[name] = (
-                np.sort(replace(shuffle, groups=None).order(fit.rows(name))[0][:limit]),
+                np.sort(replace(shuffler, groups=None).order(fit.rows(name))[0][:limit]),
             )
     return Fit(blocks, fit.repeat)
 
 
-@dataclass(frozen=True, eq=False)
-class CompactFits:
-    """Some fits on a dataset of just their rows, which is quicker to send to a worker."""
-
-    data: Dataset
-    fits: Sequence[Fit]
-
-
-def compacted(data: Dataset, fits: Sequence[Fit]) -> CompactFits:
+def compacted(data: Dataset, fits: Sequence[Fit]) -> tuple[Dataset, list[Fit]]:
+    """The same fits on a dataset of just their rows, which is quicker to send to a worker."""
     blocks = {id(each): each for fit in fits for run in fit.blocks.values() for each in run}
     used = np.zeros(len(data.y), dtype=bool)
     for block in blocks.values():
         used[block] = True
     place = np.cumsum(used) - 1
     moved = {key: place[block] for key, block in blocks.items()}
-    return CompactFits(
-        replace(data, x=data.x[used], y=data.y[used]),
-        [
-            Fit({name: tuple(moved[id(each)] for each in run) for name, run in fit.blocks.items()})
-            for fit in fits
-        ],
-    )
+    renumbered = [
+        Fit({name: tuple(moved[id(each)] for each in run) for name, run in fit.blocks.items()})
+        for fit in fits
+    ]
+    return replace(data, x=data.x[used], y=data.y[used]), renumbered
 
 
 def with_probes(data: Dataset, fits: Sequence[Fit], probes: Floats) -> tuple[Dataset, list[Fit]]:
-    """The fits with made-up rows added to their validation rows, so as to predict for those."""
+    """Appends synthetic rows (probes) to every fit's validation rows, to get predictions there."""
     extra = (len(data.y) + np.arange(len(probes)),) if len(probes) else ()
     y = np.append(data.y, np.full(len(probes), data.y[0]))  # A placeholder that nothing scores.
     fits = [
@@ -102,18 +87,21 @@ def with_probes(data: Dataset, fits: Sequence[Fit], probes: Floats) -> tuple[Dat
 
 def nested_subsets(data: Dataset, plan: Plan, quick: bool) -> Job[Subsets]:
     """`quick` is for a family whose fits cost little, which gets more fits and sizes."""
-    fits = leading_fits(plan, 20 if quick else 10)
+    most = 20 if quick else 10
+    fits = first_repeat(plan, most)
+    # Only whole repeats are added, so that every row is held out equally often.
+    fits += [fit for fit in plan.few_fits if 0 < fit.repeat < most // len(fits)]
     rows = min(fit.size("train") for fit in fits)
     fewest = max(FEWEST_ROWS, ROWS_PER_CLASS * len(data.classes))
     least = min(max(SMALLEST_SHARE, fewest / rows), 0.5)
     shares = np.geomspace(least, 1, 10 if quick else 7)[:-1]
     # A single fit gets its band from subsets that start at different places in one shuffle.
     starts = 1 if len(fits) > 1 else 2 if rows > LARGE_FIT else 5 if quick else 3
-    shuffle = shuffler(data, plan, 1)
+    shuffler = make_shuffler(data, plan, 1)
     windows: dict[int, list[list[tuple[Index, ...]]]] = {}
     for block in (block for fit in fits for block in fit.blocks["train"]):
         if id(block) not in windows:
-            windows[id(block)] = _windows(block, shares, starts, shuffle)
+            windows[id(block)] = _windows(block, shares, starts, shuffler)
             yield BUSY
 
     def subset(fit: Fit, size: int, start: int) -> Fit:
@@ -130,14 +118,14 @@ def nested_subsets(data: Dataset, plan: Plan, quick: bool) -> Job[Subsets]:
 
 
 def _windows(
-    block: Index, shares: Floats, starts: int, shuffle: Shuffler
+    block: Index, shares: Floats, starts: int, shuffler: Shuffler
 ) -> list[list[tuple[Index, ...]]]:
     """For each share and start, the pieces of the shuffled block that make up that share."""
-    shuffled, bounds = shuffle.order(block)
+    shuffled, bounds = shuffler.order(block)
     units = len(bounds) - 1
     first = np.arange(starts) * units // starts
     # Rounded at random, or many small blocks would all be rounded the same way.
-    counts = np.floor(shares * units + shuffle.random.random()).astype(np.intp)
+    counts = np.floor(shares * units + shuffler.random.random()).astype(np.intp)
     cuts = np.unique([*first, *((first + counts[:, None]) % units).ravel()])
     pieces = [np.sort(piece) for piece in np.split(shuffled, bounds[cuts[1:]])]
     return [

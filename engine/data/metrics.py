@@ -57,6 +57,12 @@ class Metric:
     def error(self, y: Floats, predicted: Floats, shares: Floats | None = None) -> Floats:
         return self.losses(y, predicted, shares) @ self.weights(y)
 
+    def best_constant(self, y: Floats, classes: int) -> Floats:
+        """The prediction that ignores the columns: the mean, the median or the class shares."""
+        if classes:
+            return class_shares(y, classes)
+        return np.asarray(np.median(y) if self.name == "mae" else y.mean())
+
     def axis_label(self, target: str) -> str:
         units = {"mse": f" ({target})²", "mae": f" ({target})"}.get(self.name, "")
         return self.short + units

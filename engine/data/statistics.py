@@ -1,4 +1,4 @@
-"""Ranks, correlations and the strength of a column, for the analyses and the checks."""
+"""Ranks, correlations, explained variance and sampling, for the analyses and the checks."""
 
 import numpy as np
 
@@ -38,10 +38,6 @@ def correlation(first: Floats, second: Floats) -> float:
     return float(first @ second / scale) if scale else 0.0
 
 
-def level_means(values: Floats, codes: Index) -> Floats:
-    return np.bincount(codes, values) / np.bincount(codes)
-
-
 def between_levels(values: Floats, codes: Index) -> float:
     """The sum of squares between the levels, as in a one-way analysis of variance."""
     return float((np.bincount(codes, values - values.mean()) ** 2 / np.bincount(codes)).sum())
@@ -65,3 +61,10 @@ def is_sorted(values: Floats) -> bool:
     steps = np.diff(values)
     up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     return bool(max(up, down) and min(up, down) <= 0.02 * max(up, down))
+
+
+def sample_rows(rows: Index, most: int) -> Index:
+    """A fixed random sample, in order. Taking every n-th row could alias with a seasonal cycle."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]

@@ -6,7 +6,7 @@ from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.result import Advice, Gap, Verdict
 from engine.runtime.reasons import Reason
 
-# For a model that cannot be refitted here, so that no curve can speak for or against them.
+# Textbook advice for a model trained elsewhere, where its effect cannot be measured.
 UNTRIED: dict[str, tuple[Advice, ...]] = {
     "avoidable_bias": (
         Advice("setting", Reason("larger_model")),
@@ -25,26 +25,18 @@ def advise(evidence: Evidence, findings: Sequence[Gap], verdict: Verdict) -> tup
     # Against a fault, a gain that may be chance is worth a try. Chasing such gains is what causes
     # over-tuning, though.
     try_unsure = bool(findings) and verdict != "val_overfit"
-    advice = [
-        remedy.advice
-        for remedy in evidence.remedies
-        if remedy.sure
-        or (try_unsure and not (remedy.adds_complexity and verdict == "high_variance"))
-    ]
-    # The remedies for bias and for variance undo each other, so the larger of the two is met first.
+    advice = [each for each in evidence.remedies if each.sure or try_unsure]
+    if verdict == "high_variance":
+        advice = [each for each in advice if each.sure or not each.adds_complexity]
+    # The remedies for bias and for variance undo each other, so only the larger gap gets them.
     opposed = [gap for gap in findings if gap.name in UNTRIED]
     for gap in findings:
         if gap not in opposed[1:]:
-            classic = () if evidence.refittable else UNTRIED.get(gap.name, ())
             said = {each.kind for each in advice}
-            advice += [
-                each for each in (*classic, *_classic(evidence, gap)) if each.kind not in said
-            ]
+            advice += [each for each in _classic(evidence, gap) if each.kind not in said]
     if verdict == "no_signal":
-        advice = [
-            Advice("features", Reason("add_relevant_columns")),
-            *(each for each in advice if each.changes),
-        ]
+        advice = [each for each in advice if each.changes]
+        advice.insert(0, Advice("features", Reason("add_relevant_columns")))
     elif verdict == "good_fit" and all(each.kind != "features" for each in advice):
         advice.append(Advice("features", Reason("add_new_information")))
     elif verdict == "inconclusive" and evidence.doubts:
@@ -52,12 +44,14 @@ def advise(evidence: Evidence, findings: Sequence[Gap], verdict: Verdict) -> tup
     elif verdict == "inconclusive" and all(each.kind != "more_rows" for each in advice):
         advice.append(Advice("settle", Reason("narrow_intervals")))
     if verdict == "val_overfit":
-        # Gains are measured on the validation rows, which have just been shown to flatter.
+        # Gains are measured on the validation rows, whose error is known to be optimistic.
         return tuple(sorted(advice, key=lambda each: each.kind != "larger_validation"))
     return tuple(sorted(advice, key=lambda each: -(each.gain or 0)))
 
 
 def _classic(evidence: Evidence, gap: Gap) -> Iterator[Advice]:
+    if not evidence.refittable:
+        yield from UNTRIED.get(gap.name, ())
     if gap.name == "avoidable_bias":
         yield Advice("features", Reason("add_columns"))
     elif gap.name == "variance":
@@ -67,10 +61,9 @@ def _classic(evidence: Evidence, gap: Gap) -> Iterator[Advice]:
         cause = Reason("no_column_moved" if evidence.refittable else "compare_columns")
         if evidence.moved:
             cause = Reason("columns_moved", columns=evidence.moved)
-        how = Reason(
-            "recent_rows" if evidence.drifting else "like_rows", gain=gap.share, cause=cause
-        )
-        yield Advice("matching_rows", how, gap.share)
+        gain = gap.share
+        how = Reason("recent_rows" if evidence.drifting else "like_rows", gain=gain, cause=cause)
+        yield Advice("matching_rows", how, gain)
     elif evidence.by_time:
         yield Advice("retrain", Reason("retrain"))
     else:

@@ -15,21 +15,10 @@ from engine.runtime.reasons import Reason
 
 @dataclass(frozen=True, eq=False)
 class Rival:
-    """Another model's score on the held-out set that is drawn like the training rows."""
+    """Another model's losses on the held-out set that has the training rows' distribution."""
 
     name: Reason
-    score: Score
-
-    @property
-    def error(self) -> float:
-        return self.score.error if isinstance(self.score, RowLosses) else self.score
-
-
-@dataclass(frozen=True, eq=False)
-class Remedy:
-    advice: Advice
-    sure: bool = True  # Otherwise its gain may be chance, and it is offered only for a finding.
-    adds_complexity: bool = False  # Then it is no cure for variance, unless it is sure.
+    losses: RowLosses
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +28,8 @@ class Evidence:
 
     scores: Mapping[SetName, Score]
     bootstrap: Bootstrap | None = None
-    bayes: float | None = None  # As entered.
-    guess: Score | None = None  # Of ignoring the columns, on the same set as the references.
+    bayes: float | None = None  # The Bayes error, if the user entered one.
+    guess: Score | None = None  # The constant baseline's, on the same set as the references.
     references: tuple[Rival, ...] = ()
     refittable: bool = False  # Fitlens trained the model, and so can try others.
     simpler_error: float = inf  # The lowest held-out error of a simpler setting, once known.
@@ -52,8 +41,8 @@ class Evidence:
     drifting: bool = False  # The validation rows are simply later than the training rows.
     has_test: bool = False  # There are test rows to reveal.
     moved: tuple[str, ...] = ()  # The columns that differ in the validation rows.
-    doubts: tuple[Reason, ...] = ()  # Against a good fit. Each has a `remedy` that would settle it.
-    remedies: tuple[Remedy, ...] = ()
+    doubts: tuple[Reason, ...] = ()  # Reasons not to call the fit good. Each has a `remedy`.
+    remedies: tuple[Advice, ...] = ()  # Measured on the curves; `advise` chooses among them.
     notes: tuple[Reason, ...] = ()
 
     @property
@@ -63,16 +52,12 @@ class Evidence:
     def resampled(self, score: Score) -> ResampledError:
         if not isinstance(score, RowLosses):
             return ResampledError(score)
-        return (
-            ResampledError(score.error)
-            if self.bootstrap is None
-            else self.bootstrap.resampled(score)
-        )
+        return self.bootstrap.resampled(score) if self.bootstrap else ResampledError(score.error)
 
     @cached_property
     def best_reference(self) -> tuple[Reason, ResampledError] | None:
-        best = min(self.references, key=lambda rival: rival.error, default=None)
-        return None if best is None else (best.name, self.resampled(best.score))
+        best = min(self.references, key=lambda rival: rival.losses.error, default=None)
+        return None if best is None else (best.name, self.resampled(best.losses))
 
     @cached_property
     def guessing(self) -> ResampledError | None:
@@ -81,9 +66,8 @@ class Evidence:
     @cached_property
     def rungs(self) -> dict[Rung, ResampledError]:
         """The errors that are measured."""
-        rungs: dict[Rung, ResampledError] = {
-            name: self.resampled(each) for name, each in self.scores.items()
-        }
+        rungs: dict[Rung, ResampledError]
+        rungs = {name: self.resampled(each) for name, each in self.scores.items()}
         if self.bayes is not None:
             rungs["bayes"] = ResampledError(self.bayes)
         elif self.best_reference is not None:
@@ -92,14 +76,16 @@ class Evidence:
 
     @property
     def lowest_error(self) -> float:
-        """The lowest held-out error that any model reached on today's rows."""
-        return min(self.held.value, self.simpler_error, *(each.error for each in self.references))
+        """The lowest held-out error that any model reached without more rows."""
+        errors = (rival.losses.error for rival in self.references)
+        return min(self.held.value, self.simpler_error, *errors)
 
     @property
     def negligible(self) -> float:
-        """The size up to which a gap or a gain is nothing beside the error of guessing."""
+        """A gap or a gain below this is too small to matter, beside the baseline's error."""
         return policy.NEGLIGIBLE_SHARE_OF_GUESS * self.guessing.value if self.guessing else 0.0
 
     @property
     def held(self) -> ResampledError:
+        """The error on the held-out set that has the training rows' distribution."""
         return self.rungs[self.like_training]

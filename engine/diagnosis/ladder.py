@@ -72,16 +72,15 @@ def _variance_is_curable(evidence: Evidence) -> bool:
         return evidence.bayes is None or evidence.bayes <= goal
     if evidence.simpler_error <= goal or evidence.tenfold_error <= goal:
         return True
-    # The best of several references is lucky too, so its lead must be beyond chance.
-    leads = (held.minus(evidence.resampled(each.score)) for each in evidence.references)
-    return any(
-        each.value >= policy.MATERIAL_SHARE * held.value and each.least > 0 for each in leads
-    )
+    # The best of several reference models is biased low, so its lead must be significant.
+    leads = (held.minus(evidence.resampled(each.losses)) for each in evidence.references)
+    material = policy.MATERIAL_SHARE * held.value
+    return any(lead.value >= material and lead.least > 0 for lead in leads)
 
 
 def _bias_is_confirmed(evidence: Evidence) -> bool:
-    """Held-out rows that are easy, or were tuned on, lower an estimated Bayes error too. It shows
-    bias only if the model falls short of it on those same rows."""
+    """The Bayes error is estimated on held-out rows, which may be easier than the training rows. So
+    bias counts only if the model is also clearly above that estimate on the held-out rows."""
     bayes, train = (evidence.rungs[name].value for name in ("bayes", "train"))
     shown = evidence.held.value - bayes >= policy.BIAS_CONFIRMED_SHARE * (train - bayes)
     return evidence.bayes is not None or shown

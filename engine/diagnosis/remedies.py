@@ -12,7 +12,6 @@ from engine.analyses.iterations import Iterations, still_falling
 from engine.analyses.learning import Learning
 from engine.analyses.losses import RowLosses
 from engine.data.sets import SetName
-from engine.diagnosis.evidence import Remedy
 from engine.diagnosis.result import Advice
 from engine.models.family import Axis, Point
 from engine.runtime.reasons import Reason
@@ -25,7 +24,7 @@ class Incumbent:
 
     losses: RowLosses
     bootstrap: Bootstrap
-    negligible: float  # An error difference too small to be worth a click.
+    negligible: float  # An error difference too small to matter.
 
     def gain(self, error: float) -> float:
         saved = self.losses.error - error
@@ -37,11 +36,11 @@ class Incumbent:
 
     def remedy(
         self, kind: str, action: Reason, error: float, changes: Changes, sure: bool
-    ) -> Iterator[Remedy]:
+    ) -> Iterator[Advice]:
         gain = self.gain(error)
         if gain >= (policy.LEAST_SURE_GAIN if sure else policy.MATERIAL_SHARE):
             reason = Reason("measured", action=action, error=error, gain=gain)
-            yield Remedy(Advice(kind, reason, gain, changes), sure)
+            yield Advice(kind, reason, gain, changes, sure)
 
 
 def _move(axes: Sequence[Axis], start: Point, end: Point) -> Reason:
@@ -50,12 +49,11 @@ def _move(axes: Sequence[Axis], start: Point, end: Point) -> Reason:
 
 def settings(
     incumbent: Incumbent, curves: Grid, point: Point, tuned: Point, losses: RowLosses
-) -> Iterator[Remedy]:
+) -> Iterator[Advice]:
     """The tuned point, whose validation `losses` are given, and each axis's best move."""
     axes, targets = curves.axes, {tuned: losses.error}
-    sure = incumbent.clearly_beaten_by(losses)
-    for along in range(len(axes)):
-        points = line(axes, along, point)
+    lines = [line(axes, along, point) for along in range(len(axes))]
+    for along, points in enumerate(lines):
         best = curves.best(points)
         if best is None or best == point:
             continue
@@ -65,27 +63,20 @@ def settings(
             targets.setdefault(best, curves.error(best, "val"))
     alike = [error for each, error in targets.items() if each != tuned and each[0] == tuned[0]]
     if min(alike, default=np.inf) <= (1 + policy.EQUAL_ERROR_SHARE) * losses.error:
-        del targets[tuned]  # One control does as well as two.
+        del targets[tuned]  # Changing one hyperparameter does as well as changing two.
+    tuned_is_sure = incumbent.clearly_beaten_by(losses)
+    sure_gain = incumbent.gain(losses.error) * policy.SURE_SHARE_OF_TUNED_GAIN
+    towards_complex = [points[-1][along] - points[0][along] for along, points in enumerate(lines)]
     for target, error in targets.items():
-        changes = {"point": named_point(axes, target)}
-        as_sure = (
-            sure
-            and incumbent.gain(error)
-            >= incumbent.gain(losses.error) * policy.SURE_SHARE_OF_TUNED_GAIN
-        )
-        adds_complexity = all(
-            (new - old) * (ends[-1][along] - ends[0][along]) >= 0
-            for along, (old, new) in enumerate(zip(point, target, strict=True))
-            for ends in [line(axes, along, point)]
-        )
-        for remedy in incumbent.remedy(
-            "setting", _move(axes, point, target), error, changes, as_sure
-        ):
+        action, changes = _move(axes, point, target), {"point": named_point(axes, target)}
+        sure = tuned_is_sure and incumbent.gain(error) >= sure_gain
+        adds_complexity = bool((np.subtract(target, point) * towards_complex >= 0).all())
+        for remedy in incumbent.remedy("setting", action, error, changes, sure):
             yield replace(remedy, adds_complexity=adds_complexity)
 
 
-def beyond_the_grid(curves: Grid, point: Point) -> Iterator[Remedy]:
-    """Where the selected point is the most complex of its curve, and that is still falling."""
+def beyond_the_grid(curves: Grid, point: Point) -> Iterator[Advice]:
+    """A step past the grid, if the most complex point is selected and the curve still falls."""
     *others, last = line(curves.axes, 0, point)
     axis = curves.axes[0]
     if last != point or not others:
@@ -93,28 +84,25 @@ def beyond_the_grid(curves: Grid, point: Point) -> Iterator[Remedy]:
     step = point[0] - others[-1][0]
     further = point[0] ** 2 / others[-1][0] if axis.log else point[0] + np.sign(step)
     further = float(np.clip(round(further) if axis.whole else further, axis.low, axis.high))
-    falling = curves.error(point, "val") < (1 - policy.LEVEL_SHARE) * min(
-        curves.error(p, "val") for p in others
-    )
+    best_simpler = min(curves.error(each, "val") for each in others)
+    falling = curves.error(point, "val") < (1 - policy.LEVEL_SHARE) * best_simpler
     if falling and further != point[0]:
         target = (further, *point[1:])
         reason = Reason("past_the_grid", action=_move(curves.axes, point, target))
-        yield Remedy(
-            Advice("setting", reason, None, {"point": named_point(curves.axes, target)}),
-            False,
-            True,
-        )
+        changes = {"point": named_point(curves.axes, target)}
+        yield Advice("setting", reason, None, changes, sure=False, adds_complexity=True)
 
 
 def training(
     incumbent: Incumbent, curve: Iterations, stop_at: int | None, solved_outright: bool
-) -> Iterator[Remedy]:
+) -> Iterator[Advice]:
     last = int(curve.steps[-1])
     if curve.diverged_at is not None:
         if curve.learning_rate and (stop_at or not solved_outright):
             rate = curve.learning_rate / 10
-            reason = Reason("diverges", rate=rate)
-            yield Remedy(Advice("learning_rate", reason, None, {"learning_rate": rate}))
+            yield Advice(
+                "learning_rate", Reason("diverges", rate=rate), None, {"learning_rate": rate}
+            )
         return
     step = curve.best_step
     if step is None or step == stop_at:
@@ -129,34 +117,31 @@ def training(
         yield from incumbent.remedy("stop_early", action, error, curve.changes, sure)
     if stop_at is None and not solved_outright and still_falling(curve):
         reason = Reason("still_falling_to", step=3 * last)
-        yield Remedy(Advice("train_longer", reason, None, {"epochs": min(3 * last, 10**6)}), False)
+        yield Advice("train_longer", reason, None, {"epochs": min(3 * last, 10**6)}, sure=False)
 
 
-def more_rows(incumbent: Incumbent, learning: Learning) -> Iterator[Remedy]:
+def more_rows(incumbent: Incumbent, learning: Learning) -> Iterator[Advice]:
     if learning.fits_exactly and not learning.forecasts:
-        yield Remedy(Advice("more_rows", Reason("more_terms_than_rows")), False)
+        yield Advice("more_rows", Reason("more_terms_than_rows"), sure=False)
     if not learning.forecasts or learning.level_from is not None:
         return
     val = incumbent.losses.error
     # Under a mismatch the forecast is for only a part of the validation error.
-    part = min(float(learning.errors[learning.scored].mean[-1]) / val, 1) if val else 0
+    part = min(learning.current / val, 1) if val else 0
     twice, tenfold = (part * learning.gain(each) for each in learning.forecasts)
     if tenfold >= policy.LEVEL_SHARE:
         reason = Reason("more_rows", twice=twice, tenfold=tenfold)
-        yield Remedy(Advice("more_rows", reason, twice), tenfold * val > incumbent.negligible)
+        yield Advice("more_rows", reason, twice, sure=tenfold * val > incumbent.negligible)
 
 
 def tenfold_share(learning: Learning, negligible: float) -> float:
-    """The error at ten times the rows as a share of today's; 1 unless even the cautious edge of the
-    forecast is a gain."""
+    """The error at ten times the rows as a share of the current one; 1 unless even the upper end of
+    the forecast is a gain."""
     if not learning.forecasts:
         return 1.0
-    ahead, now = learning.forecasts[-1], float(learning.errors[learning.scored].mean[-1])
-    return (
-        1 - learning.gain(ahead)
-        if now - ahead.high > max(policy.LEVEL_SHARE * now, negligible)
-        else 1.0
-    )
+    ahead, now = learning.forecasts[-1], learning.current
+    clear = now - ahead.high > max(policy.LEVEL_SHARE * now, negligible)
+    return 1 - learning.gain(ahead) if clear else 1.0
 
 
 def simpler_share(

@@ -14,8 +14,10 @@ GapKind = Literal[GapName, "drift", "further_drift"]
 Verdict = Literal[
     "good_fit", "high_bias", "high_variance", "mismatch", "val_overfit", "no_signal", "inconclusive"
 ]
-# What a gap amounts to, or else what it lacks in order to be measured.
+# A measured gap is a finding unless it is small, could be chance, comes from held-out rows that are
+# easier than the training rows, or is variance that nothing tried reduces.
 Measured = Literal["finding", "small", "chance", "easier_rows", "incurable"]
+# What is missing, for a gap that cannot be measured.
 Lacking = Literal["bayes", "references", "deployment", "train_val", "reveal", "test", "test_scores"]
 
 
@@ -61,7 +63,9 @@ class Advice:
     kind: str  # Such as "setting", "stop_early", "family", "more_rows" or "features".
     reason: Reason
     gain: float | None = None  # The share of the validation error that it takes away, if measured.
-    changes: Changes = field(default_factory=dict)  # Empty if it is no setting.
+    changes: Changes = field(default_factory=dict)  # Empty if no setting applies it.
+    sure: bool = True  # Otherwise its gain may be chance, and it is offered only for a finding.
+    adds_complexity: bool = False  # Then it is no cure for variance, unless it is sure.
 
 
 @dataclass(frozen=True, eq=False)

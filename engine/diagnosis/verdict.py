@@ -29,7 +29,7 @@ def _fault(evidence: Evidence, ladder: Ladder) -> Diagnosis:
     confidence = _confidence(evidence, ladder, gap)
     unbeaten = evidence.lowest_error > (1 - policy.MATERIAL_SHARE) * held
     if gap.name == "variance" and unbeaten and evidence.tenfold_error < inf:
-        # No other model cures this variance, so it is a finding by the forecast alone.
+        # No other model reduces this variance, so only the learning curve makes it a finding.
         headline, confidence = Reason("short_of_rows"), Reason("rests_on_a_forecast")
         shown = Reason("gap_and_forecast", gap=gap, gain=1 - evidence.tenfold_error / held)
     error, guess = evidence.rungs[gap.end].value, ladder.guess or 0
@@ -62,7 +62,7 @@ def _no_fault(evidence: Evidence, ladder: Ladder) -> Diagnosis:
         standing = Reason("no_clear_fault", standing=standing)
         return Diagnosis(ladder, "inconclusive", Reason("inconclusive"), standing, doubts[0])
     headline = Reason("nothing_clearly_better" if evidence.references else "close_to_bayes")
-    if any(remedy.sure and remedy.advice.changes for remedy in evidence.remedies):
+    if any(remedy.sure and remedy.changes for remedy in evidence.remedies):
         headline = Reason("nothing_far_better")
     confidence = Reason("ruled_out", share=policy.RULED_OUT_SHARE)
     if not ladder.intervals:
@@ -74,7 +74,7 @@ def _has_signal(evidence: Evidence) -> bool:
     guess = evidence.guessing
     if guess is None:
         return True
-    models = [evidence.held, *(evidence.resampled(rival.score) for rival in evidence.references)]
+    models = [evidence.held, *(evidence.resampled(rival.losses) for rival in evidence.references)]
     gains = (guess.minus(model) for model in models)
     return any(gain.least > 0 and gain.value >= policy.LEAST_SIGNAL * guess.value for gain in gains)
 
@@ -82,6 +82,7 @@ def _has_signal(evidence: Evidence) -> bool:
 def _open_questions(evidence: Evidence, ladder: Ladder) -> Iterator[Reason]:
     """What keeps a model with no finding from being a good fit."""
     val, held = evidence.rungs["val"].value, evidence.held
+    # A good fit must rule out any gap larger than this.
     room = max(policy.RULED_OUT_SHARE * val, evidence.negligible)
     if "bayes" not in evidence.rungs:
         yield Reason("no_bayes_error")

@@ -5,10 +5,9 @@ from typing import get_args
 
 from engine.analyses.shift import Shift, measure_shift
 from engine.data.examples.generator import Truth, truth_behind
-from engine.diagnosis.checks.check import Check, CheckKind
-from engine.diagnosis.checks.context import CheckContext
+from engine.diagnosis.checks.check import Check, CheckContext, CheckKind
 from engine.diagnosis.checks.running import check_model, check_table
-from engine.diagnosis.checks.shift import shift_checks
+from engine.diagnosis.checks.screening import shift_checks
 from engine.pipeline.core import Core, optional
 from engine.study.settings import SETTINGS
 

@@ -24,7 +24,7 @@ def comparison(core: Core) -> Comparison | None:
     """While pins are pending, `Pending.so_far` holds the comparison as it stands."""
     if core.study.outside is not None:
         return None
-    guess, own = core.baseline.losses["val"], core.evaluation.losses["val"]
+    guess, own = core.baseline["val"], core.evaluation.losses["val"]
     baseline = ComparedModel(
         core.metric.name,
         error=guess.error,

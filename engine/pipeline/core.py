@@ -9,13 +9,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import ParamSpec, TypeVar
 
-from engine.analyses.bands import with_row_bands
 from engine.analyses.evaluation import Evaluation, evaluate
 from engine.analyses.final import FinalModel, final_test_error, fit_final
 from engine.analyses.grid import Grid, Scorer, cross, sweep_curves, sweep_grid
 from engine.analyses.intervals import Bootstrap, bootstrap
-from engine.analyses.losses import Baseline, score_baseline
-from engine.analyses.recommend import recommend
+from engine.analyses.losses import Losses, score_baseline
+from engine.analyses.recommend import recommend, with_row_bands
 from engine.data.dataset import Dataset
 from engine.data.features import make_dataset, select_columns
 from engine.data.metrics import Metric
@@ -210,7 +209,7 @@ class Core:
         return self.call(_bootstrap_of, self.plan)
 
     @cached_property
-    def baseline(self) -> Baseline:
+    def baseline(self) -> Losses:
         return self.run(score_baseline, self.data, self.plan, self.metric)
 
     @cached_property

@@ -7,7 +7,7 @@ from math import isfinite
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from engine.analyses.decomposition import Decomposition, GroundTruth, decompose
+from engine.analyses.decomposition import Decomposition, decompose
 from engine.analyses.evaluation import Evaluation
 from engine.analyses.extrapolation import Extrapolation, extrapolation_fits, measure_extrapolation
 from engine.analyses.forecast import CurveKind
@@ -31,7 +31,6 @@ from engine.diagnosis.fitted import (
     Curves,
     Rivals,
     StudyFacts,
-    evidence_from,
     evidence_of,
     full_diagnosis,
     rivals_of,
@@ -112,7 +111,8 @@ def _rivals(core: Core) -> Rivals:
 
 
 def _evidence(core: Core, rivals: Rivals | None) -> Evidence:
-    results = core.evaluation, core.test, core.baseline, rivals, core.draws
+    scores = {**core.evaluation.losses, **(core.test.losses if core.test else {})}
+    results = tuple(scores.items()), core.baseline[core.plan.like_training], rivals, core.draws
     return core.call(evidence_of, *results, core.plan, core.study.bayes_error)
 
 
@@ -137,8 +137,8 @@ def _from_curves(core: Core, rivals: Rivals | None) -> Ladder | None:
     errors = {name: core.curves.error(core.point, name) for name in core.plan.sets}
     if not all(map(isfinite, errors.values())):
         return None
-    evidence = evidence_from(errors, core.baseline, rivals, None, core.plan, core.study.bayes_error)
-    return build_ladder(evidence)
+    results = tuple(errors.items()), core.baseline[core.plan.like_training], rivals, None
+    return build_ladder(evidence_of(*results, core.plan, core.study.bayes_error))
 
 
 @_once
@@ -199,12 +199,10 @@ def _facts(core: Core) -> StudyFacts:
 def decomposition(core: Core) -> Decomposition:
     quick, true = core.scorer.one_pass, truth(core)
     resampling = core.run(resample, core.data, core.plan, quick)
-    scatters, known = _scatters(core, resampling), None
-    if true is not None:
-        fresh = core.call(redraw, resampling, core.plan, true, quick)
-        known = core.call(GroundTruth, true, _scatters(core, fresh))
+    scatters = _scatters(core, resampling)
+    fresh = _scatters(core, core.call(redraw, resampling, core.plan, true, quick)) if true else ()
     bayes = _squared_bayes(core)
-    return core.call(decompose, resampling, scatters, known, core.axes, core.point, bayes)
+    return core.call(decompose, resampling, scatters, true, fresh, core.axes, core.point, bayes)
 
 
 def _scatters(core: Core, resampling: Resampling) -> tuple[Scatter, ...]:
@@ -219,4 +217,4 @@ def _squared_bayes(core: Core) -> float | None:
         return min((model.squared for model in references(core).models), default=None)
     if core.study.bayes_error is not None:
         return core.study.bayes_error
-    return min(rival.error for rival in _rivals(core).held_out)
+    return min(rival.losses.error for rival in _rivals(core).held_out)

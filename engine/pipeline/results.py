@@ -13,7 +13,7 @@ from engine.analyses.final import FinalModel
 from engine.analyses.grid import Grid
 from engine.analyses.iterations import Iterations
 from engine.analyses.learning import Learning
-from engine.analyses.losses import Baseline
+from engine.analyses.losses import Losses
 from engine.analyses.profiles import ModelProfile
 from engine.analyses.shift import Shift
 from engine.data.dataset import Dataset
@@ -70,7 +70,7 @@ class Results:
     evaluation: Evaluation | None = None
     grid: Grid | None = None
     recommended: Point | None = None
-    baseline: Baseline | None = None
+    baseline: Losses | None = None
     test: Evaluation | None = None
     final: FinalModel | None = None
     final_test_error: float | None = None

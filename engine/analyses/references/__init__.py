@@ -1,1 +1,1 @@
-"""Strong, unlike models whose lowest held-out error estimates the Bayes error."""
+"""Strong, diverse models whose lowest held-out error estimates the Bayes error."""

@@ -1,5 +1,4 @@
-"""Reference models: a few strong, unlike models on the study's own fits. Their lowest held-out
-error estimates the Bayes error. Nothing here depends on the selected family or point."""
+"""Fitting and scoring the reference models, none of which depends on the selected model."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,15 +9,16 @@ import numpy as np
 from engine import policy
 from engine.analyses.grid import named_point
 from engine.analyses.losses import LossAccumulator, Losses, RowLosses
-from engine.analyses.references.gaussian import smooth_predictions
+from engine.analyses.references.gaussian import gaussian_process_predictions
 from engine.analyses.references.terms import LINE, BasisTerm, choose_terms, term_values
-from engine.analyses.subsets import CompactFits, compacted, first_repeat, shuffler, subsampled
+from engine.analyses.subsets import compacted, first_repeat, make_shuffler, subsampled
 from engine.data.dataset import Dataset, Feature
 from engine.data.metrics import METRICS, Metric
 from engine.data.sets import SetName
 from engine.data.statistics import as_outputs, linear_strength
 from engine.models import family_named
 from engine.models.design.encoding import Encoding
+from engine.models.streams import collect
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import BUSY, Job, Progress
@@ -30,7 +30,7 @@ from engine.study.settings import Changes
 TREES = "boosting"
 BLEND = Reason("blend_of_two")
 
-# A new column that would help: the name of a basis function, and the columns that it is of.
+# A new column that would help: the name of a basis function, and the columns that it takes.
 Suggestion = tuple[str, tuple[str, ...]]
 
 
@@ -40,7 +40,8 @@ class ReferenceFits:
 
     fits: Sequence[Fit]
     sets: tuple[SetName, ...]
-    compact: CompactFits  # The same fits on a dataset of their rows alone.
+    data: Dataset  # Just the rows of those fits.
+    compact_fits: Sequence[Fit]  # The same fits, with their rows numbered as in `data`.
     seed: int
     notes: tuple[Reason, ...]  # One, if rows were sampled.
 
@@ -76,42 +77,34 @@ def plan_references(data: Dataset, plan: Plan) -> ReferenceFits:
     whole = first_repeat(plan, policy.REFERENCE_FITS)
     width = sum(min(len(each.levels), 100) if each.is_category else 1 for each in data.features)
     cost = width * (len(data.classes) if len(data.classes) > 2 else 1)
-    rows = max(
-        policy.FEWEST_REFERENCE_ROWS,
-        min(policy.REFERENCE_TRAINING_ROWS, policy.REFERENCE_TRAINING_CELLS // cost) // len(whole),
-    )
-    held_out = max(
-        policy.FEWEST_REFERENCE_ROWS,
-        min(policy.REFERENCE_HELD_OUT_ROWS, 10**7 // width) // len(whole),
-    )
+    # These budgets are shared by all the fits.
+    rows = min(policy.REFERENCE_TRAINING_ROWS, policy.REFERENCE_TRAINING_CELLS // cost)
+    held_out = min(policy.REFERENCE_HELD_OUT_ROWS, 10**7 // width)
+    rows, held_out = (max(policy.FEWEST_REFERENCE_ROWS, n // len(whole)) for n in (rows, held_out))
     limits: dict[SetName, int] = {"train": rows, **dict.fromkeys(plan.sets[1:], held_out)}
-    shuffle = shuffler(data, plan, 3)
-    # Fits that follow time differ from one another, so none stands for the rest.
+    shuffler = make_shuffler(data, plan, 3)
+    # Time-ordered folds differ from one another, so all of them are kept.
     needed = -(-policy.ENOUGH_HELD_OUT_ROWS // min(held_out, whole[0].size(plan.like_training)))
     chosen = whole[:needed] if plan.times is None else whole
-    fits = [subsampled(fit, limits, shuffle) for fit in chosen]
+    fits = [subsampled(fit, limits, shuffler) for fit in chosen]
     sampled = len(fits) < len(whole) or any(whole[-1].size(name) > limits[name] for name in limits)
-    note = Reason(
-        "references_on_a_sample", fits=len(fits), rows=max(fit.size("train") for fit in fits)
-    )
-    return ReferenceFits(fits, plan.sets[1:], compacted(data, fits), plan.seed, (note,) * sampled)
+    largest = max(fit.size("train") for fit in fits)
+    note = Reason("references_on_a_sample", fits=len(fits), rows=largest)
+    return ReferenceFits(fits, plan.sets[1:], *compacted(data, fits), plan.seed, (note,) * sampled)
 
 
 def predict_by_trees(setup: ReferenceFits) -> Job[tuple[ReferencePredictions, ...]]:
     """Boosted trees, exactly as their family fits them, so that advice can name that family."""
     yield Progress(text="Fitting the reference models")
-    family, data, fits = family_named(TREES), setup.compact.data, setup.compact.fits
+    family, data, fits = family_named(TREES), setup.data, setup.compact_fits
     rows = min(fit.size("train") for fit in fits)
     leaves = (4.0,) if rows < 400 else (4.0, 16.0) if rows < 5000 else (32.0,)
-    leaves = (
-        (8.0,) if len(leaves) > 1 and len(data.features) > policy.WIDE_TABLE_COLUMNS else leaves
-    )
+    if len(leaves) > 1 and len(data.features) > policy.WIDE_TABLE_COLUMNS:
+        leaves = (8.0,)
     points = [(each, 10.0) for each in leaves]
     predicted: list[list[dict[SetName, Floats]]] = [[{} for _ in fits] for _ in points]
-    for chunk in family.learner(data, Fitting(), setup.seed).predictions(fits, points, setup.sets):
-        if isinstance(chunk, Progress):
-            yield chunk
-            continue
+    learner = family.learner(data, Fitting(), setup.seed)
+    for chunk in (yield from collect(learner.predictions(fits, points, setup.sets))):
         for name, values in chunk.values.items():
             for at, each in zip(chunk.points, values, strict=True):
                 predicted[at][chunk.fit][name] = each
@@ -133,7 +126,7 @@ class _Encoded:
 
 
 def _encoded(setup: ReferenceFits, fit: Fit, most_rows: int | None = None) -> _Encoded:
-    data = setup.compact.data
+    data = setup.data
     rows = np.random.default_rng([setup.seed, 4]).permutation(fit.rows("train"))[:most_rows]
     encode = Encoding.learn(data.features, data.x[rows]).apply
     x, y = encode(data.x[rows]), data.y[rows]
@@ -152,19 +145,19 @@ def _by_set(setup: ReferenceFits, fit: Fit, values: Floats) -> dict[SetName, Flo
 
 
 def predict_by_kernel(setup: ReferenceFits) -> Job[ReferencePredictions]:
-    fits, classes = setup.compact.fits, len(setup.compact.data.classes)
+    fits, classes = setup.compact_fits, len(setup.data.classes)
     predicted = []
     for at, fit in enumerate(fits):
         yield Progress(at / len(fits), "Fitting the reference models")
         rows = _encoded(setup, fit, policy.KERNEL_ROWS // min(len(fits), 2))
-        values = yield from smooth_predictions(rows.x, rows.y, classes, rows.query)
+        values = yield from gaussian_process_predictions(rows.x, rows.y, classes, rows.query)
         predicted.append(_by_set(setup, fit, values))
     return ReferencePredictions(Reason("kernel_model"), predicted)
 
 
 def predict_by_terms(setup: ReferenceFits) -> Job[ReferencePredictions | None]:
     """A linear or logistic model of terms that are chosen on each fit's training rows."""
-    fits, classes = setup.compact.fits, setup.compact.data.classes
+    fits, classes = setup.compact_fits, setup.data.classes
     if len(classes) > policy.TERM_SEARCH_CLASSES:
         return None
     predicted, votes = [], Counter[Suggestion]()
@@ -172,9 +165,9 @@ def predict_by_terms(setup: ReferenceFits) -> Job[ReferencePredictions | None]:
         yield Progress(at / len(fits), "Fitting the reference models")
         rows = _encoded(setup, fit)
         terms = []
-        # Of two classes, either tells the other.
-        marks = [1.0 * (rows.y == each) for each in range(len(classes) == 2, len(classes))]
-        for y in marks or [rows.y]:
+        # One search for each class against the rest. Two classes need only one.
+        indicators = [1.0 * (rows.y == each) for each in range(len(classes) == 2, len(classes))]
+        for y in indicators or [rows.y]:
             terms += yield from choose_terms(rows.x, y, list(rows.numbers))
         terms = list(dict.fromkeys(terms)) or [BasisTerm(LINE, (0,))]
         nonlinear = (
@@ -186,7 +179,7 @@ def predict_by_terms(setup: ReferenceFits) -> Job[ReferencePredictions | None]:
         query = np.clip(rows.query, 2 * rows.x.min(axis=0), 2 * rows.x.max(axis=0))
         known, query = (term_values(terms, each.T).T for each in (rows.x, query))
         features = tuple(Feature(str(place), "number") for place in range(len(terms)))
-        data = replace(setup.compact.data, features=features, x=known, y=rows.y)
+        data = replace(setup.data, features=features, x=known, y=rows.y)
         learner = family_named("polynomial").learner(data, Fitting(), setup.seed)
         penalty = (0.05 if classes else 1e-6) / len(known)
         try:
@@ -195,9 +188,8 @@ def predict_by_terms(setup: ReferenceFits) -> Job[ReferencePredictions | None]:
             return None
         predicted.append(_by_set(setup, fit, (yield from model.predict(query))))
     agreed = tuple(each for each, count in votes.items() if count > len(fits) / 2)
-    return ReferencePredictions(
-        Reason("chosen_terms"), predicted, {}, agreed[: policy.MOST_SUGGESTED_TERMS]
-    )
+    suggestions = agreed[: policy.MOST_SUGGESTED_TERMS]
+    return ReferencePredictions(Reason("chosen_terms"), predicted, suggestions=suggestions)
 
 
 def score_references(
@@ -208,25 +200,22 @@ def score_references(
     metric: Metric,
 ) -> Job[References]:
     def scored(entry: ReferencePredictions) -> Reference:
-        by_metric, squared = (
-            LossAccumulator(data, metric),
-            LossAccumulator(data, squared_metric(data)),
-        )
+        chosen, squared = LossAccumulator(data, metric), LossAccumulator(data, squared_metric(data))
         for fit, predicted in zip(setup.fits, entry.predicted, strict=True):
             squared.add(fit, setup.sets[0], predicted[setup.sets[0]])
             for name in setup.sets:
-                by_metric.add(fit, name, predicted[name])
+                chosen.add(fit, name, predicted[name])
         error = squared.losses()[setup.sets[0]].error
-        return Reference(entry.name, by_metric.losses(), error, entry.changes, entry.suggestions)
+        return Reference(entry.name, chosen.losses(), error, entry.changes, entry.suggestions)
 
     found = {}
     for entry in filter(None, (*others, *trees)):
         found[entry] = scored(entry)
         yield BUSY
-    sound = [entry for entry in found if np.isfinite(found[entry].squared)]
-    ranked = sorted(sound, key=lambda entry: found[entry].squared)
-    spare = [entry for entry in ranked if entry in trees][1:]
-    ranked = [entry for entry in ranked if entry not in spare]
+    finite = [entry for entry in found if np.isfinite(found[entry].squared)]
+    ranked = sorted(finite, key=lambda entry: found[entry].squared)
+    worse_trees = [entry for entry in ranked if entry in trees][1:]
+    ranked = [entry for entry in ranked if entry not in worse_trees]
     models = [found[entry] for entry in ranked]
     if len(ranked) > 1:
         blended = [

@@ -50,7 +50,7 @@ class BasisTerm:
 
 
 def term_values(terms: Sequence[BasisTerm], x: Floats) -> Floats:
-    """(terms, rows), from (columns, rows)."""
+    """The (terms, rows) values of the terms on (columns, rows) data."""
     values = np.empty((len(terms), x.shape[1]))
     for row, term in zip(values, terms, strict=True):
         first, *others = term.columns
@@ -68,7 +68,7 @@ def _dictionary(x: Floats, nonlinear: Sequence[int]) -> Iterator[BasisTerm]:
             continue
         for shape in CURVES:
             places = np.arange(1, shape.centres + 1) * len(ordered) // (shape.centres + 1)
-            # Just off the data's values, where a step would have no side.
+            # Just off the data's values, so that no row lies exactly on a step.
             centres = np.unique(ordered[places]) + 1e-5 if shape.centres else [0.0]
             for centre, width in product(centres, shape.widths):
                 for phase in (0, 1, 2) if shape is WAVE else (0,):
@@ -83,7 +83,7 @@ class _TermSearch:
         self.values = self.centred(self.dictionary)
         self.squares = np.einsum("ij,ij->i", self.values, self.values)
         self.penalties = np.array([self.penalty(term) for term in self.dictionary])
-        self.with_y = self.values @ self.y
+        self.dots_with_y = self.values @ self.y
         # A term's centred values, and their dot products with the dictionary's.
         self.known: dict[BasisTerm, tuple[Floats, Floats]] = {}
 
@@ -99,65 +99,60 @@ class _TermSearch:
     def cost(self, terms: Sequence[BasisTerm]) -> float:
         """The deviance of a least-squares fit on these terms, plus their penalties."""
         values = self.centred(terms).T
-        left = self.y - values @ np.linalg.lstsq(values, self.y)[0]
-        return (len(left) - 2) * math.log(left @ left + self.rounding) + sum(
-            map(self.penalty, terms)
-        )
+        residual = self.y - values @ np.linalg.lstsq(values, self.y)[0]
+        deviance = (len(residual) - 2) * math.log(residual @ residual + self.rounding)
+        return deviance + sum(map(self.penalty, terms))
 
-    def best_beside(
-        self, terms: Sequence[BasisTerm], allowed: Mask, incumbent: BasisTerm | None
+    def best_addition(
+        self, terms: Sequence[BasisTerm], allowed: Mask, dropped: BasisTerm | None
     ) -> tuple[BasisTerm, float]:
-        """The best term to add to these, and the fall in deviance less its penalty."""
+        """The best term to add to these, and its gain: the fall in deviance less its penalty."""
         for term in terms:
             if term not in self.known:
                 values = self.centred([term])[0]
                 self.known[term] = values, self.values @ values
-        chosen, links = (
+        chosen, overlaps = (
             np.reshape([self.known[term][at] for term in terms], (len(terms), size))
             for at, size in enumerate((len(self.y), len(self.dictionary)))
         )
         gram = chosen @ chosen.T
         whiten = np.linalg.inv(np.linalg.cholesky(gram + 1e-12 * np.diag(np.diag(gram))))
-        basis, links = whiten @ chosen, whiten @ links
+        basis, overlaps = whiten @ chosen, whiten @ overlaps
         fitted = basis @ self.y
-        left = self.y - fitted @ basis
-        total = left @ left + self.rounding
+        residual = self.y - fitted @ basis
+        total = residual @ residual + self.rounding
 
-        def gain(along: Floats, squares: Floats, links: Floats) -> Floats:
-            new = squares - np.square(links).sum(axis=0)
-            share = (
-                np.square(along)
-                / np.where(new > policy.COLLINEAR_SHARE * squares, new, np.inf)
-                / total
-            )
-            return -(len(left) - 2 * len(terms) - 2) * np.log(np.maximum(1 - share, 1e-12))
+        def gain(along: Floats, squares: Floats, overlaps: Floats) -> Floats:
+            new = squares - np.square(overlaps).sum(axis=0)
+            new[~(new > policy.COLLINEAR_SHARE * squares)] = np.inf
+            share: Floats = np.square(along) / new / total
+            return -(len(residual) - 2 * len(terms) - 2) * np.log(np.maximum(1 - share, 1e-12))
 
         def gain_of(values: Floats) -> Floats:
             values = values - values.mean(axis=1, keepdims=True)
-            return gain(values @ left, np.einsum("ij,ij->i", values, values), basis @ values.T)
+            return gain(values @ residual, np.einsum("ij,ij->i", values, values), basis @ values.T)
 
-        net = gain(self.with_y - fitted @ links, self.squares, links) - self.penalties
+        net = gain(self.dots_with_y - fitted @ overlaps, self.squares, overlaps) - self.penalties
         net[~allowed] = -np.inf
-        starts = dict.fromkeys(filter(None, [self.dictionary[int(net.argmax())], incumbent]))
+        starts = dict.fromkeys(filter(None, [self.dictionary[int(net.argmax())], dropped]))
         found = (self._refined(term, gain_of) for term in starts)
         return max(found, key=lambda pair: pair[1])
 
     def _refined(
         self, term: BasisTerm, gain_of: Callable[[Floats], Floats]
     ) -> tuple[BasisTerm, float]:
-        """Its centre and width are searched on ever finer grids."""
+        """The term with its centre and width tuned on ever finer grids, and its gain."""
         shape, wide = term.shape, len(term.shape.widths) > 1
         if not (shape.centres or wide):
             return term, float(gain_of(term_values([term], self.x))[0]) - self.penalty(term)
-        # The first of equals wins, so the term itself comes first.
+        # The unchanged term comes first, so that it wins a tie.
         moves = np.array([0, -1, 1, -2, 2]) if wide else np.array([0, *range(-6, 7)]) / 3
         along, across = (each.ravel() for each in np.meshgrid(moves, moves if wide else [0]))
         column = self.x[term.columns[0]].astype(np.float32)
         for size in (1, 1 / 3, 1 / 9) if wide else (1, 1 / 6, 1 / 36):
             centres = term.centre + size * along * (0.3 * term.width if wide else 0.15)
-            widths = term.width * np.exp(
-                size * across * (0.2 * term.width if shape is WAVE else 0.3)
-            )
+            log_step = 0.2 * term.width if shape is WAVE else 0.3
+            widths = term.width * np.exp(size * across * log_step)
             u = (column - centres[:, None].astype(np.float32)) / widths[:, None].astype(np.float32)
             gains = gain_of(shape.of(u).astype(float))
             best = int(gains.argmax())
@@ -172,10 +167,9 @@ def _stepwise(
     terms by falling gain."""
     allowed = np.array([term.shape in (LINE, PRODUCT, *curves) for term in search.dictionary])
     terms, useless = list(terms), 0
-    while useless < policy.TERM_PATIENCE and len(terms) < min(
-        policy.MOST_TERMS, len(search.y) // 4
-    ):
-        term, net = search.best_beside(terms, allowed, None)
+    most = min(policy.MOST_TERMS, len(search.y) // 4)
+    while useless < policy.TERM_PATIENCE and len(terms) < most:
+        term, net = search.best_addition(terms, allowed, None)
         if net + search.penalty(term) < 1:
             break
         useless = 0 if net > 0 else useless + 1
@@ -184,7 +178,7 @@ def _stepwise(
     gains: dict[BasisTerm, float] = {}
     for old in terms[:]:
         terms.remove(old)
-        term, net = search.best_beside(terms, allowed, old)
+        term, net = search.best_addition(terms, allowed, old)
         if net > 0:
             terms.append(term)
             gains[term] = net
@@ -195,10 +189,8 @@ def _stepwise(
 def choose_terms(x: Floats, y: Floats, nonlinear: Sequence[int]) -> Job[list[BasisTerm]]:
     """From standardised columns, with rows in random order. `nonlinear` are the columns that may
     get nonlinear terms, the strongest first. Returns the terms by falling gain."""
-    x, y = (
-        np.ascontiguousarray(x[: policy.TERM_SEARCH_ROWS].T),
-        y[: policy.TERM_SEARCH_ROWS] - y[: policy.TERM_SEARCH_ROWS].mean(),
-    )
+    rows = slice(policy.TERM_SEARCH_ROWS)
+    x, y = np.ascontiguousarray(x[rows].T), y[rows] - y[rows].mean()
     search = _TermSearch(x, y / (np.abs(y).max() or 1.0), nonlinear[: policy.NONLINEAR_COLUMNS])
     begun, ended = [], []
     for curves in STARTING_SHAPES:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.diagnosis.checks.check import Check
-from engine.diagnosis.checks.context import CheckContext
+from engine.diagnosis.checks.check import Check, CheckContext
 from engine.runtime.arrays import Floats
 from engine.runtime.jobs import BUSY, Progress
 from engine.runtime.reasons import Reason
@@ -32,17 +31,14 @@ def on_table(context: CheckContext) -> Iterator[Check | Progress]:
                     found[column.spell(end)][column.name] = int((values == end).sum())
             yield BUSY
     for code, counts in found.items():
-        reason = Reason(
-            "missing_code", value=code, columns=tuple(counts), cells=sum(counts.values())
-        )
-        changes = {"column_codes": (*context.codes, *((name, code) for name in counts))}
-        yield Check(
-            "outliers", tuple(counts), reason, Reason("read_as_missing", value=code), changes
-        )
+        columns = tuple(counts)
+        reason = Reason("missing_code", value=code, columns=columns, cells=sum(counts.values()))
+        changes = {"column_codes": (*context.codes, *((name, code) for name in columns))}
+        yield Check("outliers", columns, reason, Reason("read_as_missing", value=code), changes)
 
 
 def _is_code(end: float, spelled: str, values: Floats) -> bool:
-    """`end` is the least or the greatest of the values."""
+    """Whether `end`, the least or the greatest of the values, looks like a missing-value code."""
     nines = _NINES.fullmatch(spelled)
     if not nines and not _ROUND.fullmatch(spelled):
         return False

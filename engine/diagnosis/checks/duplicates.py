@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.diagnosis.checks.check import Check
-from engine.diagnosis.checks.context import CheckContext
+from engine.diagnosis.checks.check import Check, CheckContext
 from engine.runtime.reasons import Reason
 from engine.splits.copies import find_copies
+from engine.study.settings import Changes
 
 
 def on_table(context: CheckContext) -> Iterator[Check]:
@@ -16,20 +16,13 @@ def on_table(context: CheckContext) -> Iterator[Check]:
         kept = Reason("copies_kept_together", count=plan.copies)
         apart = {"copies_together": False}
         yield Check("duplicates", (), kept, Reason("let_copies_part"), apart, handled=True)
-    elif context.own_validation and (leaked := _leaked(context)):
-        changes = {"sets": None, "features": context.selection.used}
-        yield Check(
-            "duplicates", (), Reason("copies_leak", count=leaked), Reason("resplit"), changes
-        )
-    elif sampling.copies_together is False and (leaked := _leaked(context)):
-        together = {"copies_together": True}
-        yield Check(
-            "duplicates",
-            (),
-            Reason("copies_leak", count=leaked),
-            Reason("keep_copies_together"),
-            together,
-        )
+    elif context.own_validation or sampling.copies_together is False:
+        changes: Changes
+        remedy, changes = Reason("keep_copies_together"), {"copies_together": True}
+        if context.own_validation:
+            remedy, changes = Reason("resplit"), {"sets": None, "features": context.selection.used}
+        if leaked := _leaked(context):
+            yield Check("duplicates", (), Reason("copies_leak", count=leaked), remedy, changes)
 
 
 def _leaked(context: CheckContext) -> int:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.data.statistics import codes_of, correlation, explained, is_whole, level_means, ranks
-from engine.diagnosis.checks.check import Check
-from engine.diagnosis.checks.context import CheckContext
+from engine.data.statistics import codes_of, correlation, explained, is_whole, ranks
+from engine.diagnosis.checks.check import Check, CheckContext
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Progress
 from engine.runtime.reasons import Reason
@@ -26,13 +25,13 @@ def on_table(context: CheckContext) -> Iterator[Check | Progress]:
     # Forecasting for subjects that are already known is what a split by time is for.
     if plan.grouped or plan.times is not None:
         return
-    y = _scores(context)
+    y = _numeric_target(context)
     suspects = []
     for column in (*context.used, *context.unused("text", "left out", "identifier")):
         parts = (context.rows[:100], context.rows)  # The first rows rule out most columns.
         if column.kind != "date" and all(is_whole(column.values[part]) for part in parts):
             codes = codes_of(column.values[context.rows])
-            if _looks_like_subject(column, codes, y, context) and _straddles(column, context):
+            if _looks_like_subject(column, codes, y, context) and _spans_the_split(column, context):
                 suspects.append((says_subject(column.name), int(codes.max()) + 1, column.name))
             yield BUSY
     if not suspects:
@@ -48,7 +47,7 @@ def on_table(context: CheckContext) -> Iterator[Check | Progress]:
     yield Check("groups", (name,), reason, Reason("keep_groups_together"), changes)
 
 
-def _scores(context: CheckContext) -> Floats:
+def _numeric_target(context: CheckContext) -> Floats:
     """The target as a number: its rank, or whether it is the commonest class."""
     if not context.target.classes:
         return ranks(context.y)
@@ -75,8 +74,9 @@ def _looks_like_subject(column: Column, codes: Index, y: Floats, context: CheckC
 
 
 def _is_smooth(values: Floats, codes: Index) -> bool:
-    """Neighbouring values of a quantity have like means; neighbouring ids do not."""
-    means, sizes = level_means(values, codes), np.bincount(codes)
+    """Adjacent values of a quantity have similar mean targets; adjacent ids do not."""
+    sizes = np.bincount(codes)
+    means = np.bincount(codes, values) / sizes
     weights = np.minimum(sizes[1:], sizes[:-1])
     steps = np.average(np.square(np.diff(means)), weights=weights)
     return bool(steps < 1.2 * np.average(np.square(means - values.mean()), weights=sizes))
@@ -99,7 +99,7 @@ def _rises_with(values: Floats, codes: Index) -> bool:
     return correlation(values, codes.astype(float)) ** 2 > MOST * explained(values, codes)
 
 
-def _straddles(column: Column, context: CheckContext) -> bool:
+def _spans_the_split(column: Column, context: CheckContext) -> bool:
     fit, held_out = context.plan.few_fits[0], context.plan.like_training
     seen = np.isin(column.values[fit.rows(held_out)], column.values[fit.rows("train")])
     return bool(seen.mean() > SOME)

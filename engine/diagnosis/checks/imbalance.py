@@ -1,10 +1,9 @@
-"""Classes so unequal that always answering the commonest looks good."""
+"""Classes so unequal that always predicting the commonest looks good."""
 
 from collections.abc import Iterator
 
 from engine.data.target import class_counts, is_imbalanced
-from engine.diagnosis.checks.check import Check
-from engine.diagnosis.checks.context import CheckContext
+from engine.diagnosis.checks.check import Check, CheckContext
 from engine.runtime.reasons import Reason
 
 

@@ -1,18 +1,17 @@
-"""A few odd rows that carry most of the error, so that the curves describe only them."""
+"""A few outliers that carry most of the error, so that the curves describe only them."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from engine.analyses.evaluation import Evaluation
-from engine.diagnosis.checks.check import Check
-from engine.diagnosis.checks.context import CheckContext
+from engine.diagnosis.checks.check import Check, CheckContext
 from engine.runtime.arrays import Floats, Index, Mask
 from engine.runtime.reasons import Reason
 
 FEWEST_ROWS = 30
 FAR = 4  # Times the residual that 95% of rows stay under: 8 standard deviations, if normal.
-WILD = 10  # Times the range of the middle 90% of a column.
+EXTREME = 10  # Times the range of the middle 90% of a column.
 EDGE = 0.005
 
 
@@ -25,7 +24,7 @@ def on_model(context: CheckContext, evaluation: Evaluation) -> Iterator[Check]:
     far = np.flatnonzero(held.loss > FAR**2 * np.quantile(held.loss, 0.95))
     if shares[far].sum() <= 0.5:
         return
-    far = far[_are_odd(context, evaluation, held.rows[far], held.loss[far])]
+    far = far[_are_outliers(context, evaluation, held.rows[far], held.loss[far])]
     if shares[far].sum() <= 0.5:
         return
     worst = held.rows[far[np.argsort(-shares[far])]].tolist()
@@ -33,23 +32,25 @@ def on_model(context: CheckContext, evaluation: Evaluation) -> Iterator[Check]:
     yield Check("outliers", (), reason, Reason("use_mae"), {"metric": "mae"})
 
 
-def _are_odd(context: CheckContext, evaluation: Evaluation, rows: Index, losses: Floats) -> Mask:
-    """A model that overfits or misses a bend errs most at the edge of the data, on sound rows.
-    An odd row has a wild cell, or lies among the others and is missed even in training."""
-    wild = _beyond(context.target.y[rows], context.y)
+def _are_outliers(
+    context: CheckContext, evaluation: Evaluation, rows: Index, losses: Floats
+) -> Mask:
+    """Which rows are outliers: they have an extreme value, or lie among the others and are missed
+    even in training. Large errors at the edge of the data are the model's own fault."""
+    extreme = _beyond(context.target.y[rows], context.y)
     edge = np.zeros(len(rows), dtype=bool)
     for column in context.used:
         usual = column.values[context.rows]
         usual = np.sort(usual[~np.isnan(usual)])
         if column.kind in ("number", "date") and len(usual) > 3:
             values, depth = column.values[rows], max(1, int(EDGE * len(usual)))
-            wild |= _beyond(values, usual)
+            extreme |= _beyond(values, usual)
             in_a_tail = np.abs(values - np.median(usual)) > 0.6 * _spread(usual)
             edge |= in_a_tail & ((values < usual[depth]) | (values > usual[-1 - depth]))
     train = evaluation.losses["train"]
     at = np.minimum(np.searchsorted(train.rows, rows), len(train.rows) - 1)
     learnt = (train.rows[at] == rows) & (train.loss[at] < 0.1 * losses)
-    return np.asarray(wild | ~(edge | learnt))
+    return np.asarray(extreme | ~(edge | learnt))
 
 
 def _spread(values: Floats) -> float:
@@ -57,4 +58,4 @@ def _spread(values: Floats) -> float:
 
 
 def _beyond(values: Floats, usual: Floats) -> Mask:
-    return np.asarray(np.abs(values - np.median(usual)) > WILD * (_spread(usual) or np.inf))
+    return np.asarray(np.abs(values - np.median(usual)) > EXTREME * (_spread(usual) or np.inf))

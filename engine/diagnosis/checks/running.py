@@ -12,8 +12,7 @@ from pkgutil import iter_modules
 
 from engine.analyses.evaluation import Evaluation
 from engine.diagnosis import checks
-from engine.diagnosis.checks.check import Check
-from engine.diagnosis.checks.context import CheckContext
+from engine.diagnosis.checks.check import Check, CheckContext
 from engine.runtime.jobs import BUSY, Job, Progress
 
 

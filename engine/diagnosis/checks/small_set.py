@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from engine.diagnosis.checks.check import Check
-from engine.diagnosis.checks.context import CheckContext
+from engine.diagnosis.checks.check import Check, CheckContext
 from engine.runtime.errors import InputError
 from engine.runtime.reasons import Reason
 from engine.splits.plan import Plan
@@ -23,7 +22,7 @@ def on_table(context: CheckContext) -> Iterator[Check]:
         return
     for remedy, changes in _remedies(context):
         if _cures(context, changes):
-            # The split column is no column to predict from.
+            # Naming the columns keeps the former split column from becoming a predictor.
             kept = {"features": context.selection.used} if "sets" in changes else {}
             yield Check("small_set", (), reason, remedy, {**changes, **kept})
             return
@@ -43,7 +42,7 @@ def _complaint(plan: Plan) -> Reason | None:
 
 
 def _remedies(context: CheckContext) -> Iterator[tuple[Reason, Changes]]:
-    """From the mildest on."""
+    """The smallest change first."""
     plan = context.plan
     train, val, test = plan.split
     no_test = {"split": (train, val + test, 0)}

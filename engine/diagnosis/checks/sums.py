@@ -1,26 +1,19 @@
 """The search for columns whose plain sum, difference or mean is the target."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from engine.runtime.arrays import Floats, Index
 
 MOST_TERMS = 40
 SEARCH_ROWS = 300
-SPARE_ROWS = 5  # Beyond the terms, or any columns would fit.
+SPARE_ROWS = 5  # More rows than terms are needed, or any columns would fit.
 EXACT = 1e-9
-CLEAR = 4  # Standard errors.
+LEAST_T = 4  # A term is kept if its weight is this many standard errors from 0.
 
 
-@dataclass(frozen=True, eq=False)
-class Sum:
-    terms: Index
-    weights: Floats  # ±1, or all one over their number.
-
-
-def propose_sum(x: Floats, y: Floats) -> Sum | None:
-    """The plain sum nearest to a sparse linear fit. The caller checks that it holds."""
+def propose_sum(x: Floats, y: Floats) -> tuple[Index, Floats] | None:
+    """The columns and weights (±1, or all 1/k) of the plain sum or mean that is nearest to a sparse
+    linear fit. The caller checks that it holds."""
     columns, rows = _complete(x)
     x, y = x[np.ix_(rows, columns)], y[rows]
     most = min(MOST_TERMS, len(columns), len(y) - SPARE_ROWS)
@@ -32,16 +25,16 @@ def propose_sum(x: Floats, y: Floats) -> Sum | None:
     # A few typos lend small weights to columns outside the sum, so those are ignored.
     whole = np.abs(np.abs(weights) - 1) < 0.1
     if whole.sum() > 1:
-        return Sum(columns[chosen[whole]], np.sign(weights[whole]))
+        return columns[chosen[whole]], np.sign(weights[whole])
     matters = np.abs(weights) * x[:, chosen].std(axis=0) > 0.01 * y.std()
     count = np.count_nonzero(matters)
     if count > 1 and (np.abs(weights[matters] * count - 1) < 0.1).all():
-        return Sum(columns[chosen[matters]], np.full(count, 1 / count))
+        return columns[chosen[matters]], np.full(count, 1 / count)
     return None
 
 
 def _complete(x: Floats) -> tuple[Index, Index]:
-    """Columns and rows without a gap, giving up the emptiest columns until enough rows remain."""
+    """Complete columns and rows, giving up the emptiest columns until enough rows remain."""
     missing = np.isnan(x)
     order = np.argsort(missing.sum(axis=0), kind="stable")
     whole_rows = np.logical_and.accumulate(~missing[:, order], axis=1)
@@ -69,18 +62,18 @@ def _forward(x: Floats, y: Floats, most: int) -> Index:
 
 
 def _backward(x: Floats, y: Floats, chosen: Index) -> Index:
-    """Without the terms that only fit rounding errors. Where columns are much alike, they take
-    weight from the true ones."""
+    """Backward elimination of the terms that only fit rounding errors. Among collinear columns they
+    would take weight from the true ones."""
     while len(chosen) > 1:
         terms = x[:, chosen] / np.linalg.norm(x[:, chosen], axis=0)
         inverse = np.linalg.pinv(terms)
         weights = inverse @ y
         noise = max(np.linalg.norm(y - terms @ weights), EXACT * np.linalg.norm(y))
         errors = np.linalg.norm(inverse, axis=1) * noise / np.sqrt(len(y) - len(chosen) - 1)
-        clarity = np.abs(weights) / errors
-        if clarity.min() > CLEAR:
+        t_values = np.abs(weights) / errors
+        if t_values.min() > LEAST_T:
             break
-        chosen = np.delete(chosen, clarity.argmin())
+        chosen = np.delete(chosen, t_values.argmin())
     return chosen
 
 

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from engine.analyses.distances import sample_rows
-from engine.data.statistics import codes_of, correlation, explained, ranks
+from engine.data.statistics import codes_of, correlation, explained, ranks, sample_rows
 from engine.data.target import Target
 from engine.diagnosis.checks.check import Suspect
 from engine.diagnosis.checks.sums import EXACT, SPARE_ROWS, propose_sum, rounding
@@ -28,14 +27,14 @@ FEW_VALUES = 20
 ROUNDED, TINY, SMALL, ALIKE = 1e-5, 5e-4, 0.01, 0.5
 
 
-def find_leaks(columns: Sequence[Column], target: Target, unsealed: Index) -> Job[list[Suspect]]:
-    rows = _telling_rows(target, unsealed, SAMPLE_ROWS)
+def find_leaks(columns: Sequence[Column], target: Target, non_test: Index) -> Job[list[Suspect]]:
+    rows = _balanced_sample(target, non_test, SAMPLE_ROWS)
     y = target.y[rows]
     if len(rows) <= SPARE_ROWS or not np.ptp(y):
         return []
     found: list[Suspect] = []
     if target.classes or len(np.unique(y)) <= min(FEW_VALUES, len(y) / 5):
-        checked = _telling_rows(target, unsealed, MOST_CHECKED)
+        checked = _balanced_sample(target, non_test, MOST_CHECKED)
         for column in columns:
             # What a sample suggests is checked on many more rows.
             if _gives_class(column, target, rows):
@@ -52,7 +51,7 @@ def find_leaks(columns: Sequence[Column], target: Target, unsealed: Index) -> Jo
         return found + list(_numeric_leaks([each.name for each in numbers], x, y, target.name))
 
 
-def _telling_rows(target: Target, rows: Index, most: int) -> Index:
+def _balanced_sample(target: Target, rows: Index, most: int) -> Index:
     """A sample in which a rare class or a rare value is not swamped by the commonest one."""
     if len(rows) <= most:
         return rows
@@ -89,7 +88,7 @@ def _gives_class(column: Column, target: Target, rows: Index) -> Suspect | None:
 
 
 def _misses(levels: Index, classes: Index) -> float:
-    """The rows that their level's commonest class gets wrong, and one for each spare level."""
+    """The errors of predicting each level's commonest class, plus a penalty for extra levels."""
     count = classes.max() + 1
     table = np.bincount(levels * count + classes, minlength=(levels.max() + 1) * count)
     wrong = len(classes) - table.reshape(-1, count).max(axis=1).sum()
@@ -97,8 +96,8 @@ def _misses(levels: Index, classes: Index) -> float:
 
 
 def _is_cut_from(values: Floats, classes: Index) -> bool:
-    """Classes made by cutting a column meet at the cuts, and a column made from the classes
-    barely varies within them. Classes that are merely easy lie somewhere between."""
+    """Whether the classes are bins of the column, which touch at the thresholds, or the column was
+    made from the classes and barely varies within them. Well separated classes are neither."""
     if len(values) < 3 * FEWEST_FOR_DOUBT or not classes.any():
         return False
     if explained(values, classes) > 1 - SMALL:
@@ -109,16 +108,14 @@ def _is_cut_from(values: Floats, classes: Index) -> bool:
         return False
     # The rows around each cut must lie about as close together as rows do anywhere.
     ordered, reach = values[order], len(values) // 20
-    around = (
-        ordered[np.minimum(cuts + reach, len(values) - 1)] - ordered[np.maximum(cuts - reach, 0)]
-    )
+    around = ordered.take(cuts + reach, mode="clip") - ordered.take(cuts - reach, mode="clip")
     apart = ordered[cuts + 1] > ordered[cuts]
     return bool(apart.all() and (around < 0.2 * np.ptp(ordered[reach:-reach])).all())
 
 
 def _numeric_leaks(names: list[str], x: Floats, y: Floats, target: str) -> Iterator[Suspect]:
     free = np.ones(len(names), dtype=bool)
-    usual = _usual(y)
+    usual = _usual_rows(y)
     unexplained = _unexplained(x[usual], y[usual])
     for at in np.flatnonzero(unexplained < ROUNDED):
         # A table with only x and y = 2x + 1 is a teaching example, and no leak.
@@ -151,8 +148,9 @@ def _numeric_leaks(names: list[str], x: Floats, y: Floats, target: str) -> Itera
         yield from _near_leaks([names[at] for at in left], x[:, left], y, unexplained[left], target)
 
 
-def _usual(y: Floats) -> Mask:
-    """A shared missing-value code, or a wild row, would make any two columns look alike."""
+def _usual_rows(y: Floats) -> Mask:
+    """The rows without the target's commonest value and its extremes. A shared missing-value code,
+    or an outlier, would make any two columns look correlated."""
     values, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
     low, high = np.quantile(y, [0.02, 0.98])
     usual: Mask = (codes != counts.argmax()) & (low <= y) & (y <= high)
@@ -184,13 +182,14 @@ def _sum_leak(names: list[str], x: Floats, y: Floats, usual: Mask, target: str) 
     total = propose_sum(x, y) if len(names) > 1 else None
     if total is None:
         return None
-    misses = np.abs(x[:, total.terms] @ total.weights - y)
+    columns, weights = total
+    misses = np.abs(x[:, columns] @ weights - y)
     known = ~np.isnan(misses)
-    rounded = [rounding(x[known, at]) for at in total.terms]
+    rounded = [rounding(x[known, at]) for at in columns]
     allowed = EXACT * np.abs(y).max()
     # Whole numbers add up exactly; a miss there is noise, and not rounding.
-    if max(rounded) < 0.5 or abs(total.weights[0]) < 1:
-        allowed += rounding(y) + np.abs(total.weights) @ rounded
+    if max(rounded) < 0.5 or abs(weights[0]) < 1:
+        allowed += rounding(y) + np.abs(weights) @ rounded
     close = misses <= allowed
     if np.count_nonzero(close & usual) < max(1, 0.9 * np.count_nonzero(known & usual)):
         return None
@@ -198,15 +197,12 @@ def _sum_leak(names: list[str], x: Floats, y: Floats, usual: Mask, target: str) 
     if left >= TINY:
         return None
     certain = bool(close[known].all() and left < ROUNDED)
-    terms = {
-        names[at]: float(weight) for at, weight in zip(total.terms, total.weights, strict=True)
-    }
-    return Suspect(
-        tuple(terms), Reason("sum" if certain else "near_sum", target=target, terms=terms), certain
-    )
+    terms = {names[at]: float(weight) for at, weight in zip(columns, weights, strict=True)}
+    reason = Reason("sum" if certain else "near_sum", target=target, terms=terms)
+    return Suspect(tuple(terms), reason, certain)
 
 
-def _apart(x: Floats, y: Floats) -> Floats:
+def _relative_mse(x: Floats, y: Floats) -> Floats:
     """Each column's mean squared distance from the target, against the target's variance."""
     known = ~np.isnan(x)
     squares = np.square(x - y[:, None]).sum(axis=0, where=known)
@@ -215,16 +211,16 @@ def _apart(x: Floats, y: Floats) -> Floats:
 
 def _averaging_to(x: Floats, y: Floats, candidates: Mask) -> Mask:
     """The columns that are each like the target, if their mean all but equals it."""
-    alike: Mask = candidates & (_apart(x, y) < ALIKE)
+    alike: Mask = candidates & (_relative_mse(x, y) < ALIKE)
     known = ~np.isnan(x[:, alike])
     mean = x[:, alike].sum(axis=1, where=known) / known.sum(axis=1)
-    return alike & bool(alike.sum() > 2 and _apart(mean[:, None], y)[0] < SMALL / 4)
+    return alike & bool(alike.sum() > 2 and _relative_mse(mean[:, None], y)[0] < SMALL / 4)
 
 
 def _near_leaks(
     names: list[str], x: Floats, y: Floats, unexplained: Floats, target: str
 ) -> Iterator[Suspect]:
-    known, apart = ~np.isnan(x), _apart(x, y)
+    known, apart = ~np.isnan(x), _relative_mse(x, y)
     for at in np.flatnonzero(unexplained < 0.7):
         values, actual = x[known[:, at], at], y[known[:, at]]
         named = derives_from(names[at], target)
@@ -236,8 +232,8 @@ def _near_leaks(
 
 
 def _is_effect(x: Floats, y: Floats, at: int) -> bool:
-    """A cause of the target is unrelated to the other causes. A column made from the target
-    follows it closely and carries all of them."""
+    """Whether the column seems computed from the target: it explains nearly all of it, though other
+    columns explain a part too. A true cause would leave their part unexplained."""
     if not _unexplained(x[:, [at]], y)[0] < SMALL:
         return False
     related = np.delete(_unexplained(x, y), at)

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.analyses.distances import sample_rows
 from engine.analyses.evaluation import Evaluation
-from engine.data.statistics import correlation, is_sorted, ranks
-from engine.diagnosis.checks.check import Check
-from engine.diagnosis.checks.context import CheckContext
+from engine.data.statistics import correlation, is_sorted, ranks, sample_rows
+from engine.diagnosis.checks.check import Check, CheckContext
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.reasons import Reason
 from engine.splits.timeline import FEWEST_TIMES
@@ -45,19 +43,19 @@ def on_model(context: CheckContext, evaluation: Evaluation) -> Iterator[Check]:
     if len(pairs) < FEWEST_PAIRS or residuals.std() < 1e-6 * held.actual.std():
         return
     residuals = ranks(residuals)
-    following = correlation(residuals[pairs], residuals[pairs + 1])
-    if following < max(CLEAR_CORRELATION, 4 / len(pairs) ** 0.5) or is_sorted(context.y):
+    autocorrelation = correlation(residuals[pairs], residuals[pairs + 1])
+    if autocorrelation < max(CLEAR_CORRELATION, 4 / len(pairs) ** 0.5) or is_sorted(context.y):
         return
-    # A model that misses the shape of a column also errs alike on rows sorted by that column.
+    # Residuals are also autocorrelated if the rows are sorted by a column that is underfitted.
     sorted_by = [each for each in context.used if _orders(each.values[context.rows])]
     clocks = [each for each in sorted_by if says_time(each.name)]
     if sorted_by and not clocks:
         return
-    # So it does where like rows are listed together, as each year's cars may be.
+    # They are too where similar rows are listed together, as each year's cars may be.
     others = [each for each in context.used if each not in clocks]
-    if others and _among_lookalikes(others, rows, residuals) > following - 0.1:
+    if others and _neighbour_correlation(others, rows, residuals) > autocorrelation - 0.1:
         return
-    reason = Reason("autocorrelated", correlation=following)
+    reason = Reason("autocorrelated", correlation=autocorrelation)
     fine = (each.name for each in clocks if len(np.unique(each.values[rows])) > FEWEST_TIMES)
     yield _split_by(next(fine, ROW_ORDER), reason, context)
 
@@ -82,8 +80,8 @@ def _orders(values: Floats) -> bool:
     return is_sorted(values) or runs == len(np.unique(values)) < len(values) / 2
 
 
-def _among_lookalikes(columns: list[Column], rows: Index, residuals: Floats) -> float:
-    """How alike the residuals are of rows with like columns that lie apart in the table."""
+def _neighbour_correlation(columns: list[Column], rows: Index, residuals: Floats) -> float:
+    """The correlation of residuals between nearest neighbours that lie far apart in the table."""
     picked = sample_rows(np.arange(len(rows)), MOST_COMPARED)
     rows, residuals = rows[picked], residuals[picked]
     x = np.column_stack([ranks(each.values[rows]) for each in columns[:MOST_COLUMNS]])

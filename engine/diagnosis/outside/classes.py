@@ -25,25 +25,25 @@ class Classified:
 
     classes: tuple[str, ...]
     y: Floats
-    labels: Floats | None  # 1 for the predicted class, if labels were given.
-    scores: Floats | None  # Each class's probability, if any was given.
+    labels: Floats | None  # One-hot, if predicted labels were given.
+    probabilities: Floats | None  # Of each class, if any were given.
     notes: tuple[Reason, ...]
 
     @property
-    def probabilities(self) -> Floats:
-        """The mean of what was given, so NaN where either is missing."""
-        return np.asarray(np.mean([p for p in (self.labels, self.scores) if p is not None], 0))
+    def given(self) -> Floats:
+        """The labels and the probabilities side by side, to find the rows that lack either."""
+        return np.hstack([each for each in (self.labels, self.probabilities) if each is not None])
 
     def for_metric(self, metric: Metric) -> tuple[Floats, tuple[Reason, ...]]:
         """What the metric scores, and notes on how it was read."""
         if self.labels is not None and metric.name in ("error", "balanced_error"):
             return self.labels, ()
-        if self.scores is None:
+        if self.probabilities is None:
             raise InputError(
                 f"{metric.label} needs probabilities, and the table has only labels. Add a column "
                 f"for each class, such as “probability of {self.classes[0]}”, or use error rate."
             )
-        return self.scores, self.notes
+        return self.probabilities, self.notes
 
 
 def is_probability(column: Column) -> bool:
@@ -51,44 +51,44 @@ def is_probability(column: Column) -> bool:
 
 
 def are_logits(column: Column, codes: Floats) -> bool:
-    """By its name, or because it strays far from the two codes, as no fit of them would."""
+    """By its name, or by values further from the two class codes than a regression would give."""
     values = column.values[~np.isnan(column.values)]
     far = np.abs(values - codes.mean()) > np.ptp(codes)
     return "logit" in column.name.casefold() or (far.sum() > 0.1 * len(values) and values.min() < 0)
 
 
 def classify(
-    actual: Column, predicted: Column | None, probabilities: Mapping[str, Column], train: Index
+    actual: Column, predicted: Column | None, outputs: Mapping[str, Column], train: Index
 ) -> Classified:
     names = labels_of(actual)
     if predicted is not None and predicted.kind == "number" and _is_score(predicted, names):
         rest = [word for word in words(predicted.name) if word in map(_key, names)]
-        probabilities, predicted = {"".join(rest): predicted, **probabilities}, None
-    probabilities, scaled = _as_probabilities(probabilities, len(names), predicted is not None)
+        outputs, predicted = {"".join(rest): predicted, **outputs}, None
+    outputs, logit_note = _as_probabilities(outputs, len(names), predicted is not None)
     given = [] if predicted is None else labels_of(predicted)
     known = {label_key(name) for name in names}
-    strange = [label for label in given if label_key(label) not in known]
-    if predicted is not None and (len(strange) == len(given) or len(given) > MOST_CLASSES):
+    unknown = [label for label in given if label_key(label) not in known]
+    if predicted is not None and (len(unknown) == len(given) or len(given) > MOST_CLASSES):
         raise InputError(
-            f"“{predicted.name}” holds {listed(strange, 3) or 'nothing'}, but the classes in "
+            f"“{predicted.name}” holds {listed(unknown, 3) or 'nothing'}, but the classes in "
             f"“{actual.name}” are {listed(names)}. Give the same labels, or probabilities."
         )
-    classes = (*names, *strange)
+    classes = (*names, *unknown)
     y = places_among(actual, classes)
     labels = None
     if predicted is not None:
         places = places_among(predicted, classes)[:, None]
         labels = (places == np.arange(len(classes))) + 0 * places
-    scores, note = _scores(probabilities, classes, y, labels, train)
-    if labels is None and scores is None:
+    proba, note = _match_classes(outputs, classes, y, labels, train)
+    if labels is None and proba is None:
         raise InputError(
             f"The probabilities do not match the classes {listed(classes)}. Give a column for "
             f"each, such as “probability of {classes[0]}”, with numbers that add up to 1."
         )
-    if scores is not None and scores.shape[1] > len(classes):
+    if proba is not None and proba.shape[1] > len(classes):
         classes = (*classes, "(other)")
         labels = None if labels is None else np.pad(labels, ((0, 0), (0, 1)))
-    return Classified(classes, y, labels, scores, tuple(filter(None, (scaled, note))))
+    return Classified(classes, y, labels, proba, tuple(filter(None, (logit_note, note))))
 
 
 def _is_score(column: Column, names: Sequence[str]) -> bool:
@@ -99,8 +99,8 @@ def _is_score(column: Column, names: Sequence[str]) -> bool:
 def _as_probabilities(
     columns: Mapping[str, Column], classes: int, labelled: bool
 ) -> tuple[dict[str, Column], Reason | None]:
-    """Logits go through the softmax, or a lone one through the sigmoid. Beside labels, only
-    columns that are named as logits are taken for them."""
+    """Logits go through the softmax, or a lone one through the sigmoid. If labels are given too,
+    only columns with “logit” in their names count as logits."""
     usable = {name: each for name, each in columns.items() if is_probability(each)}
     named = all("logit" in each.name.casefold() for each in columns.values())
     negative = any((each.values < 0).any() for each in columns.values())
@@ -110,15 +110,14 @@ def _as_probabilities(
 
     logits = np.array([each.values for each in columns.values()])
     if len(columns) >= classes:
-        scores = softmax(logits, axis=0)
+        proba = softmax(logits, axis=0)
     elif classes == 2 and are_logits(next(iter(columns.values())), np.array([0.0, 1.0])):
-        scores = expit(logits)
+        proba = expit(logits)
     else:
         return {}, None
-    note = Reason(
-        "read_as_logits", columns=[*dict.fromkeys(each.name for each in columns.values())]
-    )
-    pairs = zip(columns.items(), scores, strict=True)
+    names = list(dict.fromkeys(each.name for each in columns.values()))
+    note = Reason("read_as_logits", columns=names)
+    pairs = zip(columns.items(), proba, strict=True)
     return {name: replace(each, values=values) for (name, each), values in pairs}, note
 
 
@@ -126,22 +125,23 @@ def _key(label: str) -> str:
     return " ".join(words(label))
 
 
-def _scores(
+def _match_classes(
     columns: Mapping[str, Column],
     classes: Sequence[str],
     y: Floats,
     labels: Floats | None,
     train: Index,
 ) -> tuple[Floats | None, Reason | None]:
+    """(rows, classes) probabilities, if the columns match the classes, and how they were read."""
     keys = [_key(label) for label in classes]
     for names in (keys, [str(at) for at in range(len(classes))]):
         if len(set(names)) == len(names) and all(name in columns for name in names):
-            scores, note = np.column_stack([columns[name].values for name in names]), None
+            proba, note = np.column_stack([columns[name].values for name in names]), None
             if names != keys:
-                order = _order(scores[train], y[train])
+                order = _column_order(proba[train], y[train])
                 note = Reason("class_order", classes=[classes[at] for at in np.argsort(order)])
-                scores = scores[:, order]
-            return _adding_up(scores, len(columns) > len(names)), note
+                proba = proba[:, order]
+            return _summing_to_one(proba, len(columns) > len(names)), note
     if len(classes) != 2 or not columns:
         return None, None
     name = next((key for key in keys if key in columns), next(iter(columns)))
@@ -149,18 +149,18 @@ def _scores(
     if name not in keys and labels is not None and _is_confidence(score, labels):
         both = labels * score[:, None] + (1 - labels) * (1 - score[:, None])
         return both, Reason("read_as_confidence", column=columns[name].name)
-    which = keys.index(name) if name in keys else _likelier(score[train], y[train], classes)
+    which = keys.index(name) if name in keys else _positive_class(score[train], y[train], classes)
     both = np.column_stack([1 - score, score] if which else [score, 1 - score])
     return both, Reason("read_as_probability", column=columns[name].name, label=classes[which])
 
 
-def _order(scores: Floats, y: Floats) -> Index:
+def _column_order(proba: Floats, y: Floats) -> Index:
     """Each class's column, where those are only numbered. They are in sorted order by custom,
     unless the training rows clearly show another."""
     from scipy.optimize import linear_sum_assignment
 
-    count, known = scores.shape[1], ~np.isnan(scores.sum(axis=1) + y)
-    cells = y[known].astype(np.intp) * count + scores[known].argmax(axis=1)
+    count, known = proba.shape[1], ~np.isnan(proba.sum(axis=1) + y)
+    cells = y[known].astype(np.intp) * count + proba[known].argmax(axis=1)
     hits = np.bincount(cells, minlength=count**2).reshape(count, count)
     rows, order = linear_sum_assignment(hits, maximize=True)
     clear = hits[rows, order].sum() - hits.trace() > 4 * np.sqrt(hits.sum())
@@ -168,21 +168,21 @@ def _order(scores: Floats, y: Floats) -> Index:
 
 
 def _is_confidence(score: Floats, labels: Floats) -> bool:
-    """Never below a half, whichever class is predicted."""
+    """Whether it is the predicted class's probability: never below a half, for either class."""
     return bool(not (score < 0.5).any() and np.nansum(labels, axis=0).all())
 
 
-def _adding_up(scores: Floats, more_classes: bool) -> Floats | None:
-    """What is short of 1 belongs to classes that no row has, if there are columns for those."""
-    totals = scores.sum(axis=1, keepdims=True)
+def _summing_to_one(proba: Floats, more_classes: bool) -> Floats | None:
+    """None unless each row adds up to 1. With `more_classes`, any shortfall is another class."""
+    totals = proba.sum(axis=1, keepdims=True)
     if (totals > 1 + ROUNDING).any():
         return None
     if (totals < 1 - ROUNDING).any():
-        return np.hstack([scores, np.maximum(1 - totals, 0)]) if more_classes else None
-    return scores
+        return np.hstack([proba, np.maximum(1 - totals, 0)]) if more_classes else None
+    return proba
 
 
-def _likelier(score: Floats, y: Floats, classes: Sequence[str]) -> int:
+def _positive_class(score: Floats, y: Floats, classes: Sequence[str]) -> int:
     """The class of a lone probability: 1 by custom, or else the one that training shows."""
     if classes[1] == "1":
         return 1

@@ -1,6 +1,6 @@
-"""The diagnosis of a model trained elsewhere, by each of the three ways in."""
+"""The diagnosis of a model trained elsewhere, from its predictions, logs or errors."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,8 +9,8 @@ from engine import policy
 from engine.analyses.intervals import bootstrap
 from engine.analyses.iterations import Iterations, still_falling, stop_early
 from engine.data.metrics import METRICS, Metric
-from engine.data.sets import SetName
-from engine.diagnosis.evidence import Evidence, Remedy
+from engine.data.sets import SET_LABELS
+from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.outside.logs import Logs
 from engine.diagnosis.outside.predicted import Scored
 from engine.diagnosis.result import Advice, Diagnosis, Ladder
@@ -27,8 +27,8 @@ class Outside:
     label: str  # Of the errors, for an axis.
     metric: Metric | None = None  # Where the errors are one of ours.
     iterations: Iterations | None = None
-    measure: str = ""  # What the logs were read for.
-    measures: tuple[str, ...] = ()  # What they could be read for.
+    measure: str = ""  # The logged quantity that is shown, such as "loss".
+    measures: tuple[str, ...] = ()  # All that the logs offer.
     test_rows: int = 0  # Of a table of predictions, which a reveal would score.
     notes: tuple[Reason, ...] = ()  # How the input was read. The diagnosis has them too.
 
@@ -48,45 +48,32 @@ def from_predictions(
         has_test=scored.test_rows > 0,
         notes=scored.notes,
     )
-    return Outside(
-        _diagnosis(evidence),
-        scored.metric.axis_label(scored.target),
-        scored.metric,
-        test_rows=scored.test_rows,
-        notes=scored.notes,
-    )
+    diagnosis, label = _diagnosis(evidence), scored.metric.axis_label(scored.target)
+    return Outside(diagnosis, label, scored.metric, test_rows=scored.test_rows, notes=scored.notes)
 
 
 def from_logs(logs: Logs, patience: int | None, bayes: float | None) -> Outside:
-    """The model is the one at the stopping point."""
+    """Diagnoses the model at the early-stopping point."""
     curve = stop_early(logs.curve, patience, None)
     diagnosis, step = None, curve.best_step
-    if step is not None and "train" in curve.errors and not logs.raised:
+    if step is not None and "train" in curve.errors and not logs.shifted:
         where = Reason("at_the_stopping_point", unit=logs.unit, step=step)
         evidence = Evidence(
             scores={name: curve.error(name, step) for name in curve.errors},
             bayes=bayes,
-            remedies=tuple(map(Remedy, _training_advice(curve, logs.unit, step))),
+            remedies=tuple(_training_advice(curve, logs.unit, step)),
             notes=(where, *logs.notes),
         )
         diagnosis = _diagnosis(evidence)
-        # The curve has measured what the length of training can do.
-        guesses = ("try_longer", "try_stopping")
-        kept = tuple(each for each in diagnosis.advice if each.reason.code not in guesses)
+        # The curve shows what training for longer or shorter does, so the generic advice goes.
+        generic = ("try_longer", "try_stopping")
+        kept = tuple(each for each in diagnosis.advice if each.reason.code not in generic)
         diagnosis = replace(diagnosis, advice=kept)
-    return Outside(
-        diagnosis, logs.label, None, curve, logs.measure, logs.measures, notes=logs.notes
-    )
+    return Outside(diagnosis, logs.label, None, curve, logs.measure, logs.measures, 0, logs.notes)
 
 
 def from_errors(typed: EnteredErrors, bayes: float | None, name: MetricName | None) -> Outside:
-    given: Mapping[SetName, float | None] = {
-        "train": typed.train,
-        "train_val": typed.train_val,
-        "val": typed.val,
-        "test": typed.test,
-    }
-    scores = {name: error for name, error in given.items() if error is not None}
+    scores = {each: error for each in SET_LABELS if (error := getattr(typed, each)) is not None}
     metric = METRICS[name] if name else None
     diagnosis = _diagnosis(Evidence(scores, bayes=bayes))
     return Outside(diagnosis, metric.short if metric else "Error", metric)

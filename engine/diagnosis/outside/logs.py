@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.analyses.iterations import Iterations, averaged
 from engine.data.sets import SetName
-from engine.diagnosis.outside.names import SCORE, column_called, loggings, measure_named
+from engine.diagnosis.outside.names import SCORE, column_called, log_columns, measure_named
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import listed, number
@@ -24,13 +24,13 @@ _LOSS = r"loss|err|entropy|\b(r?mse|mae|mape|nll)\b"
 
 @dataclass(frozen=True, eq=False)
 class Logs:
-    curve: Iterations  # Not yet read for its stopping point.
+    curve: Iterations  # Its stopping point is not marked yet.
     measure: str
     measures: tuple[str, ...]  # All that could be chosen.
     label: str  # Of the errors, such as "Loss" or "1 − accuracy".
     unit: str  # What the log counts: "epoch" or "step".
     notes: tuple[Reason, ...]
-    raised: bool  # The values went below 0, so their ratios mean nothing.
+    shifted: bool  # Negative values were shifted up to 0, so their ratios mean nothing.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,22 +42,22 @@ class _Run:
 
 
 def measures_of(table: Table) -> dict[str, dict[SetName, Column]]:
-    """What the log follows on held-out rows: first the loss, then whatever else has a training
-    curve too. A log without validation columns has watched its test columns instead."""
+    """The columns of each measure that is logged on held-out rows. Those with a training curve come
+    first, led by the loss. Test columns stand in if the log has no validation columns."""
     found: dict[str, dict[SetName, Column]] = {}
-    for each in loggings(table):
+    for each in log_columns(table):
         found.setdefault(each.measure, {}).setdefault(each.set, each.column)
-    watched: SetName = "val" if any("val" in sets for sets in found.values()) else "test"
+    held_out: SetName = "val" if any("val" in sets for sets in found.values()) else "test"
     measures: dict[str, dict[SetName, Column]] = {}
     for name, sets in found.items():
-        if watched in sets:
+        if held_out in sets:
             measures[name or "error"] = {"train": sets["train"]} if "train" in sets else {}
-            measures[name or "error"]["val"] = sets[watched]
+            measures[name or "error"]["val"] = sets[held_out]
     return dict(sorted(measures.items(), key=lambda item: (-len(item[1]), item[0] != "loss")))
 
 
 def is_log(table: Table) -> bool:
-    """Sure enough to offer unasked: a usual measure, on both sets or beside a count of steps."""
+    """Whether it has a well-known measure, either on both sets or beside a step counter."""
     counted = column_called(table, ("epoch", *_COUNTERS), set()) is not None
     return any(
         re.search(f"{_LOSS}|{SCORE}", name) and (counted or "train" in sets)
@@ -104,13 +104,8 @@ def _separate_runs(table: Table) -> list[Table]:
     runs = np.unique(labels)
     if len(runs) == 1 or 2 * len(runs) > table.rows:
         return [table]
-    return [
-        replace(
-            table,
-            columns=tuple(replace(c, values=c.values[labels == run]) for c in table.columns),
-        )
-        for run in runs
-    ]
+    parts = ([replace(c, values=c.values[labels == run]) for c in table.columns] for run in runs)
+    return [replace(table, columns=tuple(columns)) for columns in parts]
 
 
 def _restarts(table: Table) -> Floats:
@@ -169,36 +164,38 @@ def _run(table: Table, columns: dict[SetName, Column]) -> _Run:
             "curve. Train for longer, or type the errors in."
         )
     values = {name: np.interp(steps, *curve) for name, curve in curves.items()}
-    # A loss that has run away is logged as NaN. A last row of test scores is no such step.
-    tested = [~np.isnan(each.column.values) for each in loggings(table) if each.set == "test"]
+    # Epochs after divergence are logged as NaN and are kept, unlike a last row of test scores.
+    tested = [~np.isnan(each.column.values) for each in log_columns(table) if each.set == "test"]
     after = (places > max(own[-1] for own, _ in curves.values())) & ~np.any(tested, axis=0)
-    lost = np.unique(places[after & (unit == "epoch")])
-    values = {name: np.append(each, lost * np.nan) for name, each in values.items()}
+    diverged = np.unique(places[after & (unit == "epoch")])
+    values = {name: np.append(each, diverged * np.nan) for name, each in values.items()}
     from_zero = bool(np.nanmin(places) == 0)
-    return _Run(unit, np.append(steps, lost).astype(np.intp) + from_zero, values, from_zero)
+    return _Run(unit, np.append(steps, diverged).astype(np.intp) + from_zero, values, from_zero)
 
 
 def _places(table: Table, validation: Column) -> tuple[str, Floats]:
     """Each row's epoch; or its step, where validation runs more often than once an epoch."""
-    watched = ~np.isnan(validation.values)
+    held_out = ~np.isnan(validation.values)
     counters = (("epoch", ("epoch",)), ("step", _COUNTERS))
     for unit, names in counters:
-        column = column_called(table, names, {each.name for each in table.columns if _named(each)})
+        column = column_called(
+            table, names, {each.name for each in table.columns if _is_measure(each)}
+        )
         if column is None or column.kind != "number" or np.nansum(column.values % 1):
             continue
         places = _continued(column.values)
-        if (np.diff(places[watched]) > 0).all():
+        if (np.diff(places[held_out]) > 0).all():
             return unit, places
-    return "epoch", np.cumsum(watched) - watched + 1.0
+    return "epoch", np.cumsum(held_out) - held_out + 1.0
 
 
-def _named(column: Column) -> bool:
+def _is_measure(column: Column) -> bool:
     """Whether it holds a measure, as `loss_epoch` does, and so counts nothing."""
     return bool(re.search(f"{_LOSS}|{SCORE}|acc|time", column.name.casefold()))
 
 
 def _continued(counts: Floats) -> Floats:
-    """A run that was resumed counts from the start again."""
+    """A counter that keeps rising where a resumed run restarted it."""
     known = ~np.isnan(counts)
     rises = np.diff(counts[known], prepend=0)
     restarts = (rises < 0) & (counts[known] <= 1)

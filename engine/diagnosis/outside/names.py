@@ -74,8 +74,7 @@ def set_column(table: Table) -> Column | None:
 
 
 def probability_columns(table: Table, taken: set[str], classes: Sequence[str]) -> dict[str, Column]:
-    """By the rest of their names: `prob_cat`, `P(cat)` and `cat` are of “cat”, `probability` of
-    “”."""
+    """Keyed by class: “cat” for `prob_cat`, `P(cat)` or `cat`, and “” for plain `probability`."""
     found: dict[str, Column] = {}
     marks = (*PROBABILITY, *PREDICTED)
     for column in table.columns:
@@ -91,7 +90,7 @@ def probability_columns(table: Table, taken: set[str], classes: Sequence[str]) -
 
 
 @dataclass(frozen=True, eq=False)
-class Logging:
+class LogColumn:
     """One column of a training log."""
 
     column: Column
@@ -99,8 +98,8 @@ class Logging:
     measure: str  # Such as "loss" or "accuracy".
 
 
-def loggings(table: Table) -> list[Logging]:
-    """The columns of numbers. One that names no set is training's, as Keras has it."""
+def log_columns(table: Table) -> list[LogColumn]:
+    """The numeric columns. One whose name has no set is a training metric, as in Keras."""
     found, unmarked = [], []
     for column in table.columns:
         if column.kind != "number" or np.isnan(column.values).all():
@@ -108,10 +107,10 @@ def loggings(table: Table) -> list[Logging]:
         parts = words(_NUMBERED.sub(r"\1", _first_as_training(column.name, table)))
         sets = ["val" if part == "eval" else set_named(part) for part in parts]
         rest = " ".join(part for part, name in zip(parts, sets, strict=True) if name is None)
-        found.append(Logging(column, next(filter(None, sets), "train"), measure_named(rest)))
+        found.append(LogColumn(column, next(filter(None, sets), "train"), measure_named(rest)))
         if not any(sets):
             unmarked.append(found[-1])
-    # Where training's columns say so, as in fastai and YOLO, a lone score is validation's.
+    # In fastai and YOLO, training columns are marked, and an unmarked score is on validation rows.
     if any(each.set == "train" and each not in unmarked for each in found):
         marked = {each.measure for each in found if each not in unmarked}
         lone = [m for m in unmarked if m.measure not in marked and re.search(SCORE, m.measure)]
@@ -121,7 +120,7 @@ def loggings(table: Table) -> list[Logging]:
 
 
 def _first_as_training(name: str, table: Table) -> str:
-    """XGBoost and LightGBM number the sets that they watch. Of two, training's comes first."""
+    """XGBoost and LightGBM number their evaluation sets. Of two, the first is the training set."""
     numbered = _NUMBERED.match(name)
     if numbered and numbered[2] == "0" and table.find(name.replace("0", "1", 1)):
         return f"train {name[numbered.end() :]}"

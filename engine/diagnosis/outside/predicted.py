@@ -1,12 +1,13 @@
 """A table of set, actual and predicted values, as per-row losses."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.analyses.losses import Losses, RowLosses
-from engine.data.metrics import METRICS, Metric, class_shares
+from engine.data.metrics import METRICS, Metric
 from engine.data.sample import Sample
 from engine.data.sets import SET_LABELS, SetName
 from engine.data.target import (
@@ -16,8 +17,7 @@ from engine.data.target import (
     choose_target,
     class_counts,
 )
-from engine.diagnosis.outside.cells import unwrapped
-from engine.diagnosis.outside.classes import Classified, are_logits, classify, is_probability
+from engine.diagnosis.outside.classes import are_logits, classify, is_probability
 from engine.diagnosis.outside.names import (
     ACTUAL,
     PREDICTED,
@@ -36,6 +36,14 @@ from engine.tables.table import Column, Table
 
 MOSTLY_WRONG = 0.8
 
+# Arrays and tensors that were written into cells as text.
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+# Such as [0.5], [0.1 0.9], np.float32(0.5) or tensor([0.5], grad_fn=<AddBackward0>).
+_WRAPPED = re.compile(
+    rf"(?:(?:tensor|array|np\.\w+)\(\[*|\[+)\s*({_NUMBER}(?:[,\s]+{_NUMBER})*)\s*\]*"
+    r"(?:,\s*\w+=.*)?\)?"
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Roles:
@@ -51,7 +59,7 @@ class Scored:
     target: str
     losses: Losses
     guess: RowLosses  # On the held-out rows that are like the training rows.
-    test_rows: int  # Sealed or not.
+    test_rows: int  # Their count, revealed or not.
     notes: tuple[Reason, ...]
 
 
@@ -98,7 +106,7 @@ def score(
     roles = _unwrapped(_only(roles, np.concatenate(list(sets.values()))))
     if _classifies(roles, task, metric):
         classified = classify(roles.actual, roles.predicted, roles.probabilities, sets["train"])
-        y, predicted = classified.y, classified.probabilities
+        y, predicted = classified.y, classified.given
     else:
         classified, y, predicted = None, roles.actual.values, _numbers(roles)
     whole = ~np.isnan(y + predicted.reshape(len(y), -1).sum(axis=1))
@@ -106,10 +114,17 @@ def score(
         notes.append(Reason("rows_without_values", count=gaps))
     sets = {name: kept for name, rows in sets.items() if len(kept := rows[whole[rows]])}
     _require(sets, table.name, " with both a true value and a prediction")
-    chosen, shares, guess = _standard(y[sets["train"]], classified, metric)
-    if classified is not None:
+    train, shares = y[sets["train"]], None
+    if classified is None:
+        chosen = choose_metric(metric, "regression", False)
+        guess = chosen.best_constant(train, 0)
+    else:
+        chosen = choose_metric(metric, "classification", are_unequal(class_counts(train)))
+        guess = chosen.best_constant(train, len(classified.classes))
         predicted, told = classified.for_metric(chosen)
         notes += told
+        if classified.labels is None:  # The model's own labels are not reweighted.
+            shares = guess
 
     def losses(rows: Index, predictions: Floats) -> RowLosses:
         return RowLosses(rows, chosen.losses(y[rows], predictions, shares), chosen.weights(y[rows]))
@@ -150,9 +165,8 @@ def _only(roles: Roles, rows: Index) -> Roles:
 
 
 def _unwrapped(roles: Roles) -> Roles:
-    """An array in each cell holds a number for each class; in the true column, 1 for the right
-    one."""
-    actual, *others = unwrapped(roles.actual)
+    """Splits arrays in cells into a column for each class. True values must then be one-hot."""
+    actual, *others = _array_columns(roles.actual)
     if others:
         hot = np.column_stack([each.values for each in (actual, *others)])
         actual = replace(actual, values=hot.argmax(axis=1) + 0 * actual.values)
@@ -161,10 +175,28 @@ def _unwrapped(roles: Roles) -> Roles:
             raise InputError(
                 f"“{actual.name}” holds several numbers in each cell. Give one output at a time."
             )
-    outputs = unwrapped(roles.predicted) if roles.predicted else ()
+    outputs = _array_columns(roles.predicted) if roles.predicted else ()
     if len(outputs) > 1:
         return Roles(roles.sets, actual, None, {str(at): each for at, each in enumerate(outputs)})
     return Roles(roles.sets, actual, next(iter(outputs), None), roles.probabilities)
+
+
+def _array_columns(column: Column) -> tuple[Column, ...]:
+    """A numeric column for each element of the cells' arrays; the column itself if it has none."""
+    known = ~np.isnan(column.values)
+    if not len(column.levels) or not known.any():
+        return (column,)
+    present, which = np.unique(column.values[known], return_inverse=True)
+    arrays = []
+    for level in present:
+        if not (found := _WRAPPED.fullmatch(column.spell(level))):
+            return (column,)
+        arrays.append([float(each) for each in found[1].replace(",", " ").split()])
+    if len({len(each) for each in arrays}) > 1 or not np.isfinite(arrays).all():
+        return (column,)
+    values = np.full((len(arrays[0]), len(known)), np.nan)
+    values[:, known] = np.array(arrays)[which].T
+    return tuple(Column(column.name, "number", each) for each in values)
 
 
 def _classifies(roles: Roles, task: Task | None, metric: MetricName | None) -> bool:
@@ -179,14 +211,14 @@ def _classifies(roles: Roles, task: Task | None, metric: MetricName | None) -> b
         return True
     if predicted is None or predicted.kind != "number":
         return bool(target.classes)
-    # Predictions that lie between the codes are of a number.
+    # Fractional predictions mean regression, unless they are probabilities or logits.
     if np.nansum(predicted.values % 1) > 0:
         return len(values) == 2 and (is_probability(predicted) or are_logits(predicted, values))
     return bool(target.classes) or _misses_land_anywhere(actual.values, predicted.values)
 
 
 def _misses_land_anywhere(y: Floats, predicted: Floats) -> bool:
-    """A wrong number is still near the right one, and a wrong code for a class is not."""
+    """Whether whole numbers are class codes: a regression's misses would be near the true value."""
     known = ~np.isnan(y + predicted)
     y, predicted = y[known], predicted[known]
     wrong = y != predicted
@@ -212,17 +244,3 @@ def _numbers(roles: Roles) -> Floats:
     if np.nanmax(np.abs(column.values), initial=0) > LARGEST_TARGET:
         raise InputError(f"“{column.name}” holds numbers too large to square. Correct those rows.")
     return column.values
-
-
-def _standard(
-    train: Floats, classified: Classified | None, name: MetricName | None
-) -> tuple[Metric, Floats | None, Floats]:
-    """The metric, the class shares that it may decide by, and the guess to beat."""
-    if classified is None:
-        metric = choose_metric(name, "regression", False)
-        return metric, None, np.asarray(np.median(train) if metric.name == "mae" else train.mean())
-    shares = class_shares(train, len(classified.classes))
-    imbalanced = are_unequal(class_counts(train))
-    # A label that the model gave stands as it is.
-    deciding = shares if classified.labels is None else None
-    return choose_metric(name, "classification", imbalanced), deciding, shares

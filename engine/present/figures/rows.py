@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from engine.analyses.distances import sample_rows
+from engine.analyses.evaluation import HeldOut
 from engine.analyses.profiles import PlottedRows, Sweep, usual_range
-from engine.analyses.scores import HeldOut
 from engine.data.dataset import Dataset
 from engine.data.sets import SET_LABELS, SetName
+from engine.data.statistics import sample_rows
 from engine.present.figures.figure import Dots, Line, Scale, Symbol
 from engine.runtime.arrays import Floats, Index
 from engine.splits.plan import Plan

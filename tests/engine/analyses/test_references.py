@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from engine.analyses.references.gaussian import smooth_predictions
+from engine.analyses.references.gaussian import gaussian_process_predictions
 from engine.analyses.references.terms import choose_terms
+from engine.present.sentences import advice
 from engine.runtime.jobs import finish
 
 PLANTED = {
@@ -23,7 +24,8 @@ def columns(rows, seed=0):
 def test_a_planted_term_is_found_and_named(idea):
     x, noise = columns(500)
     terms = finish(choose_terms(x, PLANTED[idea](x) + noise, range(6)))
-    assert terms[0].idea(dict(enumerate("abcdef"))) == idea
+    columns_used = tuple("abcdef"[at] for at in terms[0].columns)
+    assert advice.terms([(terms[0].shape.name, columns_used)]) == idea
     assert len(terms) <= 2
 
 
@@ -42,5 +44,5 @@ def test_exact_targets_and_repeated_columns_are_harmless(target):
 def test_the_kernel_model_ignores_idle_columns():
     (x, noise), (query, _) = columns(400), columns(500, 1)
     known, wanted = (np.sin(each[:, 0] * each[:, 1]) for each in (x, query))
-    predicted = finish(smooth_predictions(x, known + noise, 0, query))
+    predicted = finish(gaussian_process_predictions(x, known + noise, 0, query))
     assert np.mean((predicted - wanted) ** 2) < 0.2 * noise.var()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from engine.analyses.distances import compare_levels, compare_numbers
+from engine.analyses.shift import compare_levels, compare_numbers
 from engine.pipeline.scheduler import compute
 from engine.present.sentences import say
 from engine.present.sentences.shift import column_sentence
@@ -69,10 +69,10 @@ def test_the_tests_agree_with_scipy():
     units = np.arange(3000), np.arange(2000)
     numbers = random.normal(size=3000), random.normal(0.15, 1, 2000)
     expected = 2 * stats.ks_2samp(*numbers).pvalue  # It shares its level with Kuiper's test.
-    assert compare_numbers(numbers, units).chance == pytest.approx(expected, rel=0.2)
+    assert compare_numbers(numbers, units).p_value == pytest.approx(expected, rel=0.2)
     levels = tuple(side.clip(-2, 2).round() + 2 for side in numbers)
     counts = [np.bincount(side.astype(int)) for side in levels]
-    assert compare_levels(levels, units).chance == pytest.approx(stats.chi2_contingency(counts)[1])
+    assert compare_levels(levels, units).p_value == pytest.approx(stats.chi2_contingency(counts)[1])
 
 
 @pytest.mark.parametrize("seed", range(8))

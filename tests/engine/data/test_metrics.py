@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from engine.analyses.losses import guess_losses
-from engine.analyses.scores import HeldOut, familiar_scores
+from engine.analyses.evaluation import HeldOut, familiar_scores
+from engine.analyses.losses import score_baseline
 from engine.data.dataset import Dataset, Feature
 from engine.data.metrics import METRICS
 from engine.runtime.jobs import finish
-from engine.splits.plan import Fit
+from engine.splits.plan import Fit, Plan
 
 
 def classified(classes):
@@ -58,5 +58,7 @@ def test_guessing_under_balanced_error_ignores_a_stray_class():
     y = np.array([0.0, *[1, 2, 2] * 20])
     data = Dataset(y[:, None], y, (Feature("x"),), "y", ("a stray", "b", "c"))
     fit = Fit({"train": (np.arange(31),), "val": (np.arange(31, 61),)})
-    losses = finish(guess_losses(data, [fit], ["val"], METRICS["balanced_error"]))
+    rows = np.arange(61)
+    plan = Plan({}, rows, "holdout", (50, 50, 0), [fit], [fit], units=rows)
+    losses = finish(score_baseline(data, plan, METRICS["balanced_error"]))
     assert losses["val"].error == pytest.approx(0.5)

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from engine.analyses.evaluation import Evaluation
+from engine.analyses.evaluation import Evaluation, HeldOut
 from engine.analyses.profiles import MOST_DRAWN, usual_range
-from engine.analyses.scores import HeldOut
 from engine.data.dataset import Dataset
 from engine.data.sets import SetName
 from engine.present.figures.figure import Figure, HLine, Line, Scale

@@ -22,7 +22,7 @@ from engine.study.settings import Changes
 
 def comparison(core: Core) -> Comparison:
     """While pins are pending, `Pending.so_far` holds the comparison as it stands."""
-    guess, own = core.baseline.losses["val"], core.evaluation.losses["val"]
+    guess, own = core.baseline["val"], core.evaluation.losses["val"]
     baseline = ComparedModel(
         core.metric.name,
         error=guess.error,

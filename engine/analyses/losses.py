@@ -97,9 +97,6 @@ def score_baseline(data: Dataset, plan: Plan, metric: Metric) -> Job[Losses]:
     accumulator = LossAccumulator(data, metric)
     for fit in plan.few_fits:
         guess = metric.best_constant(data.y[fit.rows("train")], len(data.classes))
-        if metric.name == "balanced_error":
-            # The class shares would tie all classes, and a very rare one might win the tie.
-            guess = np.eye(len(guess))[guess.argmax()]
         for name in plan.sets[1:]:
             accumulator.add(fit, name, np.broadcast_to(guess, (fit.size(name), *guess.shape)))
         yield BUSY

@@ -12,7 +12,7 @@ from engine.runtime.arrays import Floats, Index, Mask
 from engine.runtime.jobs import BUSY, Job
 from engine.runtime.reasons import Reason
 from engine.splits.plan import Plan
-from engine.study.reading import Kind
+from engine.study.schema import Kind
 from engine.tables.table import Column
 
 Compared = Literal["later", "deployment", "validation"]

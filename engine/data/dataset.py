@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.runtime.arrays import Floats
-from engine.study.reading import Kind
+from engine.study.schema import Kind
 
 
 @dataclass(frozen=True, eq=False)

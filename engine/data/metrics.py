@@ -59,9 +59,11 @@ class Metric:
 
     def best_constant(self, y: Floats, classes: int) -> Floats:
         """The prediction that ignores the columns: the mean, the median or the class shares."""
-        if classes:
-            return class_shares(y, classes)
-        return np.asarray(np.median(y) if self.name == "mae" else y.mean())
+        if not classes:
+            return np.asarray(np.median(y) if self.name == "mae" else y.mean())
+        shares = class_shares(y, classes)
+        # Under balanced error the shares would tie all classes, and a stray label might win.
+        return np.eye(classes)[shares.argmax()] if self.name == "balanced_error" else shares
 
     def axis_label(self, target: str) -> str:
         units = {"mse": f" ({target})²", "mae": f" ({target})"}.get(self.name, "")

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.runtime.arrays import Mask
 from engine.runtime.errors import InputError
-from engine.study.reading import name_key
+from engine.study.schema import name_key
 from engine.tables.matching import label_key
 from engine.tables.table import MOST_CATEGORIES, Column, Table
 

@@ -11,8 +11,7 @@ from engine.data.sets import Partition, set_named
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted
-from engine.study.reading import name_key
-from engine.study.schema import MetricName, Task
+from engine.study.schema import MetricName, Task, name_key
 from engine.tables.name_hints import says_id, says_subject
 from engine.tables.table import Column
 

@@ -6,8 +6,7 @@ from engine.models.family import Axis, Family
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import Job
 from engine.splits.plan import Plan
-from engine.study.reading import name_key
-from engine.study.schema import Fitting, NamedPoint, Source, Study
+from engine.study.schema import Fitting, NamedPoint, Source, Study, name_key
 from engine.tables.table import Table
 
 TRAINING_SETTINGS = ("learning_rate", "epochs", "batch_size")

@@ -31,7 +31,9 @@ def same_file(one: Path, other: Path) -> bool:
     """Whether both names lead to one file, through links or a file system that ignores case."""
     with suppress(OSError):
         return one.samefile(other)
-    return Path(os.path.realpath(one)) == Path(os.path.realpath(other))
+    # Until a file exists, there is no telling whether its file system ignores case.
+    alike = os.path.realpath(one).casefold() == os.path.realpath(other).casefold()
+    return alike and not any(map(os.path.exists, (one, other)))
 
 
 def write_all(files: Mapping[Path, bytes]) -> None:

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from engine.study.reading import name_key
-from engine.study.schema import Fitting, Logged, Study
+from engine.study.schema import Fitting, Logged, Study, name_key
 from engine.study.settings import SETTINGS, Changes, changed
 
 ROLES = ("time", "group", "sets")

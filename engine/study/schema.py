@@ -8,8 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from engine.study.reading import Kind
-
+Kind = Literal["number", "category", "date", "text"]
 Task = Literal["regression", "classification"]
 Scheme = Literal["holdout", "kfold", "iterated", "loo"]
 DateOrder = Literal["day_first", "month_first"]
@@ -22,6 +21,11 @@ Count = Annotated[int, Meta(ge=1, le=1_000_000)]
 NamedPoint = tuple[tuple[str, Amount], ...]
 
 ROW_ORDER = "(row order)"  # As the time column: the rows are in time order as they stand.
+
+
+def name_key(name: str) -> str:
+    """A key for comparing column names that ignores case and spacing."""
+    return " ".join(name.split()).casefold()
 
 
 def about(title: str, description: str) -> Meta:

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import Job
-from engine.study.reading import Kind
-from engine.study.schema import Reading
+from engine.study.schema import Kind, Reading
 from engine.tables import text
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes

@@ -12,8 +12,7 @@ from engine.runtime.arrays import Index
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted, listed
 from engine.runtime.jobs import MANY_ROWS, Job, Progress, in_thread, pool, result_of
-from engine.study.reading import name_key
-from engine.study.schema import Reading
+from engine.study.schema import Reading, name_key
 from engine.tables.columns import Hints, TypedColumn, read_column
 from engine.tables.gather import SHARE_OF_WORK, Body, gather
 from engine.tables.layout import distinct_names

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from engine.runtime.arrays import NO_ROWS, Floats, Index
-from engine.study.reading import Kind
+from engine.study.schema import Kind
 from engine.tables import dates
 from engine.tables.cell_types import CellType, cell_type
 from engine.tables.gather import Cells

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from engine.runtime.errors import InputError
-from engine.study.reading import name_key
-from engine.study.schema import Reading
+from engine.study.schema import Reading, name_key
 from engine.tables.cell_types import CellType, cell_type, extent, starts_comment
 from engine.tables.header import Header, find_header
 from engine.tables.limits import check_shape

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.runtime.arrays import Floats
-from engine.study.reading import name_key
+from engine.study.schema import name_key
 from engine.tables.table import Column
 
 _TRUTHS = {"true": "1", "false": "0"}

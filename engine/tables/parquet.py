@@ -9,8 +9,7 @@ import polars as pl
 
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import Job, in_thread
-from engine.study.reading import Kind
-from engine.study.schema import Reading
+from engine.study.schema import Kind, Reading
 from engine.tables.layout import empty_error
 from engine.tables.limits import check_shape
 from engine.tables.notes import Notes

@@ -9,8 +9,7 @@ import numpy as np
 import polars as pl
 
 from engine.runtime.arrays import Index
-from engine.study.reading import Kind
-from engine.study.schema import Reading
+from engine.study.schema import Kind, Reading
 from engine.tables.notes import Notes
 from engine.tables.patterns import DecimalMark
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
-from engine.study.reading import Kind, name_key
-from engine.study.schema import Reading
+from engine.study.schema import Kind, Reading, name_key
 
 MOST_CATEGORIES = 300
 

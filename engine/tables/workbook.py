@@ -18,8 +18,7 @@ from msgspec.structs import replace
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import listed
 from engine.runtime.jobs import Job, in_thread
-from engine.study.reading import name_key
-from engine.study.schema import Reading
+from engine.study.schema import Reading, name_key
 from engine.tables.cell_types import filled, has_value
 from engine.tables.layout import empty_error, find_layout
 from engine.tables.limits import check_unpacked_size

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QTreeWidgetItem, QW
 
 from engine.pipeline.results import Results
 from engine.study.edits import column_changes
-from engine.study.reading import name_key
+from engine.study.schema import name_key
 from engine.tables.table import Table
 from gui.state.workspace import Workspace
 from gui.widgets.controls import Button, Choice, FlatList

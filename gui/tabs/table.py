@@ -10,8 +10,7 @@ from engine.pipeline.results import Results
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import typed_number
 from engine.study.edits import reading_changes, role_changes
-from engine.study.reading import Kind
-from engine.study.schema import Reading, Source
+from engine.study.schema import Kind, Reading, Source
 from engine.study.settings import SETTINGS
 from engine.tables.table import Column, Table
 from gui.panels.columns import REASONS, unused_columns

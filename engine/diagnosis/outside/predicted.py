@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.analyses.losses import Losses, RowLosses
-from engine.data.metrics import METRICS, Metric
+from engine.data.metrics import METRICS, Metric, class_shares
 from engine.data.sample import Sample
 from engine.data.sets import SET_LABELS, SetName
 from engine.data.target import (
@@ -124,7 +124,7 @@ def score(
         predicted, told = classified.for_metric(chosen)
         notes += told
         if classified.labels is None:  # The model's own labels are not reweighted.
-            shares = guess
+            shares = class_shares(train, len(classified.classes))
 
     def losses(rows: Index, predictions: Floats) -> RowLosses:
         return RowLosses(rows, chosen.losses(y[rows], predictions, shares), chosen.weights(y[rows]))

@@ -31,6 +31,7 @@ def refusal(command, capsys):
         "cubic.csv --predict model_data.csv new.csv --out model.py --overwrite",
         "cubic.csv --out other.py --split-out other_split.csv",
         "cubic.csv --split-out linked.csv",
+        "cubic.csv --out new.json --split-out NEW.json",
         "s.fitlens --split-out s.fitlens",
         "s.fitlens --predict cubic.csv s.fitlens",
         "s.fitlens --out s.fitlens --split-out s.fitlens",

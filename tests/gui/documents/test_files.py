@@ -19,11 +19,7 @@ from engine.present.report.blocks import Listing, Report, Text
 from engine.runtime.files import write_all
 from engine.runtime.formatting import number
 from engine.runtime.jobs import finish
-from gui.documents.rendering import (
-    PLOT_FORMATS,
-    plot_files,
-    report_bytes,
-)
+from gui.documents.rendering import PLOT_FORMATS, plot_files, report_bytes
 from gui.documents.report import pdf_report
 from gui.panels.ladder import LadderChart
 from gui.plots.pictures import Picture, copy_figure

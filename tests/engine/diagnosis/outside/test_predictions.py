@@ -117,6 +117,16 @@ def test_whole_numbers_are_classes_only_if_the_misses_land_anywhere(outside):
     assert (as_class.metric.task, as_number.metric.task) == ("classification", "regression")
 
 
+def test_a_stray_label_does_not_make_guessing_look_worse(outside):
+    sets = np.repeat(["train", "validation"], ROWS // 2)
+    actual = np.where(np.arange(ROWS) % 10, "no", "yes").astype(object)
+    actual[1] = "aye"  # It sorts first, and only a training row has it.
+    shares = {"prob_aye": 0.001, "prob_no": 0.899, "prob_yes": 0.1}
+    found = outside({"set": sets, "actual": actual} | {k: [v] * ROWS for k, v in shares.items()})
+    assert found.metric.name == "balanced_error"
+    assert found.ladder.guess == pytest.approx(0.5)
+
+
 def test_always_answering_no_is_not_praised(outside):
     rare = (np.arange(ROWS) % 25 == 0) * 1
     found = outside({"actual": rare, "predicted": 0 * rare})

@@ -7,14 +7,7 @@ from itertools import product
 import numpy as np
 
 from engine.analyses.losses import class_balance
-from engine.analyses.series import (
-    BAND_LABEL,
-    REDRAW_SECONDS,
-    Series,
-    across_fits,
-    record_all,
-    series_by_set,
-)
+from engine.analyses.series import BAND_LABEL, Series, across_fits, record_all, series_by_set
 from engine.data.metrics import Metric
 from engine.data.sets import SetName
 from engine.models.family import Axis, Errors, Learner, Point
@@ -139,7 +132,7 @@ class Scorer:
             return Progress(share, text, self.grid(axes, self._summarise(points, errors, done)))
 
         stream = self.learner.errors(fits, points, self.plan.sets, self.metric)
-        yield from record_all(stream, record, report, REDRAW_SECONDS if self.one_pass else 0)
+        yield from record_all(stream, record, report, at_once=not self.one_pass)
         self._summarise(points, errors, done)
         return self.grid(axes)
 

@@ -46,11 +46,11 @@ def record_all(
     stream: Stream[T],
     record: Callable[[T], None],
     report: Callable[[], Progress],
-    delay: float = REDRAW_SECONDS,
+    at_once: bool = False,
 ) -> Job[None]:
-    """Pass each result to `record`. After `delay` seconds, and then at intervals, yield the partial
+    """Pass each result to `record`. At intervals, and `at_once` if asked, yield the partial
     result from `report`. Slow reports are spaced out, to take at most a tenth of the time."""
-    due = monotonic() + delay
+    due = monotonic() + (0 if at_once else REDRAW_SECONDS)
     for result in stream:
         if isinstance(result, Progress):
             yield result

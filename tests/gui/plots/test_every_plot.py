@@ -113,8 +113,7 @@ def test_a_model_trained_elsewhere_gets_the_plots_that_it_can(qapp):
 
 
 def test_plots_are_drawn_while_they_fill_in(qapp, monkeypatch):
-    for name in ("grid", "learning", "iterations"):
-        monkeypatch.setattr(f"engine.analyses.{name}.REDRAW_SECONDS", 0)
+    monkeypatch.setattr("engine.analyses.series.REDRAW_SECONDS", 0)
     canvas, unfinished = Canvas(), set()
 
     def draw_unfinished(results):

@@ -46,7 +46,7 @@ def cleared_settings(options: Namespace, saved: Study, study: Study) -> Iterator
         titles.append("Deployment file")
     if saved.answered != study.answered:
         titles.append("Dismissed warnings")
-    titles += [name for name in dict(saved.point) if name not in dict(study.point)]
+    titles += [name.capitalize() for name in dict(saved.point) if name not in dict(study.point)]
     if titles:
         yield f"Saved settings that do not suit these options are not used: {', '.join(titles)}."
 

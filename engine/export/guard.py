@@ -1,6 +1,6 @@
 """The one guard that every exported file passes, on the command line and in the window."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,14 +19,16 @@ class ExportGuard:
     confirmed: tuple[Path, ...] = ()  # The user has named these, or agreed to replace them.
     remedy: str = "Choose another name."  # Told to the user if any other file already exists.
 
-    def check(self, paths: Iterable[Path]) -> None:
+    def check(self, paths: Collection[Path]) -> None:
         """Refuse a path that cannot be written, or that is an input or another output."""
-        taken = list(self.inputs)
+        taken, script = list(self.inputs), any(path.suffix.lower() == ".py" for path in paths)
         for path in paths:
             check_writable(path)
             if any(same_file(path, other) for other in taken):
                 raise InputError(
-                    f"{path} would be written, but is also an input or another output. "
+                    "A script writes two CSV files, which are named after it. "
+                    * script
+                    + f"{path} would be written, but is also an input or another output. "
                     "Choose another name."
                 )
             taken.append(path)

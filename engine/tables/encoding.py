@@ -9,7 +9,7 @@ from engine.tables.notes import Notes
 SAMPLE_BYTES = 2**16
 # charset-normalizer scores this many bytes. More would dilute a few letters among the numbers.
 SCORED_BYTES = 256
-CHOOSE_ENCODING = "choose its encoding in the Table tab or with --encoding"
+CHOOSE_ENCODING = "choose its encoding, such as gb18030 (on the command line, --encoding)"
 
 _CANDIDATES = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030", "big5"]
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1e]")
@@ -37,7 +37,7 @@ def _is_utf8(sample: bytes) -> bool:
     words = set(re.findall(rb"[\x80-\xff]+", sample))
     valid_bytes = sum(len(word.decode(errors="ignore").encode()) for word in words)
     errors = sum(word.decode(errors="replace").count("\ufffd") for word in words)
-    return valid_bytes >= errors and not _is_binary(sample.decode(errors="replace"))
+    return (not errors or valid_bytes > errors) and not _is_binary(sample.decode(errors="replace"))
 
 
 def _detect(name: str, sample: bytes) -> str:

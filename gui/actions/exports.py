@@ -157,7 +157,7 @@ class Exports(QObject):
             f"The script keeps its rows in two files beside it. Replace the existing "
             f"{listed(each.name for each in existing)}?"
         )
-        if not existing or prompts.ask(self._window, question, ["Replace"]):
+        if not existing or prompts.ask(self._window, question, [prompts.REPLACE]):
             self._export(path, make, guard.write, needs, draws)
 
     def _export(

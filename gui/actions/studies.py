@@ -45,7 +45,7 @@ from gui.widgets.notices import Notices
 T = TypeVar("T")
 
 OPENING = "opening"  # The topic of its notices.
-SAVE, SAVE_ELSEWHERE, REPLACE = "Save", "Save under another name…", "Replace"
+SAVE, SAVE_ELSEWHERE = "Save", "Save under another name…"
 
 
 def local_files(data: QMimeData | None) -> list[str]:
@@ -296,8 +296,10 @@ class Studies(QObject):
     def save(self) -> bool:
         return self._save_to(self.path) if self.path else self.save_as()
 
-    def save_as(self) -> bool:
-        path = prompts.file_to_save(self._window, "Save the study", self.stem, {SUFFIX: "Study"})
+    def save_as(self, stem: Path | None = None) -> bool:
+        path = prompts.file_to_save(
+            self._window, "Save the study", stem or self.stem, {SUFFIX: "Study"}
+        )
         return path is not None and self._save_to(path)
 
     def _save_to(self, path: Path) -> bool:
@@ -307,9 +309,9 @@ class Studies(QObject):
                 f"{path.name} has changed since this window opened or saved it, perhaps in "
                 "another window. Replacing it loses those changes."
             )
-            answer = prompts.ask(self._window, question, [SAVE_ELSEWHERE, REPLACE])
-            if answer != REPLACE:
-                return answer is not None and self.save_as()
+            answer = prompts.ask(self._window, question, [SAVE_ELSEWHERE, prompts.REPLACE])
+            if answer != prompts.REPLACE:
+                return answer is not None and self.save_as(Path(f"{self.stem} copy"))
         results = self._workspace.results
         content, tables = results.study_file(path), tuple(map(Path, paths_of(results.study)))
         try:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from gui.widgets.text import literal
 
 Role = QMessageBox.ButtonRole
+REPLACE = "Replace"
 
 
 def message_box(parent: QWidget, text: str) -> QMessageBox:
@@ -20,13 +21,13 @@ def message_box(parent: QWidget, text: str) -> QMessageBox:
 
 
 def ask(parent: QWidget, text: str, answers: Sequence[str]) -> str | None:
-    """The answer chosen, or None for Cancel. The first is the default."""
+    """The answer chosen, or None for Cancel. The first is the default, unless it is REPLACE."""
     box = message_box(parent, text)
     roles = (Role.AcceptRole, Role.DestructiveRole)
     labels = (f"&{literal(each)}" for each in answers)
     buttons = [box.addButton(label, roles[min(at, 1)]) for at, label in enumerate(labels)]
-    box.setEscapeButton(box.addButton("Cancel", Role.RejectRole))
-    box.setDefaultButton(buttons[0])
+    box.setEscapeButton(cancel := box.addButton("Cancel", Role.RejectRole))
+    box.setDefaultButton(cancel if answers[0] == REPLACE else buttons[0])
     box.exec()
     box.deleteLater()
     chosen = zip(answers, buttons, strict=True)
@@ -64,6 +65,6 @@ def file_to_save(
         return path
     path = path.with_suffix(chosen) if typed == first else Path(name + chosen)
     # The dialog has asked about the name as it was typed, but not about this one.
-    if path.exists() and not ask(parent, f"{path.name} already exists. Replace it?", ["Replace"]):
+    if path.exists() and not ask(parent, f"{path.name} already exists. Replace it?", [REPLACE]):
         return None
     return path

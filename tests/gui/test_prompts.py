@@ -25,3 +25,9 @@ def test_a_saved_file_gets_its_suffix_and_replaces_none_unasked(
     monkeypatch.setattr(prompts, "ask", lambda *_: None)
     path = prompts.file_to_save(None, "", Path("a"), {".html": "Page", ".pdf": "PDF"})
     assert path == (name and tmp_path / name)
+
+
+@pytest.mark.parametrize(("first", "answer"), [("Save", "Save"), (prompts.REPLACE, None)])
+def test_enter_never_replaces_a_file(qapp, monkeypatch, first, answer):
+    monkeypatch.setattr(prompts.QMessageBox, "exec", lambda box: box.defaultButton().click())
+    assert prompts.ask(None, "Well?", [first]) == answer

@@ -5,7 +5,7 @@ import pytest
 from engine.runtime.errors import InputError
 from engine.tables import text
 
-REMEDY = "UTF-8, or choose its encoding in the Table tab or with --encoding"
+REMEDY = "UTF-8, or choose its encoding, such as .* --encoding"
 
 
 def names_of(table):
@@ -53,6 +53,11 @@ def test_the_end_of_the_sample_may_fall_inside_a_character(read, encoding, paddi
 def test_a_legacy_label_that_is_valid_utf8_by_chance_decides_nothing(read):
     content = "性别,年龄,收入\n" + "女,30,1.5\n" * 50 + "男,40,2.5\n"
     assert read(content.encode("gbk")).column("性别").levels == ("女", "男")
+
+
+def test_a_column_of_two_labels_may_be_all_the_chinese_there_is(read):
+    content = "x,sex\n" + "1,男\n2,女\n" * 50  # In GBK, the second is valid UTF-8 too.
+    assert read(content.encode("gbk")).column("sex").levels == ("女", "男")
 
 
 def test_letters_far_into_a_file_tell_its_encoding(read):

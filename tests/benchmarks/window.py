@@ -87,7 +87,7 @@ class Session:
         start, ladder = time.perf_counter(), self.window.diagnosis.ladder
         slider.setValue(position)
         end = self.wait(
-            lambda: all(self.resampled("complexity", "regularisation")) and not ladder.stale
+            lambda: all(self.drawn("complexity", "regularisation")) and not ladder.stale
         )
         self.wait(lambda: time.perf_counter() > end + 0.1)
         return end - start
@@ -99,7 +99,7 @@ def watch(path):
     start = session.wait(lambda: time.perf_counter() > start + IDLE_SECONDS)
     idle, session.stall = session.process.memory_info().rss, 0
     window.studies.open_path(path)
-    curve = session.wait(lambda: any(session.resampled("complexity")))
+    curve = session.wait(lambda: any(session.drawn("complexity")))
     diagnosis = session.wait(lambda: workspace.results.diagnosis)
     session.wait(lambda: not workspace.runner.busy)
     memory, slider = session.peak - idle, window.model.axes[1].slider

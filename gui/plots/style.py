@@ -30,9 +30,10 @@ class MeasuredFont:
         if not hinted:
             self.qfont.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
             self.qfont.setFeature(QFont.Tag("liga"), 0)  # A search of the PDF would miss “ﬁt”.
-        self._metrics = QFontMetricsF(self.qfont)
+        self._metrics = metrics = QFontMetricsF(self.qfont)
         self.height = round(self._metrics.height())
-        self.width = lru_cache(4096)(self._metrics.horizontalAdvance)
+        # Wrapping Qt's method itself would make PySide load its signatures, which stalls a frame.
+        self.width = lru_cache(4096)(lambda text: metrics.horizontalAdvance(text))
 
     def elide(self, text: str, width: float, middle: bool = False) -> str:
         """The text on one line. Eliding in the middle keeps what follows a long name."""

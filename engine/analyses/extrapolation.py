@@ -5,7 +5,7 @@ since only the variance of the predictions is measured.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def extrapolation_fits(data: Dataset, plan: Plan) -> ExtrapolationFits | None:
     folds = tuple(np.array_split(shuffled, FOLDS))
     fits = [Fit({"train": folds[:at] + folds[at + 1 :]}) for at in range(FOLDS)]
     return ExtrapolationFits(
-        *with_probes(replace(data, x=x, y=y), fits, synthetic),
+        *with_probes(data.only(plan.final), fits, synthetic),
         tuple(beyond),
         np.resize(WEIGHTS.repeat(TEMPLATE_ROWS), len(synthetic)) / TEMPLATE_ROWS / len(y),
     )

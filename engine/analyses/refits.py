@@ -114,7 +114,8 @@ def redraw(resampling: Resampling, plan: Plan, truth: Truth, quick: bool) -> Res
     *trains, held = np.split(np.arange(len(y)), np.arange(1, count + 1) * rows)
     y[held] = truth.at(x[held])
     fits = [Fit({"train": (train,), "val": (held,)}) for train in trains]
-    data, fits = with_probes(replace(resampling.data, x=x, y=y), fits, resampling.probes)
+    fresh = replace(resampling.data, x=x, y=y, units=None)
+    data, fits = with_probes(fresh, fits, resampling.probes)
     return replace(resampling, data=data, folds=[fits], fresh=True)
 
 

@@ -33,10 +33,9 @@ class Subsets:
 
 def make_shuffler(data: Dataset, plan: Plan, stream: int) -> Shuffler:
     """Shuffles whole groups, copies and stretches of time, and keeps classes in proportion."""
-    tied = plan.grouped or plan.copies or plan.times is not None
     return Shuffler(
         np.random.default_rng([plan.seed, stream]),
-        groups=plan.units if tied else None,
+        groups=plan.ties,
         strata=np.nan_to_num(data.y).astype(np.intp) if data.classes else None,
     )
 
@@ -72,7 +71,7 @@ def compacted(data: Dataset, fits: Sequence[Fit]) -> tuple[Dataset, list[Fit]]:
         Fit({name: tuple(moved[id(each)] for each in run) for name, run in fit.blocks.items()})
         for fit in fits
     ]
-    return replace(data, x=data.x[used], y=data.y[used]), renumbered
+    return data.only(used), renumbered
 
 
 def with_probes(data: Dataset, fits: Sequence[Fit], probes: Floats) -> tuple[Dataset, list[Fit]]:
@@ -82,7 +81,8 @@ def with_probes(data: Dataset, fits: Sequence[Fit], probes: Floats) -> tuple[Dat
     fits = [
         Fit({**fit.blocks, "val": (*fit.blocks.get("val", ()), *extra)}, rough=True) for fit in fits
     ]
-    return replace(data, x=np.vstack([data.x, probes]), y=y), fits
+    units = None if data.units is None else np.pad(data.units, (0, len(probes)))
+    return replace(data, x=np.vstack([data.x, probes]), y=y, units=units), fits
 
 
 def nested_subsets(data: Dataset, plan: Plan, quick: bool) -> Job[Subsets]:

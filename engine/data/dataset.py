@@ -1,9 +1,9 @@
 """The numbers that models see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from engine.runtime.arrays import Floats
+from engine.runtime.arrays import Floats, Index, Mask
 from engine.study.schema import Kind
 
 
@@ -32,3 +32,10 @@ class Dataset:
     features: tuple[Feature, ...]
     target: str = "y"
     classes: tuple[str, ...] = ()
+    # Where rows are not independent, a label that each shares with its group, its copies or its
+    # block of time. A model that holds out some of its training rows keeps these together.
+    units: Index | None = None
+
+    def only(self, rows: Index | Mask) -> "Dataset":
+        units = None if self.units is None else self.units[rows]
+        return replace(self, x=self.x[rows], y=self.y[rows], units=units)

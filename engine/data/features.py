@@ -75,13 +75,13 @@ def _unusable(column: Column, rows: Index) -> str:
 
 
 def make_dataset(
-    sample: Sample, target: Target, names: tuple[str, ...], sealing: Partition | None
+    sample: Sample, target: Target, names: tuple[str, ...], sets: Partition, sealed: bool
 ) -> Dataset:
-    """With a partition, its test rows are blanked."""
+    """While `sealed`, the test rows are blanked."""
     columns = [sample.column(name) for name in names]
     x = np.stack([column.values for column in columns], axis=1)
     y = target.y.copy()
-    if sealing is not None:
-        x[sealing.test] = y[sealing.test] = np.nan
+    if sealed:
+        x[sets.test] = y[sets.test] = np.nan
     features = tuple(Feature(column.name, column.kind, column.levels) for column in columns)
-    return Dataset(x, y, features, target.name, target.classes)
+    return Dataset(x, y, features, target.name, target.classes, sets.ties)

@@ -43,3 +43,8 @@ class Partition:
     @property
     def test(self) -> Index:
         return self.members.get("test", NO_ROWS)
+
+    @property
+    def ties(self) -> Index | None:
+        """Labels that keep dependent rows together; None if all rows are independent."""
+        return None

@@ -95,9 +95,13 @@ class Core:
         named = columns.features is not None
         return self.run(screen, self.sample, self.target, self.plan, usable, named)
 
+    def _dataset(self, sealed: bool) -> Dataset:
+        names = self.selection.used
+        return self.call(make_dataset, self.sample, self.target, names, self.plan, sealed)
+
     @cached_property
     def data(self) -> Dataset:
-        return self.call(make_dataset, self.sample, self.target, self.selection.used, self.plan)
+        return self._dataset(sealed=True)
 
     @cached_property
     def metric(self) -> Metric:
@@ -242,7 +246,7 @@ class Core:
     def _revealed_data(self) -> Dataset | None:
         if not self.revealed or not len(self.plan.test):
             return None
-        return self.call(make_dataset, self.sample, self.target, self.selection.used, None)
+        return self._dataset(sealed=False)
 
     @cached_property
     def test(self) -> Evaluation | None:

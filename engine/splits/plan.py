@@ -85,6 +85,10 @@ class Plan(Partition):
     notes: tuple[str, ...] = ()
 
     @property
+    def ties(self) -> Index | None:
+        return self.units if self.grouped or self.copies or self.times is not None else None
+
+    @property
     def sets(self) -> tuple[SetName, ...]:
         """The sets that are scored before the reveal."""
         has_train_val = self.few_fits[0].size("train_val") > 0

@@ -1,13 +1,16 @@
 """Models ranked on the same fits, each with its paired difference from the selected one."""
 
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Literal, get_args
 
 from engine import policy
 from engine.analyses.grid import Scorer, line, named_point, start_of
 from engine.analyses.intervals import Bootstrap, Estimate
 from engine.analyses.losses import RowLosses
+from engine.data.dataset import Dataset
 from engine.models import FAMILY_NAMES
+from engine.models.design.axes import term_counts
 from engine.models.family import Axis, Family, Point
 from engine.runtime.jobs import Job, Progress
 from engine.splits.plan import Plan
@@ -53,25 +56,43 @@ class Comparison:
     baseline: ComparedModel  # Guessing without the columns.
 
 
-def paired_difference(
-    other: RowLosses, selected: RowLosses, plan: Plan, draws: Bootstrap
-) -> Job[Estimate]:
+def paired_difference(other: RowLosses, selected: RowLosses, draws: Bootstrap) -> Job[Estimate]:
     yield Progress(text="Comparing models")
-    widening = policy.FOLD_WIDENING if len(plan.fits) > 1 else 1.0
-    return draws.resampled(other).minus(draws.resampled(selected), widening)
+    return draws.resampled(other).minus(draws.resampled(selected))
+
+
+def _on_first_repeat(scorer: Scorer) -> Scorer:
+    fits = [fit for fit in scorer.plan.few_fits if fit.repeat == 0]
+    short = replace(scorer.plan, fits=fits, scheme="kfold" if len(fits) > 1 else "holdout")
+    return Scorer(scorer.learner, short, scorer.metric, False)
 
 
 def coordinate_search(scorer: Scorer, axes: tuple[Axis, ...]) -> Job[Point]:
     """A good point for a fraction of the grid's fits: the best along each axis in turn, on the
     first repeat's folds."""
-    plan = scorer.plan
-    fits = [fit for fit in plan.few_fits if fit.repeat == 0]
-    short = replace(plan, fits=fits, scheme="kfold" if len(fits) > 1 else "holdout")
-    trial, point = Scorer(scorer.learner, short, scorer.metric, False), start_of(axes)
+    trial, point = _on_first_repeat(scorer), start_of(axes)
     for along in range(len(axes)):
         points = line(axes, along, point)
         point = (yield from trial.score(axes, points)).best(points) or point
     return point
+
+
+def best_on_first_repeat(
+    scorer: Scorer, axes: tuple[Axis, ...], points: tuple[Point, ...]
+) -> Job[Point | None]:
+    return (yield from _on_first_repeat(scorer).score(axes, points)).best(points)
+
+
+def lasso_points(
+    data: Dataset, plan: Plan, fitting: Fitting, axes: tuple[Axis, ...], degree: float
+) -> tuple[Point, ...]:
+    """The lassos worth a trial beside a polynomial of this degree. With many rows to a term there
+    is no variance for one to remove, and a small λ is slow and selects nothing."""
+    counts, rows = term_counts(data, fitting), plan.few_fits[0].size("train")
+    most = max(policy.LASSO_TERMS // (len(data.classes) or 1), counts[1])
+    degrees = (each for each in axes[0].values if each in (1, 2, degree))
+    worth = [each for each in degrees if rows / policy.ROWS_PER_TERM <= counts[int(each)] <= most]
+    return tuple(product(worth, (each for each in axes[1].values if each >= policy.LASSO_LAMBDA)))
 
 
 def ranked(entries: list[ComparedModel], baseline: ComparedModel) -> Comparison:

@@ -12,7 +12,7 @@ import numpy as np
 from engine.runtime.arrays import Floats
 
 # Whether the model's terms are fixed, or it grows more flexible with its rows, as neighbours do.
-CurveKind = Literal["least_squares", "fixed", "flexible"]
+CurveKind = Literal["least_squares", "fixed", "flexible", "blend"]
 
 FACTORS = (2, 10)  # The forecasts are for so many times the rows.
 BAND_SHARES = (0.1, 0.5, 0.9)
@@ -20,6 +20,11 @@ SIZE_RANGE = 8  # Sizes below an eighth of the rows say little of what lies beyo
 FEWEST_SIZES = 3
 EXACT = 1e-4  # A training error below this share of the held-out one is an exact fit.
 EXPLODED = 0.7  # Some fits have exploded if the typical error is below this share of the mean.
+
+# The blend's curve has only these shares of the rows, and all of them. The fall of its error from a
+# third of the rows is taken to go on, to these powers: the forecast, its low end and its high end.
+BLEND_SHARES = (1 / 9, 1 / 3)
+FALL_POWERS = ((0.4, 0.7, 0.2), (1.0, 2.0, 0.5))  # For each of `FACTORS`.
 
 # The grid of power laws, and their priors.
 POWERS = np.geomspace(0.25, 4, 25)
@@ -57,6 +62,8 @@ def forecast(
     sizes: Floats, train: Floats, held: Floats, now: float, kind: CurveKind
 ) -> tuple[Forecast, ...]:
     """`train` and `held` are (sizes, fits) errors, and `now` is the current held-out error."""
+    if kind == "blend":
+        return _continued_fall(sizes, held.mean(axis=1), now)
     usable = np.isfinite(held).all(axis=1) & np.isfinite(train).all(axis=1)
     usable &= (sizes >= sizes[-1] / SIZE_RANGE) | (
         np.arange(len(sizes)) >= len(sizes) - FEWEST_SIZES
@@ -78,6 +85,16 @@ def forecast(
         low, middle, high = (now * quantiles).tolist()
         forecasts.append(Forecast(factor, round(factor * sizes[-1]), middle, low, high))
     return tuple(forecasts)
+
+
+def _continued_fall(sizes: Floats, held: Floats, now: float) -> tuple[Forecast, ...]:
+    if len(sizes) < 2 or not np.isfinite(held[-2:]).all():
+        return ()
+    fall = min(held[-1] / held[-2], 1) if held[-2] else 1.0
+    return tuple(
+        Forecast(factor, round(factor * sizes[-1]), *(now * fall ** np.array(powers)).tolist())
+        for factor, powers in zip(FACTORS, FALL_POWERS, strict=True)
+    )
 
 
 def _near_the_peak(train: Floats, held: Floats) -> bool:

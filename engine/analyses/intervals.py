@@ -56,6 +56,11 @@ class ResampledError:
         low, high = np.quantile(self._each() - other._each(), [tail, 1 - tail]).tolist()
         return Estimate(value, min(low, value), max(high, value))
 
+    def scaled_to(self, value: float) -> "ResampledError":
+        if self.draws is None or not self.value:
+            return ResampledError(value, self.draws)
+        return ResampledError(value, self.draws * (value / self.value))
+
     def skew_corrected(self) -> "ResampledError":
         """With the upper draws stretched. A sample usually lacks the rare large losses, so its
         bootstrap understates how high the true error may be. That cancels in a paired difference,

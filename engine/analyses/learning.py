@@ -51,6 +51,15 @@ class Learning:
         """The share of the current held-out error that the forecast takes away."""
         return 1 - ahead.error / self.current if self.current else 0.0
 
+    def bounded(self, noise: float) -> "Learning":
+        """With no forecast below the noise. The low end of a range may be, as that is uncertain."""
+        floor = min(noise, self.current)
+        ahead = (
+            replace(each, error=max(each.error, floor), high=max(each.high, floor))
+            for each in self.forecasts
+        )
+        return _with_level(replace(self, forecasts=tuple(ahead)))
+
 
 def learning_curve(
     scorer: Scorer, subsets: Subsets, point: Point, kind: CurveKind
@@ -89,12 +98,16 @@ def _with_forecasts(curve: Learning, errors: Floats, kind: CurveKind) -> Learnin
     sizes = curve.sizes.astype(float)
     ahead = forecast(sizes, errors[:, :, 0], errors[:, :, 1], curve.current, kind)
     curve = replace(curve, forecasts=ahead, erratic_until=_erratic_until(curve.sizes, held))
-    slight = policy.LEVEL_SHARE
-    if ahead and curve.gain(ahead[0]) < slight and curve.gain(ahead[-1]) < 2 * slight:
-        apart = ~(np.abs(held.mean - held.mean[-1]) <= slight * held.mean[-1])
-        level = int(np.flatnonzero(apart).max(initial=-1)) + 1
-        curve = replace(curve, level_from=int(curve.sizes[level]))
-    return replace(curve, finished=True)
+    return _with_level(replace(curve, finished=True))
+
+
+def _with_level(curve: Learning) -> Learning:
+    ahead, held, slight = curve.forecasts, curve.errors[curve.scored], policy.LEVEL_SHARE
+    if not (ahead and curve.gain(ahead[0]) < slight and curve.gain(ahead[-1]) < 2 * slight):
+        return curve
+    apart = ~(np.abs(held.mean - held.mean[-1]) <= slight * held.mean[-1])
+    level = int(np.flatnonzero(apart).max(initial=-1)) + 1
+    return replace(curve, level_from=int(curve.sizes[level]))
 
 
 def _erratic_until(sizes: Index, held: Series) -> int | None:

@@ -14,7 +14,6 @@ from engine.runtime.errors import InputError
 from engine.runtime.jobs import BUSY, Job, Progress
 
 ROUNDING = 1e-14  # Differences below this share of the simplest model's error are ties.
-UNDERFIT = 0.05  # A point underfits if its training-validation error is this much above the best.
 POINTS_AT_ONCE = 8  # Each keeps a loss for every row.
 
 
@@ -49,23 +48,12 @@ def with_row_bands(scorer: Scorer, curves: Grid, point: Point) -> Job[Grid]:
 
 
 def recommend(scorer: Scorer, grid: Grid) -> Job[Point]:
-    """Chosen on the validation rows. Under a distribution shift those can favour a model that
-    underfits, and the mismatch would pass for bias. Then the training-validation rows choose."""
-    point = yield from simplest_as_good(scorer, grid, "val")
-    if scorer.plan.deployed:
-        name = scorer.plan.like_training
-        best = grid.best(name=name) or point
-        if grid.error(point, name) > (1 + UNDERFIT) * grid.error(best, name):
-            return (yield from simplest_as_good(scorer, grid, name))
-    return point
-
-
-def simplest_as_good(scorer: Scorer, grid: Grid, name: SetName) -> Job[Point]:
-    """The one-standard-error rule, on the paired per-row difference."""
+    """The one-standard-error rule, on the paired per-row difference in validation loss."""
+    name: SetName = "val"
     # The candidates are the best regularisation at each complexity.
-    steps = line(grid.axes, 0, start_of(grid.axes))
+    steps = line(grid.axes, 0, start_of(grid.axes)) if grid.axes else [()]
     lines = (line(grid.axes, 1, step) if len(step) > 1 else [step] for step in steps)
-    candidates = [each for points in lines if (each := grid.best(points, name))]
+    candidates = [each for points in lines if (each := grid.best(points, name)) is not None]
     best = grid.best(candidates, name)
     if best is None:
         reason = next(iter(grid.failures.values()), "")

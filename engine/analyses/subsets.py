@@ -85,8 +85,11 @@ def with_probes(data: Dataset, fits: Sequence[Fit], probes: Floats) -> tuple[Dat
     return replace(data, x=np.vstack([data.x, probes]), y=y, units=units), fits
 
 
-def nested_subsets(data: Dataset, plan: Plan, quick: bool) -> Job[Subsets]:
-    """`quick` is for a family whose fits cost little, which gets more fits and sizes."""
+def nested_subsets(
+    data: Dataset, plan: Plan, quick: bool, only: tuple[float, ...] = ()
+) -> Job[Subsets]:
+    """`quick` is for a family whose fits cost little, which gets more fits and sizes. A very slow
+    one names the `only` shares of the rows that it can afford."""
     most = 20 if quick else 10
     fits = first_repeat(plan, most)
     # Only whole repeats are added, so that every row is held out equally often.
@@ -94,9 +97,9 @@ def nested_subsets(data: Dataset, plan: Plan, quick: bool) -> Job[Subsets]:
     rows = min(fit.size("train") for fit in fits)
     fewest = max(FEWEST_ROWS, ROWS_PER_CLASS * len(data.classes))
     least = min(max(SMALLEST_SHARE, fewest / rows), 0.5)
-    shares = np.geomspace(least, 1, 10 if quick else 7)[:-1]
+    shares = np.maximum(only, least) if only else np.geomspace(least, 1, 10 if quick else 7)[:-1]
     # A single fit gets its band from subsets that start at different places in one shuffle.
-    starts = 1 if len(fits) > 1 else 2 if rows > LARGE_FIT else 5 if quick else 3
+    starts = 1 if len(fits) > 1 or only else 2 if rows > LARGE_FIT else 5 if quick else 3
     shuffler = make_shuffler(data, plan, 1)
     windows: dict[int, list[list[tuple[Index, ...]]]] = {}
     for block in (block for fit in fits for block in fit.blocks["train"]):

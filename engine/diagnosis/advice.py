@@ -1,13 +1,15 @@
-"""What to do next: the measured remedies, best first, then the classic ones for each finding."""
+"""What to do next: the measured remedies, best first, then the classic ones for the verdict."""
 
 from collections.abc import Iterator, Sequence
 
+from engine import policy
 from engine.diagnosis.evidence import Evidence
-from engine.diagnosis.result import Advice, Gap, Verdict
+from engine.diagnosis.result import Advice, ErrorValue, Gap, Ladder, Verdict
 from engine.runtime.reasons import Reason
 
+MOST_FAMILIES = 2  # The best model, and the best alternative to it.
 # Textbook advice for a model trained elsewhere, where its effect cannot be measured.
-UNTRIED: dict[str, tuple[Advice, ...]] = {
+TEXTBOOK: dict[str, tuple[Advice, ...]] = {
     "avoidable_bias": (
         Advice("setting", Reason("larger_model")),
         Advice("setting", Reason("regularise_less")),
@@ -21,37 +23,66 @@ UNTRIED: dict[str, tuple[Advice, ...]] = {
 }
 
 
-def advise(evidence: Evidence, findings: Sequence[Gap], verdict: Verdict) -> tuple[Advice, ...]:
-    # Against a fault, a gain that may be chance is worth a try. Chasing such gains is what causes
-    # over-tuning, though.
-    try_unsure = bool(findings) and verdict != "val_overfit"
-    advice = [each for each in evidence.remedies if each.sure or try_unsure]
-    if verdict == "high_variance":
-        advice = [each for each in advice if each.sure or not each.adds_complexity]
-    # The remedies for bias and for variance undo each other, so only the larger gap gets them.
-    opposed = [gap for gap in findings if gap.name in UNTRIED]
-    for gap in findings:
-        if gap not in opposed[1:]:
+def advise(
+    evidence: Evidence,
+    ladder: Ladder,
+    verdict: Verdict,
+    fault: Gap | None,
+    doubts: Sequence[Reason],
+) -> tuple[Advice, ...]:
+    # A gain that may be chance is worth a try, unless chasing such gains is what went wrong.
+    try_unsure = verdict not in ("val_overfit", "no_signal")
+    advice = [each for each in _measured(evidence) if each.sure or try_unsure]
+    for each in [each for each in advice if each.kind == "family"][MOST_FAMILIES:]:
+        advice.remove(each)
+    advice += [each for each in evidence.untried if each.sure or (fault and try_unsure)]
+    if verdict == "no_signal":
+        columns = Advice("features", Reason("add_relevant_columns"))
+        return (columns, *(each for each in advice if each.changes))
+    advice += _more_rows(evidence)
+    for gap in ladder.gaps.values():
+        if gap.finding or gap is fault:
             said = {each.kind for each in advice}
             advice += [each for each in _classic(evidence, gap) if each.kind not in said]
-    if verdict == "no_signal":
-        advice = [each for each in advice if each.changes]
-        advice.insert(0, Advice("features", Reason("add_relevant_columns")))
-    elif verdict == "good_fit" and all(each.kind != "features" for each in advice):
+    if verdict == "good_fit":
         advice.append(Advice("features", Reason("add_new_information")))
-    elif verdict == "inconclusive" and evidence.doubts:
-        advice.append(Advice("settle", evidence.doubts[0].remedy))
-    elif verdict == "inconclusive" and all(each.kind != "more_rows" for each in advice):
-        advice.append(Advice("settle", Reason("narrow_intervals")))
+    elif verdict == "inconclusive":
+        advice.append(Advice("settle", doubts[0].remedy))
     if verdict == "val_overfit":
         # Gains are measured on the validation rows, whose error is known to be optimistic.
         return tuple(sorted(advice, key=lambda each: each.kind != "larger_validation"))
     return tuple(sorted(advice, key=lambda each: -(each.gain or 0)))
 
 
+def _measured(evidence: Evidence) -> Iterator[Advice]:
+    """The trials that help, the best first."""
+    for trial, saving in sorted(evidence.savings.items(), key=lambda pair: -pair[1].value):
+        sure, error = saving.least > 0, trial.losses["val"].error
+        gain = saving.value / evidence.val if saving.value > evidence.negligible else 0.0
+        if gain >= (policy.LEAST_SURE_GAIN if sure else policy.MATERIAL_SHARE):
+            code = "measured_on_a_sample" if trial.sampled else "measured" if sure else "unsure"
+            reached = ErrorValue(error, evidence.metric)
+            reason = Reason(code, action=trial.action, error=reached, gain=gain)
+            yield Advice(trial.kind, reason, gain, trial.changes, sure, error)
+
+
+def _more_rows(evidence: Evidence) -> Iterator[Advice]:
+    curve = evidence.bounded_learning
+    if curve is None or curve.level_from is not None or evidence.val <= evidence.negligible:
+        return
+    if not curve.forecasts:
+        yield Advice("more_rows", Reason("more_terms" if curve.fits_exactly else "collect_rows"))
+        return
+    # Under a mismatch the forecast is for only a part of the validation error.
+    part = min(curve.current / evidence.val, 1)
+    twice, tenfold = (part * curve.gain(each) for each in curve.forecasts)
+    if tenfold >= policy.LEVEL_SHARE:
+        yield Advice("more_rows", Reason("more_rows", twice=twice, tenfold=tenfold), twice)
+
+
 def _classic(evidence: Evidence, gap: Gap) -> Iterator[Advice]:
     if not evidence.refittable:
-        yield from UNTRIED.get(gap.name, ())
+        yield from TEXTBOOK.get(gap.name, ())
     if gap.name == "avoidable_bias":
         yield Advice("features", Reason("add_columns"))
     elif gap.name == "variance":
@@ -62,6 +93,8 @@ def _classic(evidence: Evidence, gap: Gap) -> Iterator[Advice]:
         if evidence.moved:
             cause = Reason("columns_moved", columns=evidence.moved)
         gain = gap.share
+        if evidence.yardstick and not gap.finding:  # A blunt model's own gap understates it.
+            gain = 1 - evidence.yardstick.losses["train_val"].error / evidence.val
         how = Reason("recent_rows" if evidence.drifting else "like_rows", gain=gain, cause=cause)
         yield Advice("matching_rows", how, gain)
     elif evidence.by_time:

@@ -3,22 +3,36 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf
 
 from engine import policy
-from engine.analyses.intervals import Bootstrap, ResampledError, Score
-from engine.analyses.losses import RowLosses
+from engine.analyses.intervals import Bootstrap, Estimate, ResampledError, Score
+from engine.analyses.learning import Learning
+from engine.analyses.losses import Losses, RowLosses
 from engine.data.sets import SetName
 from engine.diagnosis.result import Advice, Rung
 from engine.runtime.reasons import Reason
+from engine.study.schema import MetricName
+from engine.study.settings import Changes
 
 
 @dataclass(frozen=True, eq=False)
-class Rival:
-    """Another model's losses on the held-out set that has the training rows' distribution."""
+class Trial:
+    """A change of settings, and the losses that it was measured to give."""
 
-    name: Reason
-    losses: RowLosses
+    kind: str  # As in `Advice`.
+    action: Reason
+    changes: Changes
+    losses: Losses
+    sampled: bool = False  # It was trained on a sample, so applying it gives another error.
+
+
+@dataclass(frozen=True, eq=False)
+class Yardstick:
+    """What can be reached with these columns, whatever point is selected."""
+
+    losses: Losses  # Of the best model on held-out rows like the training rows.
+    noise: Estimate  # The estimated Bayes error, with a range.
+    notes: tuple[Reason, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +43,14 @@ class Evidence:
     scores: Mapping[SetName, Score]
     bootstrap: Bootstrap | None = None
     bayes: float | None = None  # The Bayes error, if the user entered one.
-    guess: Score | None = None  # The constant baseline's, on the same set as the references.
-    references: tuple[Rival, ...] = ()
+    guess: Score | None = None  # The constant baseline's, on rows like the training rows.
+    metric: MetricName | None = None
+    target_mean: float | None = None  # Of a positive target, whose error can be in per cent.
     refittable: bool = False  # Fitlens trained the model, and so can try others.
-    simpler_error: float = inf  # The lowest held-out error of a simpler setting, once known.
-    tenfold_error: float = inf  # The held-out error forecast for ten times the rows, once known.
+    yardstick: Yardstick | None = None
+    learning: Learning | None = None
+    trials: tuple[Trial, ...] = ()
+    untried: tuple[Advice, ...] = ()  # Read off the curves; `advise` chooses among them.
     extrapolation_variance: float = 0.0  # On new rows beyond the range of all held-out ones.
     columns: int | None = None  # How many the model reads.
     folded: bool = False  # Rows that train some fits are held out in others.
@@ -42,7 +59,6 @@ class Evidence:
     has_test: bool = False  # There are test rows to reveal.
     moved: tuple[str, ...] = ()  # The columns that differ in the validation rows.
     doubts: tuple[Reason, ...] = ()  # Reasons not to call the fit good. Each has a `remedy`.
-    remedies: tuple[Advice, ...] = ()  # Measured on the curves; `advise` chooses among them.
     notes: tuple[Reason, ...] = ()
 
     @property
@@ -55,11 +71,6 @@ class Evidence:
         return self.bootstrap.resampled(score) if self.bootstrap else ResampledError(score.error)
 
     @cached_property
-    def best_reference(self) -> tuple[Reason, ResampledError] | None:
-        best = min(self.references, key=lambda rival: rival.losses.error, default=None)
-        return None if best is None else (best.name, self.resampled(best.losses))
-
-    @cached_property
     def guessing(self) -> ResampledError | None:
         return None if self.guess is None else self.resampled(self.guess)
 
@@ -70,15 +81,12 @@ class Evidence:
         rungs = {name: self.resampled(each) for name, each in self.scores.items()}
         if self.bayes is not None:
             rungs["bayes"] = ResampledError(self.bayes)
-        elif self.best_reference is not None:
-            rungs["bayes"] = self.best_reference[1]
+        elif self.yardstick is not None:
+            # The estimate is as lucky as the rows that the best model was scored on.
+            best = self.resampled(self.yardstick.losses[self.like_training])
+            noise = min(self.yardstick.noise.value, rungs[self.like_training].value)
+            rungs["bayes"] = best.scaled_to(noise)
         return rungs
-
-    @property
-    def lowest_error(self) -> float:
-        """The lowest held-out error that any model reached without more rows."""
-        errors = (rival.losses.error for rival in self.references)
-        return min(self.held.value, self.simpler_error, *errors)
 
     @property
     def negligible(self) -> float:
@@ -89,3 +97,19 @@ class Evidence:
     def held(self) -> ResampledError:
         """The error on the held-out set that has the training rows' distribution."""
         return self.rungs[self.like_training]
+
+    @property
+    def val(self) -> float:
+        return self.rungs["val"].value
+
+    @cached_property
+    def savings(self) -> dict[Trial, Estimate]:
+        """What each trial takes off the validation error, paired row by row."""
+        own = self.rungs["val"]
+        return {each: own.minus(self.resampled(each.losses["val"])) for each in self.trials}
+
+    @cached_property
+    def bounded_learning(self) -> Learning | None:
+        """The learning curve, with no forecast below the noise."""
+        noise = self.rungs.get("bayes")
+        return self.learning and self.learning.bounded(noise.value if noise else 0.0)

@@ -142,8 +142,11 @@ def _diagnosis(results: Results) -> Json:
             name: {"value": gap.value, "low": gap.low, "high": gap.high, "finding": gap.finding}
             for name, gap in diagnosis.gaps.items()
         },
+        "budget": diagnosis.budget.parts,
+        "bayes_range": diagnosis.ladder.intervals.get("bayes"),
         "verdict": diagnosis.verdict,
         "headline": say(diagnosis.headline),
+        "standing": say(diagnosis.standing),
         "evidence": say(diagnosis.evidence),
         "confidence": say(diagnosis.confidence),
         "notes": [say(note) for note in diagnosis.notes],
@@ -153,6 +156,7 @@ def _diagnosis(results: Results) -> Json:
                 "text": say(each.reason),
                 "kind": each.kind,
                 "gain": each.gain,
+                "error": each.error,
                 "changes": _changes(each.changes),
             }
             for each in diagnosis.advice

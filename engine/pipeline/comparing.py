@@ -1,5 +1,7 @@
 """The steps that compare the selected model with the pinned ones."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from msgspec.structs import replace as with_fields
@@ -26,7 +28,7 @@ def comparison(core: Core) -> Comparison:
     baseline = ComparedModel(
         core.metric.name,
         error=guess.error,
-        difference=core.run(paired_difference, guess, own, core.plan, core.draws),
+        difference=core.run(paired_difference, guess, own, core.draws),
     )
     entries, tasks = _entries(core)
     if tasks:
@@ -34,20 +36,23 @@ def comparison(core: Core) -> Comparison:
     return ranked(entries, baseline)
 
 
-def better_family(core: Core) -> ComparedModel | None:
-    """The best pinned model of another family that clearly beats the selected one, among those
-    that are fitted so far. Its `select` holds the changes that switch to it."""
-    better = [
-        entry
-        for entry in _entries(core)[0]
-        if entry.standing == "better" and entry.model != core.study.model
-    ]
-    return min(better, key=lambda entry: entry.error or 0, default=None)
+def finished_pins(core: Core) -> Iterator[Core]:
+    """The steps for the pinned models that are fitted so far. It waits for none."""
+    for pin in core.study.pins:
+        with suppress(Pending, InputError):
+            other = _steps_for(core, pin)
+            if other.evaluation:
+                yield other
+
+
+def selecting(other: Core) -> Changes:
+    study = other.study
+    return {"model": study.model, "point": study.point, "fitting": study.fitting}
 
 
 def _entries(core: Core) -> tuple[list[ComparedModel], list[KeyedTask]]:
     """The entries, and the tasks they wait for. Pins that resolve to one model share an entry."""
-    entries = {_resolved(core): replace(_fitted(core), selected=True)}
+    entries = {_resolved(core): replace(compared(core), selected=True)}
     members: dict[Pin, list[Pin]] = {}
     tasks: list[KeyedTask] = []
     # The quick ones first, so that the table starts to fill at once.
@@ -92,7 +97,7 @@ def _resolved(core: Core) -> Pin:
     return pin_of(core.family, core.axes, core.point, fitting)
 
 
-def _fitted(core: Core) -> ComparedModel:
+def compared(core: Core) -> ComparedModel:
     return ComparedModel(
         _resolved(core),
         core.axes,
@@ -103,7 +108,5 @@ def _fitted(core: Core) -> ComparedModel:
 
 def _rival(core: Core, other: Core) -> ComparedModel:
     theirs, own = other.evaluation.losses["val"], core.evaluation.losses["val"]
-    study = other.study
-    select: Changes = {"model": study.model, "point": study.point, "fitting": study.fitting}
-    difference = core.run(paired_difference, theirs, own, core.plan, core.draws)
-    return replace(_fitted(other), difference=difference, select=select)
+    difference = core.run(paired_difference, theirs, own, core.draws)
+    return replace(compared(other), difference=difference, select=selecting(other))

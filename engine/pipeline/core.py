@@ -6,9 +6,10 @@ raises `Pending`, which names the task to run; the step is simply asked again la
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import ParamSpec, TypeVar, cast
 
+from engine.analyses.best_model import BEST_FAMILY
 from engine.analyses.evaluation import Evaluation, evaluate
 from engine.analyses.final import FinalModel, final_test_error, fit_final
 from engine.analyses.grid import Grid, Scorer, cross, sweep_curves, sweep_grid
@@ -36,8 +37,11 @@ from engine.runtime.errors import InputError
 from engine.runtime.jobs import Job
 from engine.splits.plan import Plan
 from engine.splits.planning import make_plan
+from engine.splits.schemes import unrepeated
+from engine.study.edits import edited
 from engine.study.ledger import Reveals, read_reveals
 from engine.study.schema import Fitting, Study
+from engine.study.settings import Changes
 from engine.tables.table import Table
 
 P = ParamSpec("P")
@@ -51,6 +55,17 @@ class Core:
         self.study = study
         self.store = store
         self.revealed = revealed
+        self.known: dict[object, object] = {}  # What `memoised` steps gave, or wait for.
+        self._others: dict[Study, Core] = {}
+
+    def after(self, changes: Changes) -> "Core":
+        """The steps for the study that these changes make, with its test rows sealed."""
+        study = edited(self.study, changes)
+        if study == self.study and not self.revealed:
+            return self
+        if study not in self._others:
+            self._others[study] = Core(study, self.store)
+        return self._others[study]
 
     def run(self, job: Callable[P, Job[T]], /, *arguments: P.args, **keywords: P.kwargs) -> T:
         """The cached result of a module-level job. Its arguments are results or settings."""
@@ -85,19 +100,26 @@ class Core:
         return self.call(choose_target, self.sample, columns.target, columns.task, reserved)
 
     @cached_property
-    def plan(self) -> Plan:
+    def _sets(self) -> Plan:
+        """The plan, as far as it is the same for every family."""
         return self.call(make_plan, self.sample, self.target, self.study.sampling)
+
+    @cached_property
+    def plan(self) -> Plan:
+        # The blend is slow and has nothing to tune, so by default its folds are not repeated.
+        once = self.study.model == BEST_FAMILY and self.study.sampling.scheme is None
+        return self.call(unrepeated, self._sets) if once else self._sets
 
     @cached_property
     def selection(self) -> Screened:
         columns, sampling = self.study.columns, self.study.sampling
-        usable = self.call(select_columns, self.sample, self.target, self.plan, columns, sampling)
+        usable = self.call(select_columns, self.sample, self.target, self._sets, columns, sampling)
         named = columns.features is not None
-        return self.run(screen, self.sample, self.target, self.plan, usable, named)
+        return self.run(screen, self.sample, self.target, self._sets, usable, named)
 
     def _dataset(self, sealed: bool) -> Dataset:
         names = self.selection.used
-        return self.call(make_dataset, self.sample, self.target, names, self.plan, sealed)
+        return self.call(make_dataset, self.sample, self.target, names, self._sets, sealed)
 
     @cached_property
     def data(self) -> Dataset:
@@ -145,7 +167,7 @@ class Core:
     @cached_property
     def _chosen(self) -> Point | None:
         """The point, if the user has set all of it."""
-        if len(self._given) < len(self.axes):
+        if len(self._given) < len(self.axes) or not self.axes:
             return None
         point = tuple(self._given[at] for at in range(len(self.axes)))
         if any(value not in axis.values for value, axis in zip(point, self.axes, strict=True)):
@@ -165,6 +187,9 @@ class Core:
     @cached_property
     def recommended(self) -> Point:
         return self.run(recommend, self.scorer, self.grid)
+
+    def recommended_by(self, scorer: Scorer) -> Point:
+        return self.run(recommend, scorer, self.run(sweep_grid, scorer, self.axes))
 
     @cached_property
     def point(self) -> Point:
@@ -266,6 +291,23 @@ class Core:
 
 def _bootstrap_of(plan: Plan) -> Bootstrap:
     return bootstrap(plan.units, plan.seed)
+
+
+def memoised(step: Callable[[Core], T]) -> Callable[[Core], T]:
+    """Memoise a step for each `Core`, even while it is pending, as several parts ask for it."""
+
+    @wraps(step)
+    def remembered(core: Core) -> T:
+        if step not in core.known:
+            try:
+                core.known[step] = step(core)
+            except Pending as pending:
+                core.known[step] = Pending(*pending.tasks)
+        if isinstance(known := core.known[step], Pending):
+            raise Pending(*known.tasks)
+        return cast(T, known)
+
+    return remembered
 
 
 def optional(step: Callable[[], T]) -> T | None:

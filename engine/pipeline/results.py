@@ -25,11 +25,14 @@ from engine.data.metrics import Metric
 from engine.data.sample import Sample
 from engine.data.target import Target
 from engine.diagnosis.checks.check import Check
+from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.outside.diagnosed import Outside
 from engine.diagnosis.result import Diagnosis, Ladder
+from engine.models.blend import Member
 from engine.models.family import Axis, Family, Point
-from engine.pipeline import checking, comparing, diagnosing
+from engine.pipeline import checking, comparing, curves, diagnosing, improving
 from engine.pipeline.core import Core
+from engine.pipeline.improving import Improvement
 from engine.pipeline.store import KeyedTask, Pending, Store
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import Progress
@@ -86,7 +89,10 @@ class Results:
     ladder: Ladder | None = None
     learning: Learning | None = None
     iterations: Iterations | None = None
+    members: tuple[Member, ...] | None = None  # Of the blend, if that is selected.
+    evidence: Evidence | None = None
     diagnosis: Diagnosis | None = None
+    improvement: Improvement | None = None  # Only if it is asked for by name.
     decomposition: Decomposition | None = None
     comparison: Comparison | None = None
     outside: Outside | None = None
@@ -122,7 +128,7 @@ class Results:
     @property
     def pinning(self) -> Changes:
         """The changes that keep the selected model in the comparison; empty if it is pinned."""
-        if not (self.family and self.axes and self.point and self.fitting):
+        if not (self.family and self.fitting) or self.axes is None or self.point is None:
             return {}
         return with_pins(self.study, pin_of(self.family, self.axes, self.point, self.fitting))
 
@@ -149,11 +155,14 @@ PARTS: Steps = {
     **_of_core("curves", "point", "evaluation", "baseline", "test"),
     "ladder": diagnosing.ladder,
     **_of_core("grid", "recommended"),
-    "learning": diagnosing.learning,
-    "iterations": diagnosing.iterations,
+    "learning": curves.learning,
+    "iterations": curves.iterations,
+    "members": curves.members,
     "table_checks": checking.table_checks,
     "shift": checking.shift,
+    "evidence": diagnosing.evidence,
     "diagnosis": diagnosing.diagnosis,
+    "improvement": improving.improvement,
     "checks": checking.checks,
     **_of_core("final", "final_test_error", "bands", "shown", "profile"),
     "decomposition": diagnosing.decomposition,
@@ -186,13 +195,22 @@ PARTIAL_TYPES: dict[str, type] = {
 }
 
 
+def _steps_for(study: Study) -> Steps:
+    return PARTS if study.outside is None else OUTSIDE_PARTS
+
+
+def every_part(study: Study) -> set[str]:
+    """The parts that describe the study itself."""
+    return _steps_for(study).keys() - {"improvement"}
+
+
 def look(
     study: Study, store: Store, revealed: bool = False, parts: Iterable[str] | None = None
 ) -> Results:
     """The results for exactly this study, so a late result of another can never show."""
     core = Core(study, store, revealed)
-    steps = PARTS if study.outside is None else OUTSIDE_PARTS
-    wanted = steps.keys() if parts is None else set(parts)
+    steps = _steps_for(study)
+    wanted = every_part(study) if parts is None else set(parts)
     values: dict[str, Any] = {}
     failures: dict[str, Exception] = {}
     tasks: dict[KeyedTask, Progress | None] = {}

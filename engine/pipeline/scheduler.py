@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from engine.pipeline.results import Results, look
+from engine.pipeline.results import Results, every_part, look
 from engine.pipeline.store import KeyedTask, Store
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import BUSY, POLL_SECONDS, Job, Progress
@@ -124,7 +124,7 @@ def compute(
                 on_change(request.look())
     finally:
         scheduler.work_on(None)
-    results = look(study, request.store, revealed)
+    results = look(study, request.store, revealed, [*every_part(study), *(request.parts or ())])
     if problem := results.problem:
         raise problem
     return results

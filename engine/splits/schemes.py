@@ -1,11 +1,12 @@
 """The fits of K-fold and leave-one-out cross-validation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from engine.data.sets import SetName
 from engine.runtime.arrays import Index
 from engine.runtime.errors import InputError
-from engine.splits.plan import Blocks, Fit, LeaveOneOut
+from engine.splits.plan import Blocks, Fit, LeaveOneOut, Plan
 from engine.splits.shuffler import Shuffler
 
 MOST_FITS = 1000
@@ -28,6 +29,14 @@ def k_fold(
             train = parts[:at] + parts[at + 1 :]
             fits.append(Fit({**fixed, "train": train, held_out: (part,)}, repeat))
     return fits
+
+
+def unrepeated(plan: Plan) -> Plan:
+    """Iterated K-fold as plain K-fold on its first repeat. Any other plan stays as it is."""
+    if plan.scheme != "iterated":
+        return plan
+    fits = [fit for fit in plan.fits if fit.repeat == 0]
+    return replace(plan, scheme="kfold", fits=fits, few_fits=fits)
 
 
 def leave_one_out(

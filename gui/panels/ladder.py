@@ -85,11 +85,11 @@ class LadderChart(Painted):
         if rung in ladder.intervals:
             sentence += " (95% interval {} to {})".format(*map(number, ladder.intervals[rung]))
         self.explain(
-            area, rung, sentence + (f", from {say(ladder.bayes_source)}." if estimated else ".")
+            area, rung, sentence + (", estimated." if estimated else ".")
         )
 
     def _draw_gap(self, painter: QPainter, area: QRectF, ladder: Ladder, gap: Gap) -> None:
-        theme, leading = theme_in_use(), gap in ladder.findings[:1]
+        theme, leading = theme_in_use(), gap.finding
         ink = "bad" if leading else "warning" if gap.finding else "muted"
         if leading:
             block(painter, area, theme.colour(ink, 0.11), 4)

@@ -45,6 +45,7 @@ def from_predictions(
         bootstrap=bootstrap(_units(table, group), seed),
         bayes=bayes,
         guess=scored.guess,
+        metric=scored.metric.name,
         has_test=scored.test_rows > 0,
         notes=scored.notes,
     )
@@ -61,7 +62,7 @@ def from_logs(logs: Logs, patience: int | None, bayes: float | None) -> Outside:
         evidence = Evidence(
             scores={name: curve.error(name, step) for name in curve.errors},
             bayes=bayes,
-            remedies=tuple(_training_advice(curve, logs.unit, step)),
+            untried=tuple(_training_advice(curve, logs.unit, step)),
             notes=(where, *logs.notes),
         )
         diagnosis = _diagnosis(evidence)
@@ -75,20 +76,16 @@ def from_logs(logs: Logs, patience: int | None, bayes: float | None) -> Outside:
 def from_errors(typed: EnteredErrors, bayes: float | None, name: MetricName | None) -> Outside:
     scores = {each: error for each in SET_LABELS if (error := getattr(typed, each)) is not None}
     metric = METRICS[name] if name else None
-    diagnosis = _diagnosis(Evidence(scores, bayes=bayes))
+    diagnosis = _diagnosis(Evidence(scores, bayes=bayes, metric=name))
     return Outside(diagnosis, metric.short if metric else "Error", metric)
 
 
 def _diagnosis(evidence: Evidence) -> Diagnosis:
     """With the advice that only the owner of the model can follow."""
     found = diagnose(evidence)
-    advice = found.advice
-    if found.verdict == "no_signal":
-        advice = (Advice("alignment", Reason("check_alignment")), *advice)
-    elif found.verdict == "inconclusive" and evidence.bayes is None:
-        others = (each for each in advice if each.kind != "settle")
-        advice = (*others, Advice("settle", Reason("enter_bayes_error")))
-    return replace(found, advice=advice)
+    if found.verdict != "no_signal":
+        return found
+    return replace(found, advice=(Advice("alignment", Reason("check_alignment")), *found.advice))
 
 
 def _units(table: Table, group: str | None) -> Index:

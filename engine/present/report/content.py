@@ -123,7 +123,7 @@ def _ladder(results: Results) -> Iterator[Block]:
 def _about_rung(results: Results, ladder: Ladder, rung: Rung) -> str:
     if rung == "bayes":
         if ladder.bayes_estimated:
-            return f"Estimated from {in_sentence(say(ladder.bayes_source))}."
+            return "The best model's forecast for ten times the rows."
         return "" if ladder.errors["bayes"] is None else "As entered."
     if rung == "test" and results.plan and len(results.plan.test) and not results.revealed:
         return "The test set is sealed."

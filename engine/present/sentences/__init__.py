@@ -11,8 +11,8 @@ from typing import Any
 from engine.analyses.comparison import ComparedModel
 from engine.analyses.learning import Learning
 from engine.analyses.shift import Shift
-from engine.diagnosis.result import Gap
-from engine.present.sentences import advice, checks, curves, ladder, models, outside, shift, verdict
+from engine.diagnosis.result import ErrorValue, Gap
+from engine.present.sentences import (advice, budget, checks, curves, ladder, models, outside, shift, verdict,)
 from engine.runtime.formatting import counted, listed, number, percent
 from engine.runtime.reasons import Reason
 
@@ -25,11 +25,11 @@ SPELLINGS: dict[str, Callable[..., str]] = {
     "grouped": "{:,}".format,
     "plural": lambda names, one, many: one if len(names) == 1 else many,
     "lower": lambda value: say(value).lower(),
+    "capital": lambda value: say(value)[:1].upper() + say(value)[1:],
     "gap": ladder.GAP_LABELS.__getitem__,
     "fault": lambda kind: verdict.FAULTS[kind][0],
-    "rows_for": lambda kind: verdict.ROWS_FOR.get(kind, "rows"),
+    "part": budget.PART_LABELS.__getitem__,
     "moves": advice.moves,
-    "terms": advice.terms,
     **checks.SPELLINGS,
 }
 
@@ -44,6 +44,7 @@ class _Filler(Formatter):
 # How each kind of value reads. Any other, such as a user's text, stands as it is.
 _READINGS: dict[type, Callable[[Any], str]] = {
     Reason: lambda reason: _Filler().vformat(TEMPLATES[reason.code], (), vars(reason)),
+    ErrorValue: budget.error_words,
     Gap: ladder.gap_sentence,
     Learning: curves.learning_sentence,
     Shift: shift.shift_sentence,

@@ -2,30 +2,28 @@
 
 from collections.abc import Iterable
 
-from engine.analyses.references.models import Suggestion
 from engine.models.family import Axis
-from engine.runtime.formatting import listed, number
+from engine.runtime.formatting import number
 
 TEMPLATES = {
     # What was measured, or read off a curve.
-    "measured": "{action}: validation error {error} (−{gain:percent}).",
+    "measured": "{action}: {error} (error −{gain:percent}).",
+    "unsure": "{action}: {error} (error −{gain:percent}), though that could be chance.",
+    "measured_on_a_sample": "{action}: {error} (error −{gain:percent}) on a sample of the rows.",
+    "in_folds": "{action}, validated in {folds} folds",
     "move": "{steps:moves}",
     "use_model": "Use {model}",
-    "use_family": "Use {family:lower}",
+    "use_blend": "Use the blend of strong models",
     "train_to": "Train for longer, to step {step:grouped}",
     "stop_at": "Stop early, at step {step:grouped}",
     "past_the_grid": "{action}: the curve is still falling at its end.",
     "diverges": "Training diverges. Lower the learning rate to {rate}.",
     "still_falling_to": "Train for longer, to step {step:grouped}: the validation error is still "
     "falling.",
-    "more_terms_than_rows": "Collect many more rows: the model has more terms than these can pin "
+    "more_terms": "Collect many more rows: the model has more terms than these can pin "
     "down.",
     "more_rows": "Collect more rows: the validation error's forecast is −{twice:percent} for twice "
     "as many and −{tenfold:percent} for ten times.",
-    "add_terms": "Add columns for {terms:terms}. A model with such terms reaches a validation "
-    "error of {error}.",
-    "compare": "Try all families under Compare. {model} reaches a validation error of {error} on "
-    "these columns.",
     "count_classes_equally": "Measure the balanced error, so that every class counts equally.",
     # The classic remedies for each verdict.
     "add_columns": "Add columns that say more about the target, or ratios and logarithms of these.",
@@ -45,8 +43,7 @@ TEMPLATES = {
     # What would settle a doubt.
     "narrow_intervals": "Hold out or collect more rows, to narrow the intervals.",
     "answer_the_warning": "Answer that warning under Checks.",
-    "simplify_or_add_rows": "A simpler setting, or more rows, would settle it.",
-    "measure_balanced_error": "Measure the balanced error.",
+    "collect_positives": "Collect more rows of the rarer classes.",
     # For a model trained elsewhere.
     "larger_model": "Use a larger model, or another kind of model.",
     "regularise_less": "Regularise less.",
@@ -63,13 +60,6 @@ TEMPLATES = {
     "keep_step": "Keep the model of {unit} {step:grouped}: −{gain:percent} against the last one.",
     "still_falling": "Train for longer: the validation error is still falling.",
 }
-SHAPES = {name: f"the {name} of" for name in ("product", "square", "cube")}
-SHAPES |= {name: f"a {name} in" for name in ("wave", "kink", "step", "bump")}
-SHAPES["sigmoid"] = "an S-curve in"
-
-
-def terms(suggestions: Iterable[Suggestion]) -> str:
-    return "; ".join(f"{SHAPES[shape]} {listed(columns)}" for shape, columns in suggestions)
 
 
 def moves(steps: Iterable[tuple[Axis, float, float]]) -> str:

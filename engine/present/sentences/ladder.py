@@ -18,7 +18,7 @@ GAP_LABELS: dict[GapKind, str] = {
 }
 HOW_TO_MEASURE = {
     "bayes": "Enter the Bayes error, such as the error of an expert, to measure it.",
-    "references": "The reference models will estimate the Bayes error.",
+    "best_model": "The best model will estimate the Bayes error.",
     "deployment": "Add deployment data, or choose a time column, to measure it.",
     "train_val": "If the validation rows come from deployment, hold out some training rows too, "
     "as training-validation rows.",
@@ -38,8 +38,7 @@ ENDINGS = {
     "finding": ", {share} of the {end} error.",
     "small": ", which is too little to matter.",
     "chance": ", which could be chance.",
-    "easier_rows": ". On the held-out rows it falls far less short, so those are easier.",
-    "incurable": ". That alone is no fault: nothing tried clearly takes a tenth off the error.",
+    "overruled": ".",
 }
 NEGATIVE: dict[GapKind, str] = {
     "avoidable_bias": "The training error is {} below the Bayes error: a model fits some of the "
@@ -58,13 +57,16 @@ NEGATIVE: dict[GapKind, str] = {
 
 def gap_sentence(gap: Gap) -> str:
     if gap.value is None:
-        return f"Not measured{' yet' * (gap.status == 'references')}. {HOW_TO_MEASURE[gap.status]}"
+        return f"Not measured{' yet' * (gap.status == 'best_model')}. {HOW_TO_MEASURE[gap.status]}"
     if gap.value < 0:
         return NEGATIVE[gap.kind].format(number(-gap.value))
     if not gap.value:
         return "There is no gap: the two errors are the same."
     ending = ENDINGS[gap.status].format(share=percent(gap.share), end=RUNG_LABELS[gap.end].lower())
-    return POSITIVE[gap.kind].format("at least " * gap.at_least + number(gap.value)) + ending
+    if gap.fitted_noise:
+        share = percent(min(gap.fitted_noise / gap.value, 1))
+        ending += f" About {share} of this gap is noise that the model has fitted, and no fault."
+    return POSITIVE[gap.kind].format(number(gap.value)) + ending
 
 
 def reveals_sentence(reveals: Reveals, study: Study) -> str:

@@ -2,7 +2,7 @@
 
 from engine.diagnosis.result import Diagnosis, GapKind
 
-# For the largest finding: plain words, and the textbook's.
+# For each fault: plain words, and the textbook's.
 FAULTS: dict[GapKind, tuple[str, str]] = {
     "avoidable_bias": ("The model is too simple", "underfitting, high bias"),
     "variance": ("The model has memorised its training rows", "overfitting, high variance"),
@@ -11,8 +11,6 @@ FAULTS: dict[GapKind, tuple[str, str]] = {
     "val_overfit": ("The validation error is too hopeful", "overfitting to the validation set"),
     "further_drift": ("The latest data is different again", "further drift, a data mismatch"),
 }
-ROWS_FOR = {"mismatch": "deployment rows"}
-ROWS_FOR |= dict.fromkeys(("val_overfit", "further_drift"), "validation and test rows")
 
 TEMPLATES = {
     # Headlines.
@@ -22,71 +20,78 @@ TEMPLATES = {
     "short_of_rows": "The model is short of rows",
     "no_signal": "Nothing clearly beats guessing",
     "inconclusive": "Too early to tell",
-    "nothing_clearly_better": "No model we tried does clearly better",
-    "nothing_far_better": "No model we tried does far better",
+    "good_fit": "The model fits well",
     "close_to_bayes": "The model is close to the best possible",
+    # The error.
+    "standing": "{error:capital}",
+    "standing_in_per_cent": "{error:capital} ({share:percent} of the mean)",
     # Evidence.
+    "bias_part": "Bias is {share:percent} of the error: more rows will not remove it, but a better "
+    "model would.",
+    "variance_part": "Variance is {share:percent} of the error: more rows or a steadier model "
+    "would remove it.",
+    "part_and_remedy": "{part} The best change takes away {gain:percent}.",
     "largest_gap": "{gap}",
-    "gap_and_forecast": "{gap} No other model does much better, but ten times the rows should take "
-    "away {gain:percent}.",
-    "held_out_error": "The held-out error is {error}.",
-    "against_guessing": "The held-out error is {error}, against {guess} for guessing.",
-    "no_clear_fault": "No gap is clearly a fault. {standing}",
+    "blunted": "The model is blunt, but a sharper one gains nothing on the validation rows: the "
+    "best model is {gap.value} worse there than on rows like its training rows.",
+    "change_and_rows": "{change} {rows}",
+    "no_change_helps": "No change that was tried helps much.",
+    "small_change": "The best change that was tried takes away {gain:percent} of the error.",
+    "tenfold_gain": "Ten times the rows should take away {share:percent}.",
+    "held_out_error": "On held-out rows: {error}.",
+    "against_guessing": "On held-out rows: {error}. Guessing: {guess}.",
+    "no_clear_fault": "No fault is clear. {standing}",
     # Confidence.
     "interval": "the gap is {gap.low} to {gap.high} (95% interval)",
-    "open_interval": "the gap is at least {gap.low}, and may be vastly more",
+    "gain_interval": "that change takes away {low:percent} to {high:percent} (95% interval)",
+    "room_interval": "{low:percent} to {high:percent} of the error could go (95% interval)",
     "sure": "Sure: {interval}.",
-    "may_be_small": "Fairly sure: {interval}, so it is real but may be small.",
-    "other_gap_as_large": "Fairly sure: {interval}, but {other:gap|lower} may be as large.",
-    "rests_on_a_forecast": "Fairly sure: the gap is real, but its cure rests on a forecast.",
+    "may_be_small": "Fairly sure: {interval}, so the fault is real but may be small.",
+    "other_part_as_large": "Fairly sure: {interval}, but {other:part|lower} may be as large.",
+    "of_the_best": "Fairly sure: for the best model {interval}.",
+    "rests_on_a_forecast": "This rests on a forecast, whose 80% range is {low:percent} to "
+    "{high:percent}.",
+    "without_a_forecast": "The rows are too few for a forecast, so this rests on the training "
+    "error.",
     "fault_without_intervals": "How sure this is cannot be told from errors alone: give per-row "
     "predictions.",
     "may_be_weak": "A weak pattern could still show with more rows.",
-    "ruled_out": "The intervals rule out any fault as large as {share:percent} of the validation "
-    "error.",
+    "gain_at_most": "Allowing for chance, up to {most:percent} of the error could go without more "
+    "rows (95% interval).",
+    "none_can_be_better": "Nothing that was tried does better, even allowing for chance.",
     "good_without_intervals": "No gap is a tenth of its error, but errors alone give no intervals.",
     # Doubts about a good fit.
     "no_bayes_error": "Without a Bayes error, underfitting cannot be ruled out. Enter one.",
-    "wide_interval": "{kind:gap} could be as much as {most}, beside a validation error of {val}. "
-    "More {kind:rows_for} would narrow that.",
-    "unexplained_lead": "{model} does {gain:percent} better, though no one gap explains it. More "
-    "rows would narrow the intervals.",
-    "no_better_than_guessing": "This model does no better than guessing, though another does. Try "
-    "others.",
+    "unsure_gain": "Up to {most:percent} of the error could go, or none of it (95% interval). More "
+    "rows would tell.",
+    "unsure_gap": "{gap.kind:gap} could be anything from {gap.low} to {gap.high} (95% interval). "
+    "More held-out rows would tell.",
+    "few_rows": "The model is scored on only {count:counted,row}.",
+    "few_groups": "The model is scored on only {count:counted,group}.",
+    "few_positives": "The model is scored on only {count:counted,row} outside the class “{label}”.",
     "open_leak": "{columns:listed} may give the target away, which makes any model look good. "
     "{remedy}",
     "open_groups": "Rows that share {columns:listed} lie in several sets, which makes any model "
     "look good. {remedy}",
-    "wild_beyond_range": "Just beyond the range of “{column}” this model's fits disagree wildly, "
-    "and a few new rows will fall there. {remedy}",
-    "wild_with_fewer_rows": "With somewhat fewer rows this model goes wild on a few unusual ones, "
-    "and so it may on new rows beyond the range seen. {remedy}",
-    "rare_class": "The model finds only {recall:percent} of the rows of the rare class “{label}”, "
-    "which this error hardly shows. {remedy}",
     # Notes.
     "another_finding": "Also a finding: {gap.kind:gap|lower}. {gap}",
-    "levelled_off": "{curve}",
-    "bayes_estimated": "The Bayes error is at most {error}, the lowest held-out error of the "
-    "reference models ({model:lower}). A model that was not tried might go lower.",
+    "rare_class": "The model finds only {recall:percent} of the rows of the rare class “{label}”, "
+    "which this error hardly shows.",
+    "bayes_estimated": "The Bayes error is estimated at {error} ({low} to {high}): what the best "
+    "model should reach with ten times the rows.",
     "below_bayes": "The held-out error ({error}) is below the Bayes error that you entered, so "
     "that figure is too high or the model sees something that it should not.",
-    "tiny_error": "The error is only {share:percent} of that of guessing. Gains under "
-    "{least:percent} of the latter count as none, even where they are a large part of what is "
-    "left.",
     "variance_may_be_harmless": "Some models, such as forests, always score far better on their "
     "training rows. Check that a simpler or more regularised one really lowers the held-out error.",
-    "references_on_a_sample": "The reference models saw a sample: {fits:counted,fit} of up to "
-    "{rows:grouped} training rows.",
-    # The reference models.
-    "grid_best": "The grid's best setting",
-    "family": "{label}",
-    "kernel_model": "A smooth kernel model",
-    "chosen_terms": "A sum of a few chosen terms",
-    "blend_of_two": "A blend of two models",
+    "blend_on_a_sample": "The blend was tried on a sample of {rows:grouped} training rows.",
 }
-TERMS = {"good_fit": "good fit", "no_signal": "no signal", "inconclusive": "inconclusive"}
+TERMS = {
+    "short_of_rows": "more rows would help",
+    "good_fit": "good fit",
+    "no_signal": "no signal",
+    "inconclusive": "inconclusive",
+}
 
 
 def textbook_term(diagnosis: Diagnosis) -> str:
-    findings = diagnosis.ladder.findings
-    return FAULTS[findings[0].kind][1] if findings else TERMS[diagnosis.verdict]
+    return FAULTS[diagnosis.fault.kind][1] if diagnosis.fault else TERMS[diagnosis.verdict]

@@ -47,13 +47,13 @@ def rung_text(ladder: Ladder, rung: Rung, absent: Mapping[Rung, str]) -> str:
     error = ladder.errors[rung]
     if error is None:
         return absent.get(rung, "not measured")
-    return "at most " * (rung == "bayes" and ladder.bayes_estimated) + number(error)
+    return "about " * (rung == "bayes" and ladder.bayes_estimated) + number(error)
 
 
 def gap_text(gap: Gap) -> str:
     if gap.value is None:
         return "not measured"
-    return "at least " * (gap.at_least and gap.value > 0) + signed(gap.value)
+    return signed(gap.value)
 
 
 def _one(value: float | None) -> Floats:
@@ -66,7 +66,7 @@ def _rung_bar(ladder: Ladder, rung: Rung, at: int, absent: Mapping[Rung, str]) -
 
 
 def _gap_bar(ladder: Ladder, gap: Gap, at: int) -> Bars:
-    leading = gap in ladder.findings[:1]
+    leading = gap.finding
     kind = "Largest finding" if leading else "Finding" if gap.finding else "Gap"
     return Bars(
         "" if gap.value is None else kind,
@@ -83,7 +83,7 @@ def _gap_bar(ladder: Ladder, gap: Gap, at: int) -> Bars:
 
 
 def _sentence(ladder: Ladder) -> str:
-    if found := ladder.findings:
+    if found := [gap for gap in ladder.gaps.values() if gap.finding]:
         return f"The largest finding is {GAP_LABELS[found[0].kind].lower()}. {say(found[0])}"
     return "No measured gap is both large enough and sure enough to be a finding."
 

@@ -1,1 +1,0 @@
-"""Strong, diverse models whose lowest held-out error estimates the Bayes error."""

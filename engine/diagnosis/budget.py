@@ -1,0 +1,37 @@
+"""The error budget: the last measured error as noise, bias, variance, mismatch and over-tuning."""
+
+import numpy as np
+
+from engine.diagnosis.evidence import Evidence
+from engine.diagnosis.result import Budget
+
+
+def tenfold_error(evidence: Evidence) -> float:
+    """The held-out error that ten times the rows would leave. Without a forecast, the training
+    error stands in for it, as in the ladder."""
+    curve, held, noise = evidence.bounded_learning, evidence.held.value, evidence.rungs.get("bayes")
+    ahead = evidence.rungs["train"].value
+    if curve and curve.forecasts:
+        ahead = held * (1 - curve.gain(curve.forecasts[-1]))
+    return min(max(ahead, noise.value if noise else 0.0), held)
+
+
+def budget_of(evidence: Evidence) -> Budget:
+    errors = {name: each.value for name, each in evidence.rungs.items()}
+    held, ahead = evidence.held.value, tenfold_error(evidence)
+    total = errors.get("test", errors["val"])
+    noise = min(errors.get("bayes", ahead), total)
+    # A later set may be easier. The parts before it then shrink in proportion, but for the noise.
+    parts = np.maximum([ahead - noise, held - max(ahead, noise)], 0)
+    for later in (errors["val"], total):
+        room, spent = max(later - noise, 0), parts.sum()
+        parts = np.append(parts * room / spent, 0) if spent > room else np.append(parts, room - spent)
+    bias, variance, mismatch, tuning = parts.tolist()
+    return Budget(
+        noise=noise if "bayes" in errors else None,
+        bias=bias if "bayes" in errors else None,
+        variance=variance,
+        mismatch=mismatch if "train_val" in errors else None,
+        val_overfit=tuning if "test" in errors else None,
+        total=total,
+    )

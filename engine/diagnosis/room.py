@@ -1,0 +1,69 @@
+"""How much room there is to do better, and what may hide some: the facts behind the verdict."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from engine import policy
+from engine.analyses.intervals import Estimate
+from engine.diagnosis.evidence import Evidence, Trial
+from engine.diagnosis.ladder import between_sets, status_of
+from engine.diagnosis.result import Ladder
+from engine.runtime.reasons import Reason
+
+
+@dataclass(frozen=True)
+class Room:
+    """What could be taken off the validation error without more rows."""
+
+    size: Estimate
+    trial: Trial | None = None  # The change that does it; None if the errors alone show the room.
+
+
+def rooms(evidence: Evidence) -> list[Room]:
+    """The largest first."""
+    found = [Room(size, trial) for trial, size in evidence.savings.items()]
+    if evidence.bayes is not None:
+        found.append(Room(evidence.held.minus(evidence.rungs["bayes"])))
+    elif not evidence.refittable:
+        found.append(Room(between_sets(evidence.rungs["train"], evidence.held)))
+    return sorted(found, key=lambda room: room.size.value, reverse=True)
+
+
+def clear_room(evidence: Evidence) -> Room | None:
+    """The largest room that is a tenth of the validation error, and beyond chance."""
+    clear = (r for r in rooms(evidence) if status_of(evidence, r.size, evidence.val) == "finding")
+    return next(clear, None)
+
+
+def hidden_mismatch(evidence: Evidence) -> Estimate | None:
+    """The best model's mismatch, if that is a finding. A blunt model shows none of its own."""
+    if evidence.yardstick is None or "train_val" not in evidence.scores:
+        return None
+    losses = evidence.yardstick.losses
+    usual, deployed = evidence.resampled(losses["train_val"]), evidence.resampled(losses["val"])
+    blunt = status_of(evidence, evidence.held.minus(usual), evidence.val) == "finding"
+    gap = between_sets(usual, deployed)
+    return gap if blunt and status_of(evidence, gap, deployed.value) == "finding" else None
+
+
+def has_signal(evidence: Evidence) -> bool:
+    """Whether the selected model or the best one beats guessing."""
+    guess, best = evidence.guessing, evidence.yardstick
+    if guess is None:
+        return True
+    others = [evidence.resampled(best.losses[evidence.like_training])] if best else []
+    gains = (guess.minus(model) for model in (evidence.held, *others))
+    return any(gain.least > 0 and gain.value >= policy.LEAST_SIGNAL * guess.value for gain in gains)
+
+
+def open_questions(evidence: Evidence, ladder: Ladder) -> Iterator[Reason]:
+    """What keeps the evidence from clearing a model that shows no fault. Each has a `remedy`."""
+    if "bayes" not in evidence.rungs:
+        yield Reason("no_bayes_error", remedy=Reason("enter_bayes_error"))
+    limit, remedy = policy.UNSETTLED_SHARE * evidence.val, Reason("narrow_intervals")
+    for room in rooms(evidence):
+        if status_of(evidence, room.size, evidence.val) == "chance" and room.size.most > limit:
+            yield Reason("unsure_gain", most=room.size.most / evidence.val, remedy=remedy)
+    for gap in (ladder.gaps["mismatch"], ladder.gaps["val_overfit"]):
+        if gap.status == "chance" and (gap.high or 0) > limit:
+            yield Reason("unsure_gap", gap=gap, remedy=remedy)

@@ -1,0 +1,48 @@
+"""The steps for the curves against training rows and iterations, and for the blend's members."""
+
+from engine.analyses.best_model import BEST_FAMILY
+from engine.analyses.forecast import BLEND_SHARES, CurveKind
+from engine.analyses.grid import Scorer, named_point
+from engine.analyses.iterations import Iterations, iteration_curve, stop_early
+from engine.analyses.learning import Learning, learning_curve
+from engine.analyses.subsets import nested_subsets
+from engine.models.blend import BlendLearner, Member
+from engine.pipeline.core import Core, memoised
+from engine.runtime.jobs import Job
+
+
+@memoised
+def learning(core: Core) -> Learning:
+    if core.study.model == BEST_FAMILY:
+        return blend_learning(core, core.scorer)
+    subsets = core.run(nested_subsets, core.data, core.plan, core.scorer.one_pass)
+    kind: CurveKind = "flexible"
+    if core.family.solved_outright:
+        kind = "fixed" if core.data.classes else "least_squares"
+    return core.run(learning_curve, core.scorer, subsets, core.point, kind)
+
+
+def blend_learning(core: Core, scorer: Scorer) -> Learning:
+    point = core.recommended_by(scorer)
+    subsets = core.run(nested_subsets, core.data, scorer.plan, False, BLEND_SHARES)
+    return core.run(learning_curve, scorer, subsets, point, "blend")
+
+
+@memoised
+def iterations(core: Core) -> Iterations | None:
+    label = core.family.iterations
+    if not label:
+        return None
+    curve = core.run(iteration_curve, core.trainer, core.plan, core.metric, core.point, label)
+    return core.call(stop_early, curve, core.study.patience, named_point(core.axes, core.point))
+
+
+def members(core: Core) -> tuple[Member, ...] | None:
+    # After the evaluation, whose fits the learner has kept.
+    blended = core.study.model == BEST_FAMILY and core.evaluation
+    return core.run(_members, core.scorer) if blended else None
+
+
+def _members(scorer: Scorer) -> Job[tuple[Member, ...]]:
+    assert isinstance(scorer.learner, BlendLearner)
+    return scorer.learner.members(scorer.plan.few_fits, scorer.plan.sets, scorer.metric)

@@ -1,0 +1,143 @@
+"""The steps that try other settings and other models. A trial is the study that Apply would make,
+so it reaches exactly the error that its remedy quotes."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from engine import policy
+from engine.analyses.best_model import BEST_FAMILY, BestModel, best_model_of, within_budget
+from engine.analyses.comparison import best_on_first_repeat, lasso_points
+from engine.analyses.evaluation import Evaluation, evaluate
+from engine.analyses.grid import Grid, named_point, points_of
+from engine.diagnosis.evidence import Trial, Yardstick
+from engine.diagnosis.fitted import yardstick_of
+from engine.diagnosis.remedies import Proposal, best_stop, move, promising_points
+from engine.models.family import Point
+from engine.pipeline.comparing import compared, finished_pins, selecting
+from engine.pipeline.core import Core, memoised, optional, together
+from engine.pipeline.curves import blend_learning, iterations
+from engine.runtime.reasons import Reason
+from engine.splits.plan import Plan
+from engine.study.settings import Changes
+
+
+def _affordable(core: Core, changes: Changes) -> Changes:
+    """The changes, with K-fold validation if a trial on the study's own fits would take long."""
+    if len(core.after(changes).plan.fits) <= policy.MOST_TRIAL_FITS:
+        return changes
+    folds = policy.TRIAL_FOLDS if core.plan.scheme == "loo" else core.study.sampling.folds
+    return {**changes, "scheme": "kfold", "folds": min(folds, policy.TRIAL_FOLDS)}
+
+
+def _switch(core: Core, model: str) -> Changes:
+    return {} if core.study.model == model else _affordable(core, {"model": model})
+
+
+def _best_like_training(grid: Grid, plan: Plan) -> Point:
+    return grid.best(name=plan.like_training) or points_of(grid.axes)[0]
+
+
+def _grid_best(core: Core) -> Evaluation:
+    return core.evaluation_at(core.call(_best_like_training, core.grid, core.plan))
+
+
+@memoised
+def best_model(core: Core) -> BestModel:
+    changes = _switch(core, BEST_FAMILY)
+    blend = core.after(changes)
+    scorer = core.call(within_budget, blend.scorer) if changes else blend.scorer
+    point = blend.recommended_by(scorer)
+    scored = partial(core.run, evaluate, scorer, point, blend.plan.sets)
+    together(scored, lambda: blend_learning(blend, scorer))
+    anchor = None if scorer is blend.scorer else _grid_best(core)
+    return core.call(best_model_of, scored(), blend_learning(blend, scorer), anchor)
+
+
+def _polynomial(core: Core) -> Core:
+    return core.after(_switch(core, "polynomial"))
+
+
+@memoised
+def _lasso(core: Core) -> Changes | None:
+    """The best of a few lassos, unless the table has too many rows for one to gain."""
+    changes = _switch(core, "lasso")
+    if not changes:
+        return None
+    lasso, degree = core.after(changes), _polynomial(core).recommended[0]
+    points = core.call(lasso_points, lasso.data, lasso.plan, lasso.fitting, lasso.axes, degree)
+    best = core.run(best_on_first_repeat, lasso.scorer, lasso.axes, points) if points else None
+    return None if best is None else {**changes, "point": named_point(lasso.axes, best)}
+
+
+@memoised
+def yardstick(core: Core) -> Yardstick:
+    steps: list[Callable[[], Evaluation | None]] = [
+        lambda: _grid_best(core),
+        lambda: _grid_best(_polynomial(core)),
+        lambda: core.after(changes).evaluation if (changes := _lasso(core)) else None,
+    ]
+    together(lambda: best_model(core), *steps)
+    others = tuple(filter(None, map(optional, steps)))
+    return core.call(yardstick_of, best_model(core), others, core.plan, core.draws)
+
+
+@memoised
+def trials(core: Core) -> tuple[Trial, ...]:
+    """Every remedy that was measured. One whose model cannot be fitted is left out."""
+    sources = (_settings, _stopping, _blend, _other_families)
+    steps = [partial(lambda source: list(source(core)), source) for source in sources]
+    together(*steps)
+    return tuple(trial for step in steps for trial in optional(step) or ())
+
+
+def _settings(core: Core) -> Iterator[Trial]:
+    tuned = core.recommended
+    error = core.grid.error(tuned, "val")
+    for target in core.call(promising_points, core.curves, core.point, tuned, error):
+        proposal = core.call(move, core.axes, core.point, target)
+        yield core.call(_trial, proposal, core.evaluation_at(target), ())
+
+
+def _stopping(core: Core) -> Iterator[Trial]:
+    curve, error = iterations(core), core.evaluation.losses["val"].error
+    if curve and (proposal := core.call(best_stop, curve, core.fitting.stop_at, error)):
+        changes = _affordable(core, proposal.changes)
+        yield core.call(_trial, proposal, core.after(changes).evaluation, tuple(changes.items()))
+
+
+def _blend(core: Core) -> Iterator[Trial]:
+    if changes := _switch(core, BEST_FAMILY):
+        yield core.call(_blend_trial, best_model(core), tuple(changes.items()))
+
+
+def _other_families(core: Core) -> Iterator[Trial]:
+    """The polynomial and the lasso, which are quick to tune, and whatever the user has pinned."""
+    found = [selecting(other) for other in finished_pins(core)]
+    found += [_switch(core, "polynomial"), optional(lambda: _lasso(core)) or {}]
+    tried = {core.study.model, BEST_FAMILY}
+    for changes in filter(None, found):
+        other = core.after(changes)
+        if changes["model"] not in tried and (evaluation := optional(lambda: other.evaluation)):  # noqa: B023
+            yield core.call(_family_trial, compared(other), evaluation, tuple(changes.items()))
+
+
+# Changes reach these tasks as pairs, since a task's arguments are its key.
+Pairs = tuple[tuple[str, object], ...]
+
+
+def _trial(proposal: Proposal, evaluation: Evaluation, changes: Pairs) -> Trial:
+    applied = {**proposal.changes, **dict(changes)}
+    return Trial(proposal.kind, _in_folds(proposal.action, applied), applied, evaluation.losses)
+
+
+def _blend_trial(best: BestModel, changes: Pairs) -> Trial:
+    action = _in_folds(Reason("use_blend"), dict(changes))
+    return Trial("family", action, dict(changes), best.losses, sampled=best.sampled_rows > 0)
+
+
+def _family_trial(model: object, evaluation: Evaluation, changes: Pairs) -> Trial:
+    return _trial(Proposal("family", Reason("use_model", model=model), {}), evaluation, changes)
+
+
+def _in_folds(action: Reason, changes: Changes) -> Reason:
+    return Reason("in_folds", action=action, folds=changes["folds"]) if "folds" in changes else action

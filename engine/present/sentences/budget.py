@@ -1,0 +1,47 @@
+"""The error and its parts in plain words."""
+
+from engine.data.metrics import METRICS
+from engine.diagnosis.result import BudgetPart, Diagnosis, ErrorValue
+from engine.present.sentences.ladder import GAP_LABELS
+from engine.runtime.formatting import number, percent
+
+PART_LABELS: dict[BudgetPart, str] = {
+    "noise": "Noise",
+    "bias": "Bias",
+    "variance": "Variance",
+    "mismatch": "Data mismatch",
+    "val_overfit": "Over-tuning",
+}
+PART_MEANINGS: dict[BudgetPart, str] = {
+    "noise": "No model removes it with these columns.",
+    "bias": "More rows will not remove it; a better model would.",
+    "variance": "More rows, or a steadier model, remove it.",
+    "mismatch": "It comes from validation rows that differ from the training rows.",
+    "val_overfit": "It shows on the test rows alone.",
+}
+UNSPLIT_LABEL, UNSPLIT_MEANING = "Noise and bias", "A Bayes error would part them."
+
+
+def part_label(diagnosis: Diagnosis, part: BudgetPart) -> str:
+    """Under a split by time, the last two parts are drift."""
+    if part == "mismatch" or part == "val_overfit":  # noqa: SIM109
+        return GAP_LABELS[diagnosis.gaps[part].kind]
+    return PART_LABELS[part]
+
+
+def error_words(error: ErrorValue) -> str:
+    """Such as "typically off by 20,010" or "wrong on 3.1% of rows"."""
+    if error.metric in ("mse", "mae"):
+        return f"typically off by {_plain(error.in_units)}"
+    share = f"{error.value:.1%}" if 0.01 <= error.value < 0.995 else percent(error.value)
+    if error.metric == "error":
+        return f"wrong on {share} of rows"
+    if error.metric == "balanced_error":
+        return f"wrong on {share} of the average class"
+    name = "error" if error.metric is None else METRICS[error.metric].short
+    return f"{name if error.metric == 'brier' else name.lower()} {number(error.value)}"
+
+
+def _plain(value: float) -> str:
+    """As `number`, but millions and billions are written out."""
+    return f"{float(f'{value:.4g}'):,.0f}" if 1e6 <= value < 1e12 else number(value)

@@ -31,35 +31,42 @@ def script_files(results: Results, script: Path) -> dict[Path, bytes]:
     unsealed = (rows for name, rows in plan.members.items() if name != "test")
     rows = np.unique(np.concatenate([plan.final, *unsealed]))
     point = zip(axes, evaluation.point, strict=True)
+    model = family.script(data, fitting, plan.seed, evaluation.point)
+    units = data.units if model.takes_units else None
+    needs_fitlens = any(line.startswith("from fitlens ") for line in model.imports)
     heading = parts.HEADING.format(
-        model=f"{family.label}, {', '.join(f'{axis.name} {value:g}' for axis, value in point)}",
+        model=", ".join([family.label, *(f"{axis.name} {value:g}" for axis, value in point)]),
+        needs="Fitlens and scikit-learn" if needs_fitlens else "only scikit-learn",
         metric=metric.short,
         error=evaluation.losses["val"].error,
     )
     constants = _constants(data, rows, data_file.name, split_file.name)
     pieces = [
         Script(parts.IMPORTS, constants),
-        family.script(data, fitting, plan.seed, evaluation.point),
-        *_steps(data, plan, metric),
+        model,
+        *_steps(data, plan, metric, units is not None),
     ]
     imports = _import_block(line for piece in pieces for line in piece.imports)
     body = "\n\n\n".join(piece.code.strip("\n") for piece in pieces)
     return {
         script: f"{heading}\n{imports}\n\n{body}\n".encode(),
         data_file: _data_bytes(data, rows),
-        split_file: _split_bytes(plan, rows),
+        split_file: _split_bytes(plan, rows, units),
     }
 
 
-def _steps(data: Dataset, plan: Plan, metric: Metric) -> list[Script]:
+def _steps(data: Dataset, plan: Plan, metric: Metric, with_units: bool) -> list[Script]:
     fits, folds = parts.LISTED_FITS, plan.fits
     if isinstance(folds, LeaveOneOut):
         fits = parts.LEFT_OUT_FITS if folds.held_out == "val" else parts.DEPLOYED_LEFT_OUT_FITS
     fit = parts.FIT_ANY_CLASSES if data.classes and _trains_on_one_class(data, plan) else parts.FIT
+    fit, rows = (parts.FIT_WITH_UNITS, parts.ROWS_WITH_UNITS) if with_units else (fit, parts.ROWS)
     weighted = fits is parts.LEFT_OUT_FITS and metric.name == "balanced_error"
     averaging = parts.BALANCED_MEAN if weighted else parts.MEAN
-    ending = Script((), parts.ENDING.format(metric=metric.short, averaging=averaging))
-    return [Script((), f"{parts.READING}\n{fits}"), fit, parts.error_script(metric.name), ending]
+    final = rows.format('lists["final"]')
+    ending = Script((), parts.ENDING.format(metric=metric.short, averaging=averaging, final=final))
+    error = parts.error_script(metric.name, rows)
+    return [Script((), f"{parts.READING}\n{fits}"), fit, error, ending]
 
 
 def _trains_on_one_class(data: Dataset, plan: Plan) -> bool:
@@ -116,7 +123,7 @@ def _import_block(lines: Iterable[str]) -> str:
     merged = [f"{start} import {', '.join(sorted(named[start]))}" for start in sorted(named)]
     blocks: tuple[list[str], list[str]] = [], []
     for line in [*sorted(plain), *merged]:
-        blocks[line.split()[1].startswith(("numpy", "scipy", "sklearn"))].append(line)
+        blocks[line.split()[1].startswith(("fitlens", "numpy", "scipy", "sklearn"))].append(line)
     return "\n\n".join("\n".join(block) for block in blocks)
 
 
@@ -135,9 +142,10 @@ def _data_bytes(data: Dataset, rows: Index) -> bytes:
     return csv_bytes(header, [*columns, cells(data.y, data.classes or None)])
 
 
-def _split_bytes(plan: Plan, rows: Index) -> bytes:
+def _split_bytes(plan: Plan, rows: Index, units: Index | None) -> bytes:
     """A line for each row of each named list. The rows keep the order in which they were fitted,
-    since that affects some models, and are numbered as in the data file."""
+    since that affects some models, and are numbered as in the data file. A last list, "units",
+    holds a label for each row of that file."""
     lists = {"final": plan.final}
     if isinstance(fits := plan.fits, LeaveOneOut):
         for at, left_out in enumerate(np.split(fits.pool, fits.bounds[1:-1]), 1):
@@ -147,8 +155,11 @@ def _split_bytes(plan: Plan, rows: Index) -> bytes:
     else:
         for at, fit in enumerate(fits, 1):
             lists |= {f"train {at}": fit.rows("train"), f"val {at}": fit.rows("val")}
-    which = np.repeat(np.arange(len(lists)), [len(each) for each in lists.values()])
-    names = pl.Series(list(lists), dtype=pl.Enum(list(lists))).gather(which)
     place = np.zeros(len(plan.units), dtype=np.intp)
     place[rows] = np.arange(len(rows))
-    return csv_bytes(["list", "row"], [names, place[np.concatenate(list(lists.values()))]])
+    lists = {name: place[each] for name, each in lists.items()}
+    if units is not None:
+        lists["units"] = units[rows]
+    which = np.repeat(np.arange(len(lists)), [len(each) for each in lists.values()])
+    names = pl.Series(list(lists), dtype=pl.Enum(list(lists))).gather(which)
+    return csv_bytes(["list", "row"], [names, np.concatenate(list(lists.values()))])

@@ -3,7 +3,7 @@
 from engine.models.family import Script
 from engine.study.schema import MetricName
 
-HEADING = '''"""{model}. Written by Fitlens; it needs only scikit-learn.
+HEADING = '''"""{model}. Written by Fitlens; it needs {needs}.
 
 It validates the model on the same fits, where Fitlens measured {error:.6g} ({metric}),
 and then fits the final model. The test rows are not in its files.
@@ -61,6 +61,17 @@ FIT_ANY_CLASSES = Script(
     ("from sklearn.dummy import DummyClassifier",),
     _FIT.format("(make_model(len(y)) if len(set(y)) > 1 else DummyClassifier())"),
 )
+FIT_WITH_UNITS = Script(
+    (),
+    '''
+def fitted(x, y, units):
+    """Rows that share a unit (a group, copies, a block of time) stay together in inner folds."""
+    return make_model(len(y)).fit(x, y, units)
+''',
+)
+# The arguments of `fitted`, for some rows.
+ROWS = "x[{0}], y[{0}]"
+ROWS_WITH_UNITS = ROWS + ', np.take(lists["units"], {0})'
 
 _PROBABILITIES = """\
     probabilities = np.zeros((len(val), len(CLASSES)))  # 0 for a class that training lacked.
@@ -99,12 +110,13 @@ errors = [validation_error(x, y, train, val) for train, val in fits(lists)]
 print(f"Validation error ({metric}): {{error:.8g}}")
 
 # The final model. Give it new rows as `coded` makes them, with the columns in the order of COLUMNS.
-model = fitted(x[lists["final"]], y[lists["final"]])
+model = fitted({final})
 """
 
 
-def error_script(metric: MetricName) -> Script:
+def error_script(metric: MetricName, rows: str = ROWS) -> Script:
     """Defines `validation_error`, for one fit."""
     function, lines = _ERRORS[metric]
-    start = "def validation_error(x, y, train, val):\n    model = fitted(x[train], y[train])\n"
+    start = "def validation_error(x, y, train, val):\n"
+    start += f"    model = fitted({rows.format('train')})\n"
     return Script((f"from sklearn.metrics import {function}",), start + lines.format(function))

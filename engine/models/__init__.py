@@ -14,6 +14,7 @@ FAMILY_NAMES = (
     "boosting",
     "neighbours",
     "kernel",
+    "blend",
 )
 
 

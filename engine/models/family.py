@@ -119,7 +119,7 @@ class Learner(Protocol):
 
 @dataclass(frozen=True)
 class Script:
-    """How plain scikit-learn builds a model, as source text for the exported script.
+    """How to build a model, in plain scikit-learn if it can be, as source for the exported script.
 
     `code` defines `make_model(rows)`, which returns an unfitted estimator for that many training
     rows. It may use the script's `NUMERIC` and `CATEGORY`: column positions in `Dataset.x`.
@@ -127,6 +127,7 @@ class Script:
 
     imports: tuple[str, ...]
     code: str
+    takes_units: bool = False  # Whether the estimator's `fit` takes `Dataset.units` after y.
 
 
 @dataclass(frozen=True)

@@ -28,10 +28,10 @@ class StoredModel:
     terms: Sequence[Term]
 
     def predict(self, x: Floats) -> Job[Floats]:
-        return _in_worker(partial(trained.stored_predictions, self.stored, x))
+        return in_worker(partial(trained.stored_predictions, self.stored, x))
 
 
-def _in_worker(call: Callable[[], T]) -> Job[T]:
+def in_worker(call: Callable[[], T]) -> Job[T]:
     try:
         return (yield from workers.call(call))
     except workers.CallError as error:
@@ -66,7 +66,7 @@ class PooledLearner:
 
     def model(self, rows: Index, point: Point) -> Job[Model]:
         call = partial(trained.stored_model, self.method, rows, point)
-        return StoredModel(*(yield from _in_worker(call)))
+        return StoredModel(*(yield from in_worker(call)))
 
     def _run(
         self, work: Callable[..., Any], fits: Sequence[Fit], points: Sequence[Point]

@@ -48,7 +48,7 @@ def best_model_of(
     """`anchor` is a model that is scored on all rows, if the blend had only a sample."""
     if anchor is None:
         return BestModel(evaluation, evaluation.losses, learning, 0)
-    held_out = (name for name in evaluation.losses if name != "train")
+    held_out: list[SetName] = [name for name in evaluation.losses if name != "train"]
     losses = {name: _on_all_rows(evaluation.losses[name], anchor.losses[name]) for name in held_out}
     return BestModel(evaluation, losses, learning, int(learning.sizes[-1]))
 
@@ -73,7 +73,9 @@ def noise_from(curve: Learning, blend: float, lowest: ResampledError) -> Estimat
     ends = np.full(3, lowest.value)
     if curve.forecasts and curve.current > 0:
         ahead = curve.forecasts[-1]
-        ends = np.minimum(ends, np.array([ahead.low, ahead.error, ahead.high]) * blend / curve.current)
+        ends = np.minimum(
+            ends, np.array([ahead.low, ahead.error, ahead.high]) * blend / curve.current
+        )
     if not ends[0] > 0:
         return Estimate(float(ends[1]), 0.0, lowest.interval().most)
     luck = lowest.interval()

@@ -55,6 +55,7 @@ def make_parser() -> ArgumentParser:
     add("--degree", metavar="D", help="The selected degree (default: the recommended one).")
     add("--lambda", metavar="L", help="The selected λ (default: the degree's best).")
     add("--set", metavar="NAME=VALUE", nargs="+", action="extend", help="Another family's point.")
+    add("--improve", action="store_true", help="Apply remedies until none helps, and report that.")
     add("--compare", metavar="MODEL", nargs="*", help="Rank these families too (default: all).")
 
     elsewhere = parser.add_argument_group("a model trained elsewhere")

@@ -6,6 +6,7 @@ import sys
 import traceback
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from engine.cli.destinations import Reporter, files_for, guard_for, parts_for, saves_in_place
@@ -13,6 +14,7 @@ from engine.cli.options import make_parser
 from engine.cli.remarks import cleared_settings, missing_fits, refuse_misspelt, unused_options
 from engine.cli.studies import study_from
 from engine.cli.summary import printable, summary
+from engine.pipeline.improving import Improvement
 from engine.pipeline.results import Results, look
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
@@ -20,6 +22,7 @@ from engine.runtime import workers
 from engine.runtime.errors import InputError
 from engine.runtime.files import content_of
 from engine.study.ledger import record_reveal
+from engine.study.schema import Study
 
 CLEAR_LINE = "\r\x1b[K"
 
@@ -64,8 +67,10 @@ def _analyse(options: Namespace, reporter: Reporter) -> str:
     study, saved = study_from(options, store)
     guard = guard_for(options, study)
     parts = parts_for(options)
-    if parts is None or "diagnosis" in parts:
+    if parts is None or "diagnosis" in parts or options.improve:
         workers.warm_up()
+    asked, improvement = study, _improved(study, store) if options.improve else None
+    study = improvement.study if improvement else study
     results = compute(study, options.reveal_test, parts, store, _progress())
     if unsuitable := results.failures.get("metric"):  # With --only, nothing else may raise it.
         raise unsuitable
@@ -73,6 +78,7 @@ def _analyse(options: Namespace, reporter: Reporter) -> str:
     if options.reveal_test:
         _count_reveal(results)
         results = look(study, store, revealed=True)
+    results = replace(results, improvement=improvement)
     files = files_for(options, results, reporter)
     if in_place and content_of(Path(options.file)) != as_opened:
         raise InputError(
@@ -82,7 +88,7 @@ def _analyse(options: Namespace, reporter: Reporter) -> str:
     guard.write(files)
     remarks = [*unused_options(options, results), *missing_fits(results)]
     if saved:
-        remarks[:0] = *results.changed_tables(saved), *cleared_settings(options, saved.study, study)
+        remarks[:0] = *results.changed_tables(saved), *cleared_settings(options, saved.study, asked)
     for remark in remarks:
         _say(remark)
     failures = (error for part, error in results.failures.items() if parts is None or part in parts)
@@ -90,6 +96,15 @@ def _analyse(options: Namespace, reporter: Reporter) -> str:
         _say(failure)
     print(CLEAR_LINE * sys.stderr.isatty(), end="", file=sys.stderr, flush=True)
     return summary(results)
+
+
+def _improved(study: Study, store: Store) -> Improvement | None:
+    if study.outside is not None:
+        raise InputError("--improve needs a model that Fitlens trains. Give it the table instead.")
+    results = compute(study, False, ["improvement"], store, _progress())
+    if failure := results.failures.get("improvement"):
+        raise failure
+    return results.improvement
 
 
 def _count_reveal(results: Results) -> None:

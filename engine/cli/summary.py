@@ -5,14 +5,16 @@ import textwrap
 from collections.abc import Iterator
 
 from engine.diagnosis.result import Diagnosis, Gap
+from engine.pipeline.improving import Improvement
 from engine.pipeline.results import Results
 from engine.present.glossary import SCHEMES
 from engine.present.sentences import say
+from engine.present.sentences.budget import UNSPLIT_LABEL, improvement_sentence, part_label
 from engine.present.sentences.curves import iterations_sentence
 from engine.present.sentences.ladder import GAP_LABELS, RUNG_LABELS, reveals_sentence
 from engine.present.sentences.models import comparison_sentence, describe, name_of, standing_of
 from engine.present.sentences.verdict import textbook_term
-from engine.runtime.formatting import counted, listed, number
+from engine.runtime.formatting import counted, listed, number, percent
 
 WIDTH = 96
 UNUSABLE = {
@@ -28,9 +30,11 @@ def printable(text: str) -> str:
 
 
 def summary(results: Results) -> str:
-    blocks = [_setup(results)]
+    blocks = [_improvement(results.improvement)] if results.improvement else []
+    blocks.append(_setup(results))
     if diagnosis := results.diagnosis:
-        blocks += [_verdict(diagnosis), _ladder(results, diagnosis), _advice(diagnosis)]
+        blocks += [_verdict(diagnosis), _budget(diagnosis)]
+        blocks += [_ladder(results, diagnosis), _advice(diagnosis)]
     elif results.outside:
         blocks.append(map(_wrapped, results.outside.notes))
     blocks += [_curves(results), _checks(results), _comparison(results)]
@@ -59,7 +63,9 @@ def _setup(results: Results) -> Iterator[str]:
         fits = counted(len(plan.fits), "fit")
         yield f"Split {split}, {SCHEMES[plan.scheme]}, {fits}, seed {plan.seed}"
         yield from (_wrapped(note, "  ") for note in plan.notes)
-    if results.family and results.axes and results.point and results.fitting:
+    if results.family and results.axes == ():
+        yield results.family.label
+    elif results.family and results.axes and results.point and results.fitting:
         chosen = " (recommended)" if results.point == results.recommended else ""
         settings = describe(results.axes, results.point, results.fitting)
         yield f"{results.family.label}: {settings}{chosen}"
@@ -67,8 +73,25 @@ def _setup(results: Results) -> Iterator[str]:
 
 def _verdict(diagnosis: Diagnosis) -> Iterator[str]:
     yield f"{say(diagnosis.headline)} ({textbook_term(diagnosis)})"
+    yield _wrapped(f"{say(diagnosis.standing)}.", "  ")
     for text in (diagnosis.evidence, diagnosis.confidence, *diagnosis.notes):
         yield _wrapped(text, "  ")
+
+
+def _budget(diagnosis: Diagnosis) -> Iterator[str]:
+    budget = diagnosis.budget
+    yield "Error budget"
+    parts = {part_label(diagnosis, part): size for part, size in budget.parts.items()}
+    for label, size in {UNSPLIT_LABEL: budget.unsplit or None, **parts}.items():
+        if size is not None:
+            yield f"  {label:22}{number(size):>10}{percent(budget.share(size)):>7}"
+
+
+def _improvement(improvement: Improvement) -> Iterator[str]:
+    yield "Improve"
+    for place, step in enumerate(improvement.steps, 1):
+        yield _wrapped(step.reason, f"  {place}. ")
+    yield _wrapped(improvement_sentence(improvement), "  ")
 
 
 def _ladder(results: Results, diagnosis: Diagnosis) -> Iterator[str]:
@@ -77,7 +100,7 @@ def _ladder(results: Results, diagnosis: Diagnosis) -> Iterator[str]:
     for rung, error in diagnosis.errors.items():
         estimated = rung == "bayes" and diagnosis.ladder.bayes_estimated
         if error is not None:
-            note = "  at most (estimated)" if estimated else ""
+            note = "  (estimated)" if estimated else ""
             yield f"  {RUNG_LABELS[rung]:22}{number(error):>10}{note}"
     if results.evaluation:
         scores = results.evaluation.scores["val"].items()
@@ -104,9 +127,8 @@ def _advice(diagnosis: Diagnosis) -> Iterator[str]:
 
 
 def _curves(results: Results) -> Iterator[str]:
-    notes = results.diagnosis.notes if results.diagnosis else ()
-    if results.learning and all(note.code != "levelled_off" for note in notes):
-        yield _wrapped(results.learning)
+    if curve := results.diagnosis.learning if results.diagnosis else results.learning:
+        yield _wrapped(curve)
     if results.iterations:
         yield _wrapped(iterations_sentence(results.iterations))
 

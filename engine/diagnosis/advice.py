@@ -1,6 +1,7 @@
 """What to do next: the measured remedies, best first, then the classic ones for the verdict."""
 
 from collections.abc import Iterator, Sequence
+from math import inf
 
 from engine import policy
 from engine.diagnosis.evidence import Evidence
@@ -32,9 +33,7 @@ def advise(
 ) -> tuple[Advice, ...]:
     # A gain that may be chance is worth a try, unless chasing such gains is what went wrong.
     try_unsure = verdict not in ("val_overfit", "no_signal")
-    advice = [each for each in _measured(evidence) if each.sure or try_unsure]
-    for each in [each for each in advice if each.kind == "family"][MOST_FAMILIES:]:
-        advice.remove(each)
+    advice = _without_idle_families([a for a in _measured(evidence) if a.sure or try_unsure])
     advice += [each for each in evidence.untried if each.sure or (fault and try_unsure)]
     if verdict == "no_signal":
         columns = Advice("features", Reason("add_relevant_columns"))
@@ -64,6 +63,15 @@ def _measured(evidence: Evidence) -> Iterator[Advice]:
             reached = ErrorValue(error, evidence.metric)
             reason = Reason(code, action=trial.action, error=reached, gain=gain)
             yield Advice(trial.kind, reason, gain, trial.changes, sure, error)
+
+
+def _without_idle_families(measured: list[Advice]) -> list[Advice]:
+    """Another family is worth the change only if it beats what this one is sure to reach."""
+    own = (each.error or 0 for each in measured if each.kind != "family" and each.sure)
+    goal = (1 - policy.LEAST_SURE_GAIN) * min(own, default=inf)
+    families = [each for each in measured if each.kind == "family" and (each.error or 0) < goal]
+    kept = sorted(families, key=lambda each: not each.sure)[:MOST_FAMILIES]
+    return [each for each in measured if each.kind != "family" or each in kept]
 
 
 def _more_rows(evidence: Evidence) -> Iterator[Advice]:

@@ -1,5 +1,7 @@
 """The error budget: the last measured error as noise, bias, variance, mismatch and over-tuning."""
 
+from math import isclose
+
 import numpy as np
 
 from engine.diagnosis.evidence import Evidence
@@ -13,7 +15,8 @@ def tenfold_error(evidence: Evidence) -> float:
     ahead = evidence.rungs["train"].value
     if curve and curve.forecasts:
         ahead = held * (1 - curve.gain(curve.forecasts[-1]))
-    return min(max(ahead, noise.value if noise else 0.0), held)
+    floor = noise.value if noise else 0.0
+    return min(floor if ahead < floor or isclose(ahead, floor) else ahead, held)
 
 
 def budget_of(evidence: Evidence) -> Budget:
@@ -25,7 +28,9 @@ def budget_of(evidence: Evidence) -> Budget:
     parts = np.maximum([ahead - noise, held - max(ahead, noise)], 0)
     for later in (errors["val"], total):
         room, spent = max(later - noise, 0), parts.sum()
-        parts = np.append(parts * room / spent, 0) if spent > room else np.append(parts, room - spent)
+        parts = (
+            np.append(parts * room / spent, 0) if spent > room else np.append(parts, room - spent)
+        )
     bias, variance, mismatch, tuning = parts.tolist()
     return Budget(
         noise=noise if "bayes" in errors else None,

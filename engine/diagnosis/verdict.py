@@ -12,7 +12,9 @@ from engine.diagnosis.result import Budget, Diagnosis, GapName, Ladder, Verdict
 from engine.diagnosis.room import clear_room, has_signal, hidden_mismatch, open_questions
 
 
-def verdict_of(evidence: Evidence, ladder: Ladder, budget: Budget) -> tuple[Verdict, GapName | None]:
+def verdict_of(
+    evidence: Evidence, ladder: Ladder, budget: Budget
+) -> tuple[Verdict, GapName | None]:
     """The verdict, and for a fault the gap of that name."""
     room, bias = clear_room(evidence), budget.bias or 0
     # What a change gains beyond bias and variance, it gains by suffering less from the mismatch.

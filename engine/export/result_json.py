@@ -8,7 +8,9 @@ import numpy as np
 
 from engine.analyses.series import Series
 from engine.data.sets import SetName
+from engine.diagnosis.result import Advice
 from engine.models.family import Axis
+from engine.pipeline.improving import Improvement
 from engine.pipeline.results import Results
 from engine.present.sentences import say
 from engine.present.sentences.models import label_of, settings_of
@@ -92,6 +94,7 @@ def _model(results: Results) -> Json:
         "train_error": final.train_error,
         "test_error": results.final_test_error,
         "coefficients": terms or None,
+        "members": results.members,
     }
 
 
@@ -122,7 +125,7 @@ def _iterations(results: Results) -> Json:
 
 
 def _decomposition(results: Results) -> Json:
-    if results.decomposition is None:
+    if results.decomposition is None or not results.axes:
         return None
     complexity, *regularisation = (
         {
@@ -151,16 +154,26 @@ def _diagnosis(results: Results) -> Json:
         "confidence": say(diagnosis.confidence),
         "notes": [say(note) for note in diagnosis.notes],
         "scores": results.evaluation and results.evaluation.scores,
-        "advice": [
-            {
-                "text": say(each.reason),
-                "kind": each.kind,
-                "gain": each.gain,
-                "error": each.error,
-                "changes": _changes(each.changes),
-            }
-            for each in diagnosis.advice
-        ],
+        "advice": [_advice(each) for each in diagnosis.advice],
+        "improvement": results.improvement and _improvement(results.improvement),
+    }
+
+
+def _advice(advice: Advice) -> Json:
+    return {
+        "text": say(advice.reason),
+        "kind": advice.kind,
+        "gain": advice.gain,
+        "error": advice.error,
+        "changes": _changes(advice.changes),
+    }
+
+
+def _improvement(improvement: Improvement) -> Json:
+    return {
+        "verdict_before": improvement.before.verdict,
+        "error_before": improvement.before.errors["val"],
+        "steps": [_advice(each) for each in improvement.steps],
     }
 
 
@@ -201,7 +214,7 @@ SECTIONS = {
     "table": JsonSection(_table, ("table",)),
     "setup": JsonSection(_setup, ("selection", "metric")),
     "grid": JsonSection(_grid, ("grid",)),
-    "model": JsonSection(_model, ("final", "final_test_error")),
+    "model": JsonSection(_model, ("final", "final_test_error", "members")),
     "learning": JsonSection(_learning, ("learning",)),
     "iterations": JsonSection(_iterations, ("iterations",)),
     "decomposition": JsonSection(_decomposition, ("decomposition",)),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from engine.diagnosis.result import Advice, Diagnosis
 from engine.pipeline.core import Core
 from engine.pipeline.diagnosing import diagnosis
-from engine.study.schema import Study
+from engine.study.schema import MetricName, Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +14,7 @@ class Improvement:
     steps: tuple[Advice, ...]
     before: Diagnosis
     after: Diagnosis
+    metric: MetricName
 
 
 def improvement(core: Core) -> Improvement:
@@ -27,4 +28,4 @@ def improvement(core: Core) -> Improvement:
         found = diagnosis(core)
         steps.append(step)
         seen.add(core.study)
-    return Improvement(core.study, tuple(steps), before, found)
+    return Improvement(core.study, tuple(steps), before, found, core.metric.name)

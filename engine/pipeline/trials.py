@@ -2,11 +2,12 @@
 so it reaches exactly the error that its remedy quotes."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
 from engine import policy
 from engine.analyses.best_model import BEST_FAMILY, BestModel, best_model_of, within_budget
-from engine.analyses.comparison import best_on_first_repeat, lasso_points
+from engine.analyses.comparison import ComparedModel, best_on_first_repeat, lasso_points
 from engine.analyses.evaluation import Evaluation, evaluate
 from engine.analyses.grid import Grid, named_point, points_of
 from engine.diagnosis.evidence import Trial, Yardstick
@@ -16,6 +17,7 @@ from engine.models.family import Point
 from engine.pipeline.comparing import compared, finished_pins, selecting
 from engine.pipeline.core import Core, memoised, optional, together
 from engine.pipeline.curves import blend_learning, iterations
+from engine.runtime.errors import InputError
 from engine.runtime.reasons import Reason
 from engine.splits.plan import Plan
 from engine.study.settings import Changes
@@ -47,7 +49,10 @@ def best_model(core: Core) -> BestModel:
     blend = core.after(changes)
     scorer = core.call(within_budget, blend.scorer) if changes else blend.scorer
     point = blend.recommended_by(scorer)
-    scored = partial(core.run, evaluate, scorer, point, blend.plan.sets)
+
+    def scored() -> Evaluation:
+        return core.run(evaluate, scorer, point, blend.plan.sets)
+
     together(scored, lambda: blend_learning(blend, scorer))
     anchor = None if scorer is blend.scorer else _grid_best(core)
     return core.call(best_model_of, scored(), blend_learning(blend, scorer), anchor)
@@ -58,15 +63,15 @@ def _polynomial(core: Core) -> Core:
 
 
 @memoised
-def _lasso(core: Core) -> Changes | None:
-    """The best of a few lassos, unless the table has too many rows for one to gain."""
+def _lasso(core: Core) -> Changes:
+    """The best of a few lassos. Empty if the table has too many rows for one to gain."""
     changes = _switch(core, "lasso")
     if not changes:
-        return None
+        return {}
     lasso, degree = core.after(changes), _polynomial(core).recommended[0]
     points = core.call(lasso_points, lasso.data, lasso.plan, lasso.fitting, lasso.axes, degree)
     best = core.run(best_on_first_repeat, lasso.scorer, lasso.axes, points) if points else None
-    return None if best is None else {**changes, "point": named_point(lasso.axes, best)}
+    return {} if best is None else {**changes, "point": named_point(lasso.axes, best)}
 
 
 @memoised
@@ -113,12 +118,12 @@ def _blend(core: Core) -> Iterator[Trial]:
 def _other_families(core: Core) -> Iterator[Trial]:
     """The polynomial and the lasso, which are quick to tune, and whatever the user has pinned."""
     found = [selecting(other) for other in finished_pins(core)]
-    found += [_switch(core, "polynomial"), optional(lambda: _lasso(core)) or {}]
-    tried = {core.study.model, BEST_FAMILY}
-    for changes in filter(None, found):
-        other = core.after(changes)
-        if changes["model"] not in tried and (evaluation := optional(lambda: other.evaluation)):  # noqa: B023
-            yield core.call(_family_trial, compared(other), evaluation, tuple(changes.items()))
+    found += [_switch(core, "polynomial"), optional(partial(_lasso, core)) or {}]
+    for changes in found:
+        if changes and changes["model"] not in (core.study.model, BEST_FAMILY):
+            with suppress(InputError):
+                other, pairs = core.after(changes), tuple(changes.items())
+                yield core.call(_family_trial, compared(other), other.evaluation, pairs)
 
 
 # Changes reach these tasks as pairs, since a task's arguments are its key.
@@ -135,9 +140,11 @@ def _blend_trial(best: BestModel, changes: Pairs) -> Trial:
     return Trial("family", action, dict(changes), best.losses, sampled=best.sampled_rows > 0)
 
 
-def _family_trial(model: object, evaluation: Evaluation, changes: Pairs) -> Trial:
+def _family_trial(model: ComparedModel, evaluation: Evaluation, changes: Pairs) -> Trial:
     return _trial(Proposal("family", Reason("use_model", model=model), {}), evaluation, changes)
 
 
 def _in_folds(action: Reason, changes: Changes) -> Reason:
-    return Reason("in_folds", action=action, folds=changes["folds"]) if "folds" in changes else action
+    return (
+        Reason("in_folds", action=action, folds=changes["folds"]) if "folds" in changes else action
+    )

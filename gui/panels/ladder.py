@@ -84,9 +84,7 @@ class LadderChart(Painted):
         sentence = f"{RUNG_LABELS[rung]} error: {'at most ' * estimated}{number(error)}"
         if rung in ladder.intervals:
             sentence += " (95% interval {} to {})".format(*map(number, ladder.intervals[rung]))
-        self.explain(
-            area, rung, sentence + (", estimated." if estimated else ".")
-        )
+        self.explain(area, rung, sentence + (", estimated." if estimated else "."))
 
     def _draw_gap(self, painter: QPainter, area: QRectF, ladder: Ladder, gap: Gap) -> None:
         theme, leading = theme_in_use(), gap.finding

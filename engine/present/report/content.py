@@ -8,7 +8,6 @@ from engine.diagnosis.result import Gap, Ladder, Rung
 from engine.pipeline.results import Results
 from engine.present.equation import equation_text
 from engine.present.figures.catalogue import PAGES, plots_of, plots_on
-from engine.present.figures.error_curves import in_sentence
 from engine.present.figures.plot import Plot
 from engine.present.figures.plots.ladder import absences, gap_text, ladder_lines, rung_text
 from engine.present.report.blocks import Block, Code, Heading, Listing, Report, Text, VerdictBox

@@ -12,7 +12,17 @@ from engine.analyses.comparison import ComparedModel
 from engine.analyses.learning import Learning
 from engine.analyses.shift import Shift
 from engine.diagnosis.result import ErrorValue, Gap
-from engine.present.sentences import (advice, budget, checks, curves, ladder, models, outside, shift, verdict,)
+from engine.present.sentences import (
+    advice,
+    budget,
+    checks,
+    curves,
+    ladder,
+    models,
+    outside,
+    shift,
+    verdict,
+)
 from engine.runtime.formatting import counted, listed, number, percent
 from engine.runtime.reasons import Reason
 

@@ -20,8 +20,7 @@ TEMPLATES = {
     "diverges": "Training diverges. Lower the learning rate to {rate}.",
     "still_falling_to": "Train for longer, to step {step:grouped}: the validation error is still "
     "falling.",
-    "more_terms": "Collect many more rows: the model has more terms than these can pin "
-    "down.",
+    "more_terms": "Collect many more rows: the model has more terms than these can pin down.",
     "more_rows": "Collect more rows: the validation error's forecast is −{twice:percent} for twice "
     "as many and −{tenfold:percent} for ten times.",
     "count_classes_equally": "Measure the balanced error, so that every class counts equally.",

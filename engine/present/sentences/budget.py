@@ -2,8 +2,10 @@
 
 from engine.data.metrics import METRICS
 from engine.diagnosis.result import BudgetPart, Diagnosis, ErrorValue
+from engine.pipeline.improving import Improvement
 from engine.present.sentences.ladder import GAP_LABELS
 from engine.runtime.formatting import number, percent
+from engine.study.schema import MetricName
 
 PART_LABELS: dict[BudgetPart, str] = {
     "noise": "Noise",
@@ -24,7 +26,7 @@ UNSPLIT_LABEL, UNSPLIT_MEANING = "Noise and bias", "A Bayes error would part the
 
 def part_label(diagnosis: Diagnosis, part: BudgetPart) -> str:
     """Under a split by time, the last two parts are drift."""
-    if part == "mismatch" or part == "val_overfit":  # noqa: SIM109
+    if part == "mismatch" or part == "val_overfit":
         return GAP_LABELS[diagnosis.gaps[part].kind]
     return PART_LABELS[part]
 
@@ -40,6 +42,19 @@ def error_words(error: ErrorValue) -> str:
         return f"wrong on {share} of the average class"
     name = "error" if error.metric is None else METRICS[error.metric].short
     return f"{name if error.metric == 'brier' else name.lower()} {number(error.value)}"
+
+
+def before_and_after(before: Diagnosis, after: Diagnosis, metric: MetricName | None) -> str:
+    old, new = (each.errors["val"] or 0.0 for each in (before, after))
+    was, now = (error_words(ErrorValue(each, metric)) for each in (old, new))
+    change = f" (error {'−' if new <= old else '+'}{percent(abs(new / old - 1))})" if old else ""
+    return f"Before: {was}. Now: {now}{change}."
+
+
+def improvement_sentence(improvement: Improvement) -> str:
+    if not improvement.steps:
+        return "No remedy helps beyond chance, so nothing was changed."
+    return before_and_after(improvement.before, improvement.after, improvement.metric)
 
 
 def _plain(value: float) -> str:

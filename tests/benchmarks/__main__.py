@@ -12,6 +12,8 @@ BENCHMARKS = ("grid", "logistic", "families", "loading", "window")
 
 
 def line(row):
+    if row.theirs is None:
+        return f"| {row.work} | | {row.ours:.3g} {row.unit} | | | | | {row.note} |"
     goal = f"{'≤' if row.at_most else '≥'} {row.goal:,g}×"
     figures = (f"{float(f'{value:.3g}'):,g} {row.unit}" for value in (row.ours, row.theirs))
     ratio = number(float(f"{row.ratio:.3g}"))
@@ -38,7 +40,9 @@ def main(names):
         for name in names or BENCHMARKS:
             # A process each, so that one's worker pools and memory do not weigh on the next.
             command = [sys.executable, "-m", "tests.benchmarks", "--rows", name]
-            subprocess.run(command, env=os.environ | {"FITLENS_STATE": state}, check=True)
+            ended = subprocess.run(command, env=os.environ | {"FITLENS_STATE": state})
+            if ended.returncode:
+                sys.exit(ended.returncode)
 
 
 if __name__ == "__main__":

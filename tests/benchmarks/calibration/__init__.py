@@ -1,19 +1,20 @@
 """How often the diagnosis is right, on problems whose truth is known.
 
 `FITLENS_CALIBRATION_SEEDS` lists first seeds, each of a set of tables; keep them 10,000 apart.
-Each set's records are left in the temporary folder.
+`tests.benchmarks.recording` has the settings for processes and records.
 """
 
-import json
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from tests.benchmarks.calibration.cases import overtuned_records, table_records
 from tests.benchmarks.calibration.scoring import figures
-from tests.benchmarks.timing import Row
+from tests.benchmarks.goals import goal_rows
+from tests.benchmarks.recording import run_tables
 
 SEEDS = "4000000"  # The engine was tuned on seeds below this.
 # The group, the family and the number of tables.
@@ -24,36 +25,32 @@ TABLES = (
     ("other families", "tree", 8),
     ("over-tuning", "polynomial", 16),
     ("small tables", "polynomial", 15),
+    ("rotated columns", "polynomial", 10),
+    ("weak and mixed", "polynomial", 12),
+    ("time split", "polynomial", 9),
+    ("group split", "polynomial", 8),
 )
 
 
-class GoalRow(Row):
-    """A share beside its goal, where other benchmarks have two times."""
+def jobs(first_seed, tables=TABLES):
+    """By each table's seed, the call that yields its records."""
+    return {
+        str(seed): partial(_records, group, model, seed)
+        for at, (group, model, count) in enumerate(tables)
+        for seed in range(first_seed + 1000 * at, first_seed + 1000 * at + count)
+    }
 
-    @property
-    def ratio(self):
-        return self.ours / self.theirs if self.theirs else 1 + self.ours
 
-
-def records(first_seed, tables=TABLES):
+def _records(group, model, seed):
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-        for at, (group, model, count) in enumerate(tables):
-            for seed in range(first_seed + 1000 * at, first_seed + 1000 * at + count):
-                if group == "over-tuning":
-                    yield from overtuned_records(seed, Path(folder))
-                else:
-                    yield from table_records(group, model, seed, Path(folder))
+        if group == "over-tuning":
+            yield from overtuned_records(seed, Path(folder))
+        else:
+            yield from table_records(group, model, seed, Path(folder))
 
 
 def measure():
-    os.environ.setdefault("FITLENS_WORKERS", "0")
-    found = []
+    tables = {}
     for seed in os.environ.get("FITLENS_CALIBRATION_SEEDS", SEEDS).split(","):
-        own = list(records(int(seed)))
-        Path(tempfile.gettempdir(), f"fitlens-calibration-{seed}.json").write_text(json.dumps(own))
-        found += own
-    for group, measured in figures(found).items():
-        for each in measured:
-            shares = 100 * each.share, 100 * each.goal
-            note = f"{each.cases} cases"
-            yield GoalRow(f"{each.name} ({group})", "its goal", *shares, 1, each.at_most, "%", note)
+        tables |= jobs(int(seed))
+    return goal_rows(figures(run_tables("calibration", tables)))

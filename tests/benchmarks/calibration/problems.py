@@ -47,6 +47,8 @@ class Problem:
     classes: int = 0
     shift: str = ""
     strength: float = 0.0
+    rotated: bool = False  # Every column is a mixture of those that the shape is drawn in.
+    cluster: int = 1  # So many rows in a row share their first column and half of their noise.
 
     @property
     def names(self):
@@ -62,6 +64,11 @@ class Problem:
     @cached_property
     def _knobs(self):
         return np.random.default_rng([self.seed, 1]).uniform(-1, 1, (3, 3, self.columns))
+
+    @cached_property
+    def _rotation(self):
+        mixed = np.random.default_rng([self.seed, 5]).normal(size=(self.columns, self.columns))
+        return np.linalg.qr(mixed)[0] if self.rotated else np.eye(self.columns)
 
     def _raw(self, u, which):
         knobs, weights, slopes = self._knobs[which]
@@ -88,16 +95,21 @@ class Problem:
         """Columns, targets, and the best possible predictions."""
         shift = self.shift if deployed else ""
         u = COLUMNS[self.spread](random, (rows, self.columns))
+        leaders = np.arange(rows) // self.cluster * self.cluster
+        u[:, 0] = u[leaders, 0]
         if shift == "moved":
             u[:, :2] += self.strength
         elif shift == "spread":
             u *= 1 + self.strength / 2
         noise = self.noise * (1 + self.strength / 2 if shift == "noisier" else 1)
         # Columns in units as unlike as years and grams.
-        x = (u + 5 * self._knobs[0, 1]) * 10 ** (2 * self._knobs[1, 1])
+        x = (u @ self._rotation + 5 * self._knobs[0, 1]) * 10 ** (2 * self._knobs[1, 1])
         if not self.classes:
             best = self._signal(u, 0, shift)
-            y = best + noise * NOISES[self.tails](random, u[:, 0])
+            errors = NOISES[self.tails](random, u[:, 0])
+            if self.cluster > 1:
+                errors = (errors + NOISES[self.tails](random, u[:, 0])[leaders]) / 2**0.5
+            y = best + noise * errors
             return x, self.scale * (y + 3), self.scale * (best + 3)
         logits = np.stack([self._signal(u, at, shift) for at in range(self.classes)], axis=1)
         if self.classes == 2:

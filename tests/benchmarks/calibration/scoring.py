@@ -1,82 +1,88 @@
 """From records to the figures of the calibration table."""
 
-from dataclasses import dataclass
+from tests.benchmarks.goals import CLEAR_GAIN, miss_of, share_of
 
-import numpy as np
-
-DOMINANT = 0.3  # Of the last error of the ladder, and twice any other gap.
+DOMINANT = 0.3  # Of the last error of the ladder, and twice any other part of the budget.
 HEALTHY = 0.1  # The most by which a held-out error may differ from the Bayes error.
 EXPLODED = 3  # Times the error of guessing.
 NEGLIGIBLE = 0.02  # Of the error of guessing.
 
 
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    share: float
-    cases: int
-    goal: float
-    at_most: bool = False
-
-    @property
-    def met(self):
-        return self.share <= self.goal if self.at_most else self.share >= self.goal
+def gain(record):
+    """The share of the validation error that the best change takes away on fresh rows."""
+    return 1 - min(record["rivals"].values()) / record["own"]["val"]
 
 
-def true_verdict(record):
-    """None unless fits on fresh rows and the study's own fits have the same clear verdict."""
-    expected, own = (_clear_verdict(record, record[each]["train_val"]) for each in ("true", "own"))
-    return expected if expected == own else None
-
-
-def _clear_verdict(record, held):
-    """None where no gap clearly dominates and not all are small."""
-    true, guess = record["true"], record["guess"]
-    bayes, train = true["bayes"], true["train"]
-    # The mismatch is that of the study's own fits: other fits may extrapolate quite differently.
-    mismatch = record["own"]["val"] - record["own"]["train_val"]
-    gaps = {
-        "high_bias": min(train, held) - bayes,
-        # A gap that even the best possible model would leave is no fault.
-        "high_variance": held - max(train, bayes),
-        "mismatch": mismatch,
+def true_budget(record, held):
+    """The parts above the noise, by the verdict that each would give, for this held-out error."""
+    true, own = record["true"], record["own"]
+    tenfold = min(max(true["tenfold"], true["bayes"]), held)
+    return {
+        "high_bias": tenfold - true["bayes"],
+        "high_variance": held - tenfold,
+        # That of the study's own fits: other fits may extrapolate quite differently.
+        "mismatch": own["val"] - own["train_val"],
         "val_overfit": true["test"] - true["val"] if "test" in true else 0,
     }
+
+
+def true_verdicts(record):
+    """The verdicts that are right: one, or several for a mixed fault. Empty unless fits on fresh
+    rows and the study's own fits agree on one."""
+    expected, own = (_verdicts(record, record[each]["train_val"]) for each in ("true", "own"))
+    return expected | own if expected & own else set()
+
+
+def _verdicts(record, held):
+    bayes, guess, parts = record["true"]["bayes"], record["guess"], true_budget(record, held)
     if not bayes < 0.8 * guess:
+        return set()
+    if max(held - bayes, abs(parts["mismatch"]), parts["val_overfit"]) <= HEALTHY * bayes:
+        return {"good_fit"}
+    size = max(parts.values())
+    faults = {name for name, each in parts.items() if 2 * each > size}
+    last = record["true"].get("test", held + max(parts["mismatch"], 0))
+    dominant = len(faults) == 1 and size >= DOMINANT * last
+    # A weak or mixed fault is beyond dispute only if a change of model shows it.
+    curable = gain(record) >= CLEAR_GAIN and faults & {"high_bias", "high_variance"}
+    return faults if size >= NEGLIGIBLE * guess and (dominant or curable) else set()
+
+
+def outcome(record):
+    """Whether the verdict is "right", "wrong" or "undecided"; None if the case has no truth."""
+    true, said = true_verdicts(record), record["verdict"]
+    if not true:
         return None
-    if max(held - bayes, abs(mismatch), gaps["val_overfit"]) <= HEALTHY * bayes:
-        return "good_fit"
-    fault = max(gaps, key=gaps.get)
-    size = gaps.pop(fault)
-    if fault != "high_variance":
-        gaps["high_variance"] = held - train
-    last = true.get("test", held + max(mismatch, 0))
-    clear = size >= max(DOMINANT * last, 2 * max(gaps.values()), NEGLIGIBLE * guess)
-    return fault if clear else None
+    incurable = "high_variance" in true and gain(record) < CLEAR_GAIN
+    if said in true or (said == "short_of_rows" and incurable):
+        return "right"
+    undecided = said == "inconclusive" or (said == "short_of_rows" and "good_fit" in true)
+    return "undecided" if undecided else "wrong"
 
 
-def _share(name, hits, goal, at_most=False):
-    hits = list(hits)
-    return Figure(name, float(np.mean(hits)) if hits else np.nan, len(hits), goal, at_most)
-
-
-def _miss(name, pairs, quantile, goal):
-    misses = [np.inf if found is None else abs(found / true - 1) for found, true in pairs]
-    share = float(np.quantile(misses, quantile, method="nearest")) if misses else np.nan
-    return Figure(name, share, len(misses), goal, True)
+def strength(record):
+    """Whether a case that has a truth is "healthy", or its fault "strong", "weak" or "mixed"."""
+    true, own = true_verdicts(record), record["own"]
+    if "good_fit" in true:
+        return "healthy"
+    if len(true) > 1:
+        return "mixed"
+    size = max(true_budget(record, own["train_val"]).values())
+    return "strong" if size >= DOMINANT * max(own.values()) else "weak"
 
 
 def verdict_figures(records):
-    pairs = [(true_verdict(each), each["verdict"]) for each in records]
-    scored = [(true, said) for true, said in pairs if true]
-    faulty = [(true, said) for true, said in scored if true != "good_fit"]
-    cleared = (said == true for true, said in scored if true == "good_fit")
-    wrong = (said not in (true, "inconclusive") for true, said in scored)
+    scored = [each for each in records if outcome(each)]
+    healthy = [each for each in scored if strength(each) == "healthy"]
+    faulty = [each for each in scored if strength(each) != "healthy"]
+    wrong = (outcome(each) == "wrong" for each in scored)
+    overlooked = (each["verdict"] == "good_fit" for each in faulty)
     return [
-        _share("Planted fault named", (said == true for true, said in faulty), 0.95),
-        _share("Healthy model cleared", cleared, 0.8),
-        _share("A definite but wrong verdict", wrong, 0.02, True),
-        _share("Good fit for a faulty model", (said == "good_fit" for _, said in faulty), 0, True),
+        share_of("Planted fault named", (outcome(each) == "right" for each in faulty), 0.95),
+        share_of("Healthy model cleared", (outcome(each) == "right" for each in healthy), 0.8),
+        share_of("A definite but wrong verdict", wrong, 0.02, True),
+        share_of("Good fit for a faulty model", overlooked, 0, True),
+        share_of("Cannot be scored", (outcome(each) is None for each in records)),
     ]
 
 
@@ -88,23 +94,23 @@ def estimate_figures(records):
     tables = [each for each in tables if not each["problem"]["classes"]]
     bayes = [(each["errors"]["bayes"], each["true"]["bayes"]) for each in tables]
     luck = [(each["true"]["on_these_rows"], each["true"]["bayes"]) for each in tables]
-    scored = [each for each in records if true_verdict(each)]
+    scored = [each for each in records if true_verdicts(each)]
     forecasts = [(each["forecast"], each["true"]["twice"]) for each in records]
     advice = (each["advice"] for each in records)
     lowered = (each["after"] < each["before"] for each in advice if each and each["before"])
     tame = [each for each in scored if each["true"]["train_val"] < EXPLODED * each["guess"]]
     deployed = [each for each in scored if each["problem"]["shift"]]
     return [
-        _miss("Bayes error's miss, median", bayes, 0.5, 0.07),
-        _miss("The same for the true function itself", luck, 0.5, 0.07),
-        _miss("Bayes error's miss, nine in ten", bayes, 0.9, 0.5),
-        _share("Variance interval covers", (covers(each, "variance") for each in scored), 0.9),
-        _share(
+        miss_of("Bayes error's miss, median", bayes, 0.5, 0.07),
+        miss_of("The same for the true function itself", luck, 0.5, 0.07),
+        miss_of("Bayes error's miss, nine in ten", bayes, 0.9, 0.5),
+        share_of("Variance interval covers", (covers(each, "variance") for each in scored), 0.9),
+        share_of(
             "The same, where no refit explodes", (covers(each, "variance") for each in tame), 0.9
         ),
-        _share("Mismatch interval covers", (covers(each, "mismatch") for each in deployed), 0.9),
-        _miss("Forecast's miss at 2x rows, median", forecasts, 0.5, 0.1),
-        _share("First advice lowers the error", lowered, 0.9),
+        share_of("Mismatch interval covers", (covers(each, "mismatch") for each in deployed), 0.9),
+        miss_of("Forecast's miss at 2x rows, median", forecasts, 0.5, 0.1),
+        share_of("First advice lowers the error", lowered, 0.9),
     ]
 
 
@@ -121,4 +127,7 @@ def figures(records):
     for group in dict.fromkeys(each["group"] for each in records):
         own = verdict_figures([each for each in records if each["group"] == group])
         found[group] = [each for each in own if each.cases]
+    for kind in ("strong", "weak", "mixed"):
+        own = [each for each in records if outcome(each) and strength(each) == kind]
+        found[f"{kind} faults"] = [each for each in verdict_figures(own)[:1] if each.cases]
     return found

@@ -14,19 +14,23 @@ from engine.models.blend.columns import Table
 from engine.models.blend.levels import encoded, level_means
 from engine.models.blend.task import Fitted, Task
 from engine.models.numerics import softmax
-from engine.runtime.arrays import Floats, Index
+from engine.runtime.arrays import Floats, Index, Mask
 
 Codes = NDArray[np.uint8]
 
 # A column has 240 codes. Each level searches every 16th of them, from a random offset.
 CODES, STRIDE, BINS = 240, 16, 16
+UP_TO = np.tri(BINS)  # Turns a histogram into its running sums.
 RATE = 0.1
+ROW_SHARE = 0.5
+DEPTH_LESS = 4.5
+MOST_DEPTH = 6
 PENALTY = 5.0  # Added to a leaf's rows.
 COLUMN_SHARE = 0.3
-FEWEST_COLUMNS, MOST_COLUMNS = 3, 12  # Searched at each level.
+FEWEST_COLUMNS, MOST_COLUMNS = 3, 8  # Searched at each level.
 MOST_ROUNDS = 400
 PATIENCE = 25
-SEARCH_ROWS = 6000  # Splits are chosen on so many rows; leaf values use all.
+SEARCH_ROWS = 4000  # Splits are chosen on so many rows; leaf values use all.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,67 +54,80 @@ def fit_boosting(task: Task) -> Fitted:
     encodings, columns = zip(*(level_means(task, fold) for fold in range(task.held)), strict=True)
     codes, y = _codes(list(columns)), task.y.T[:, None, :]
     train = task.folds != np.arange(task.held)[:, None]
-    rows = np.flatnonzero(task.scored)
     start = ((y * train).sum(axis=2, keepdims=True) + 0.1 * task.classify) / train.sum(1)[:, None]
     start = np.log(start) if task.classify else start
     scores = np.repeat(start, len(task.y), axis=2)  # (outputs, folds, rows)
-    depth = int(np.clip(np.log2(len(task.y)) - 4.5, 2, 6))
-    trees: list[_Tree] = []
-    best, kept, held_out = np.inf, 0, task.y[rows]
+    rows = np.flatnonzero(task.scored)
+    own, truth = task.folds[rows] * len(task.y) + rows, task.y[rows].T
+    search, trees = _Search(codes, train, random), list[_Tree]()
+    rate = RATE * (1 + task.classify)
+    best, kept, held_out = np.inf, 0, truth
     while len(trees) <= min(MOST_ROUNDS, kept + PATIENCE):
         predicted = softmax(scores, axis=0) if task.classify else scores
-        own, truth = predicted[:, task.folds[rows], rows].T, task.y[rows]
-        loss = -np.log((own * truth).sum(axis=1)) if task.classify else np.square(own - truth)
+        unseen = predicted.reshape(len(y), -1).take(own, axis=1)
+        loss = -np.log((unseen * truth).sum(0)) if task.classify else np.square(unseen - truth)
         if loss.sum() < best:
-            best, kept, held_out = loss.sum(), len(trees), own
+            best, kept, held_out = loss.sum(), len(trees), unseen
         residuals = (y - predicted) * train
-        weights = (4 * predicted * (1 - predicted) if task.classify else np.ones(1)) * train[None]
+        weights = (4 * predicted * (1 - predicted) if task.classify else 1.0) * train[None]
         # One random mixture of the outputs chooses the splits, however many classes there are.
-        mixed = np.tensordot(random.normal(size=len(y)), residuals, 1)
-        first = random.integers(max(len(task.y) - SEARCH_ROWS, 0) + 1)
-        some = slice(first, first + SEARCH_ROWS)
-        splits = _splits(codes[..., some], mixed[:, some], weights.mean(0)[:, some], depth, random)
-        tree = _Tree(*splits, np.empty((len(y), task.held << depth)))
+        splits = search.splits(np.einsum("o,ofr->fr", random.normal(size=len(y)), residuals))
+        tree = _Tree(*splits, np.empty((len(y), task.held << search.depth)))
         leaves = tree.leaves(codes)
+        total = partial(np.bincount, leaves.ravel(), minlength=tree.values.shape[1])
         for values, residual, weight in zip(tree.values, residuals, weights, strict=True):
-            sums, sizes = (
-                np.bincount(leaves.ravel(), each.ravel(), len(values))
-                for each in (residual, weight)
-            )
-            values[:] = RATE * (1 + task.classify) * sums / (sizes + PENALTY)
+            values[:] = rate * total(residual.ravel()) / (total(weight.ravel()) + PENALTY)
         scores += tree.values.take(leaves, axis=1)
         trees.append(tree)
-    return Fitted(held_out, partial(_predict, list(encodings), start, trees[:kept]))
+    return Fitted(held_out.T, partial(_predict, list(encodings), start, trees[:kept]))
 
 
 def _codes(columns: list[Floats]) -> Codes:
     return np.stack([(each.T * (CODES - 1)).round() for each in columns]).astype(np.uint8, "C")
 
 
-def _splits(
-    codes: Codes, residuals: Floats, weights: Floats, depth: int, random: np.random.Generator
-) -> tuple[Index, Codes]:
-    """Each level's column and cut, which maximise Σ (Σ residuals)² / (Σ weights + penalty) over
-    the leaves. `residuals` and `weights` are (folds, rows), and zero for held-out rows."""
-    folds, width, rows = codes.shape
-    tried = min(width, int(np.clip(COLUMN_SHARE * width, FEWEST_COLUMNS, MOST_COLUMNS)))
-    both = [np.repeat(each, tried, axis=0).ravel() for each in (residuals, weights)]
-    each_fold, below = np.arange(folds), np.tri(BINS).T
-    columns, cuts = np.empty((depth, folds), np.intp), np.empty((depth, folds), np.uint8)
-    starts = BINS * np.arange(folds * tried).reshape(folds, tried, 1)
-    leaf_start = np.zeros((folds, 1, rows), np.intp)
-    for level in range(depth):
-        chosen, offset = random.permutation(width)[:tried], int(random.integers(STRIDE))
-        cells = leaf_start + starts
-        cells += (codes[:, chosen] + offset) // STRIDE
-        size = folds * tried * BINS << level
-        sums, sizes = (np.bincount(cells.ravel(), v, size).reshape(-1, BINS) @ below for v in both)
-        gains = np.square(sums) / (sizes + PENALTY)
-        gains += np.square(sums[:, -1:] - sums) / (sizes[:, -1:] - sizes + PENALTY)
-        best = gains.reshape(1 << level, folds, -1).sum(axis=0).argmax(axis=1)
-        columns[level], cuts[level] = chosen[best // BINS], (best % BINS + 1) * STRIDE - 1 - offset
-        leaf_start[:, 0] += (codes[each_fold, columns[level]] > cuts[level, :, None]) * size
-    return columns, cuts
+class _Search:
+    """Chooses each tree's splits, on a random run of each fold's training rows."""
+
+    def __init__(self, codes: Codes, train: Mask, random: np.random.Generator) -> None:
+        folds, self.width, rows = codes.shape
+        self.random, self.pool = random, int(train.sum(axis=1).min())
+        self.size = min(int(np.ceil(ROW_SHARE * self.pool)), SEARCH_ROWS)
+        self.depth = int(np.clip(np.log2(rows) - DEPTH_LESS, 2, MOST_DEPTH))
+        tried = np.clip(COLUMN_SHARE * self.width, FEWEST_COLUMNS, MOST_COLUMNS)
+        self.tried = min(self.width, int(tried))
+        # The first rows come again at the end, so that a run may start anywhere.
+        own = np.array([np.resize(np.flatnonzero(each), self.pool + self.size) for each in train])
+        self.codes = np.stack([each[:, at] for each, at in zip(codes, own, strict=True)], axis=1)
+        self.rows = own + rows * np.arange(folds)[:, None]
+        self.starts = BINS * np.arange(self.tried * folds).reshape(self.tried, folds, 1)
+
+    def splits(self, residuals: Floats) -> tuple[Index, Codes]:
+        """Each level's column and cut, which maximise Σ (Σ residuals)² / (rows + penalty) over
+        the leaves. `residuals` is (folds, rows)."""
+        first, folds = self.random.integers(self.pool), np.arange(len(residuals))
+        codes, rows = (each[..., first : first + self.size] for each in (self.codes, self.rows))
+        # Each residual rides on a large constant, so one histogram gives both sums and counts.
+        some = residuals.take(rows)
+        some *= 0.4 / (self.size * np.abs(some).max() + 1e-100)
+        packed = np.tile(some.ravel() + 1, self.tried)
+        offsets = self.random.integers(STRIDE, size=self.depth).tolist()
+        choices = self.random.random((self.depth, self.width)).argsort()[:, : self.tried]
+        columns, cuts = (np.empty((self.depth, len(folds)), kind) for kind in (np.intp, np.uint8))
+        leaf_starts = np.zeros(rows.shape, np.intp)
+        for level, (chosen, offset) in enumerate(zip(choices, offsets, strict=True)):
+            cells = leaf_starts + self.starts
+            cells += (codes[chosen] + offset) // STRIDE
+            size = self.starts.size * BINS << level
+            below = UP_TO @ np.bincount(cells.ravel(), packed, size).reshape(-1, BINS).T
+            sides = np.array([below, below[-1] - below])
+            counts = np.rint(sides)
+            gains = np.square(sides - counts) / (counts + PENALTY)
+            by_split = gains.reshape(2, BINS, 1 << level, -1).sum(axis=0).sum(axis=1)
+            cut, place = np.divmod(by_split.reshape(-1, len(folds)).argmax(axis=0), self.tried)
+            columns[level], cuts[level] = chosen[place], cut * STRIDE + (STRIDE - 1 - offset)
+            leaf_starts += (codes[columns[level], folds] > cuts[level, :, None]) * size
+        return columns, cuts
 
 
 def _predict(

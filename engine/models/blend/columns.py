@@ -11,6 +11,8 @@ from engine.runtime.arrays import Floats, Index
 
 MOST_COLUMNS = 200
 MOST_ONE_HOT = 400  # The commonest levels of all category columns together.
+TAIL = 3.0  # Past so many standard deviations, a number grows only as a logarithm.
+REACH = 1.0
 QUANTILES = np.linspace(0, 1, 65)
 
 
@@ -62,9 +64,9 @@ class Columns:
             self.kept = self.kept[np.argsort(-strength, kind="stable")[:MOST_COLUMNS]]
         filled = np.asfortranarray(filled[:, self.kept])
         self.means, self.scales = moments(filled)
-        numbers = (filled - self.means) / self.scales
+        numbers = _short_tailed((filled - self.means) / self.scales)
         # Trends carry on for a while past the training rows, and then level off.
-        self.low, self.high = 2 * numbers.min(axis=0) - 1, 2 * numbers.max(axis=0) + 1
+        self.low, self.high = numbers.min(axis=0) - REACH, numbers.max(axis=0) + REACH
         self.knots = [_mid_ranks(column) for column in numbers.T]
 
     def _filled(self, x: Floats) -> Floats:
@@ -75,7 +77,7 @@ class Columns:
     def table(self, x: Floats) -> Table:
         with np.errstate(over="ignore"):
             numbers = (self._filled(x)[:, self.kept] - self.means) / self.scales
-        numbers = np.ascontiguousarray(np.clip(numbers, self.low, self.high))
+        numbers = np.ascontiguousarray(np.clip(_short_tailed(numbers), self.low, self.high))
         ranks = np.empty_like(numbers)
         for at, knots in enumerate(self.knots):
             ranks[:, at] = np.interp(numbers[:, at], *knots)
@@ -85,6 +87,11 @@ class Columns:
             found = np.minimum(np.searchsorted(levels, values), len(levels) - 1)
             codes[:, place] = np.where(levels[found] == values, renumbered[found], -1)
         return Table(numbers, ranks, codes, self.counts)
+
+
+def _short_tailed(numbers: Floats) -> Floats:
+    body = np.clip(numbers, -TAIL, TAIL)
+    return np.asarray(body + np.arcsinh(3 * (numbers - body)) / 3)
 
 
 def _mid_ranks(column: Floats) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 from engine.models.blend.columns import Table
 from engine.runtime.arrays import Floats, Index, Mask
 
-FOLDS = 5
+FOLDS = 4
 CROSS_VALIDATED_ROWS = 4000  # Past this, one inner hold-out is precise enough.
 HOLD_OUT_FOLDS = 8  # That hold-out is one of so many folds.
 

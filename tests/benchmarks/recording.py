@@ -22,7 +22,6 @@ from pathlib import Path
 from engine.analyses.intervals import Bootstrap, bootstrap
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
-BUDGET = ("noise", "bias", "variance", "mismatch", "val_overfit")
 
 
 def run_tables(benchmark, jobs):
@@ -52,11 +51,13 @@ def _write_records(job, path):
 
 def findings(diagnosis):
     """What a record keeps of a diagnosis."""
+    forecasts = diagnosis.learning and diagnosis.learning.forecasts
     return {
         "verdict": diagnosis.verdict,
         "errors": dict(diagnosis.errors),
         "gaps": {name: (gap.value, gap.low, gap.high) for name, gap in diagnosis.gaps.items()},
-        "budget": {name: getattr(diagnosis.budget, name, None) for name in BUDGET},
+        "budget": diagnosis.budget.parts,
+        "forecast": forecasts[0].error if forecasts else None,
     }
 
 

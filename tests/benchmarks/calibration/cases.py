@@ -22,7 +22,7 @@ from tests.benchmarks.recording import findings, kept_evidence
 from tests.studies import study_of
 
 MODEL = ("selection", "data", "family", "fitting", "point")
-PARTS = (*MODEL, "plan", "metric", "axes", "recommended", "learning", "evidence", "diagnosis")
+PARTS = (*MODEL, "plan", "metric", "axes", "recommended", "evidence", "diagnosis")
 CANDIDATES = 1500  # The columns, or splits, that an over-tuned model was picked from.
 
 
@@ -93,7 +93,7 @@ def _record(group, setting, made, results, oracle, true, store):
         model = compute(edited(results.study, changes), parts=MODEL, store=store)
         return oracle.of_these_fits(model)["val"]
 
-    found, forecasts = results.diagnosis, results.learning.forecasts
+    found = results.diagnosis
     own, twice = oracle.of_these_fits(results), oracle.expected(results, 2)
     families = dict.fromkeys((results.family.name, "polynomial", "blend"))
     rivals = {name: after_change({"model": name, "point": ()}) for name in families}
@@ -119,6 +119,5 @@ def _record(group, setting, made, results, oracle, true, store):
         "guess": found.ladder.guess,
         **findings(found),
         "evidence": kept_evidence(results),
-        "forecast": forecasts[0].error if forecasts else None,
         "advice": advice and {"text": say(advice.reason), "before": before, "after": after},
     }

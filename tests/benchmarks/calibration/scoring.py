@@ -121,13 +121,23 @@ def covers(record, gap):
     return low <= size <= high
 
 
+def _named(faulty):
+    """To show where the misses lie. The goals count these cases with all others."""
+    hits = [outcome(each) == "right" for each in faulty]
+    return [share_of("Planted fault named", hits)] if hits else []
+
+
 def figures(records):
     """By the cases that they count: every measure over all, and the verdicts' for each group."""
     found = {"all": verdict_figures(records) + estimate_figures(records)}
     for group in dict.fromkeys(each["group"] for each in records):
         own = verdict_figures([each for each in records if each["group"] == group])
         found[group] = [each for each in own if each.cases]
+    faulty = [each for each in records if outcome(each) and strength(each) != "healthy"]
     for kind in ("strong", "weak", "mixed"):
-        own = [each for each in records if outcome(each) and strength(each) == kind]
-        found[f"{kind} faults"] = [each for each in verdict_figures(own)[:1] if each.cases]
+        found[f"{kind} faults"] = _named([each for each in faulty if strength(each) == kind])
+    biased = [each for each in faulty if true_verdicts(each) == {"high_bias"}]
+    found["bias that no change cures"] = _named(
+        [each for each in biased if gain(each) < CLEAR_GAIN]
+    )
     return found

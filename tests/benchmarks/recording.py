@@ -20,6 +20,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from engine.analyses.intervals import Bootstrap, bootstrap
+from engine.runtime.reasons import Reason
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
 
@@ -67,9 +68,12 @@ def kept_evidence(results):
         return None
     stream = BytesIO()
     pickler = pickle.Pickler(stream)
-    # The bootstrap's weights take megabytes, so loading draws them again from the same seed.
-    redrawn = bootstrap, (results.plan.units, results.plan.seed)
-    pickler.dispatch_table = {**copyreg.dispatch_table, Bootstrap: lambda _: redrawn}
+    pickler.dispatch_table = copyreg.dispatch_table | {
+        # Its weights take megabytes, so loading draws them again from the same seed.
+        Bootstrap: lambda _: (bootstrap, (results.plan.units, results.plan.seed)),
+        # By default it would be rebuilt without its code.
+        Reason: lambda reason: (Reason, (reason.code,), vars(reason)),
+    }
     # A copy has no cached properties, which would carry today's rules into a later trial.
     pickler.dump(replace(results.evidence))
     return stream.getvalue()

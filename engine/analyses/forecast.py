@@ -12,7 +12,7 @@ import numpy as np
 from engine.runtime.arrays import Floats
 
 # Whether the model's terms are fixed, or it grows more flexible with its rows, as neighbours do.
-CurveKind = Literal["least_squares", "fixed", "flexible", "blend"]
+CurveKind = Literal["least_squares", "fixed", "flexible", "blend", "blend_of_classifiers"]
 
 FACTORS = (2, 10)  # The forecasts are for so many times the rows.
 BAND_SHARES = (0.1, 0.5, 0.9)
@@ -21,10 +21,13 @@ FEWEST_SIZES = 3
 EXACT = 1e-4  # A training error below this share of the held-out one is an exact fit.
 EXPLODED = 0.7  # Some fits have exploded if the typical error is below this share of the mean.
 
-# The blend's curve has only these shares of the rows, and all of them. The fall of its error from a
-# third of the rows is taken to go on, to these powers: the forecast, its low end and its high end.
+# The blend's curve has only these shares of the rows, and all of them. Its fall from a third of the
+# rows is taken to go on, to this power at ten times the rows. A classifier's fall is mostly the
+# luck of a few rows of its rare classes, so it counts for less.
 BLEND_SHARES = (1 / 9, 1 / 3)
-FALL_POWERS = ((0.4, 0.7, 0.2), (1.0, 2.0, 0.5))  # For each of `FACTORS`.
+FALL_POWERS = {"blend": 1.5, "blend_of_classifiers": 0.5}
+FALL_AT_FACTORS = (0.4, 1.0)  # For each of `FACTORS`, the part of that fall, in logarithms.
+FALL_BAND = (1.0, 1.8, 0.3)  # The same for the forecast itself, and for its band's two edges.
 
 # The grid of power laws, and their priors.
 POWERS = np.geomspace(0.25, 4, 25)
@@ -62,8 +65,8 @@ def forecast(
     sizes: Floats, train: Floats, held: Floats, now: float, kind: CurveKind
 ) -> tuple[Forecast, ...]:
     """`train` and `held` are (sizes, fits) errors, and `now` is the current held-out error."""
-    if kind == "blend":
-        return _continued_fall(sizes, held.mean(axis=1), now)
+    if kind in FALL_POWERS:
+        return _continued_fall(sizes, train[-1].mean(), held.mean(axis=1), now, FALL_POWERS[kind])
     usable = np.isfinite(held).all(axis=1) & np.isfinite(train).all(axis=1)
     usable &= (sizes >= sizes[-1] / SIZE_RANGE) | (
         np.arange(len(sizes)) >= len(sizes) - FEWEST_SIZES
@@ -87,13 +90,23 @@ def forecast(
     return tuple(forecasts)
 
 
-def _continued_fall(sizes: Floats, held: Floats, now: float) -> tuple[Forecast, ...]:
+def _continued_fall(
+    sizes: Floats, train: float, held: Floats, now: float, power: float
+) -> tuple[Forecast, ...]:
+    """A steep fall ends sooner than it seems to: at the geometric mean of the training and the
+    held-out error, where the two curves meet."""
     if len(sizes) < 2 or not np.isfinite(held[-2:]).all():
         return ()
-    fall = min(held[-1] / held[-2], 1) if held[-2] else 1.0
+    ratio = 1.0
+    if held[-2:].all():
+        ratio = min(max((held[-1] / held[-2]) ** power, (train / held[-1]) ** MEETING_POWER), 1)
     return tuple(
-        Forecast(factor, round(factor * sizes[-1]), *(now * fall ** np.array(powers)).tolist())
-        for factor, powers in zip(FACTORS, FALL_POWERS, strict=True)
+        Forecast(
+            factor,
+            round(factor * sizes[-1]),
+            *(float(now * ratio ** (part * edge)) for edge in FALL_BAND),
+        )
+        for factor, part in zip(FACTORS, FALL_AT_FACTORS, strict=True)
     )
 
 

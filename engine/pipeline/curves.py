@@ -5,7 +5,7 @@ from engine.analyses.forecast import BLEND_SHARES, CurveKind
 from engine.analyses.grid import Scorer, named_point
 from engine.analyses.iterations import Iterations, iteration_curve, stop_early
 from engine.analyses.learning import Learning, learning_curve
-from engine.analyses.subsets import nested_subsets
+from engine.analyses.subsets import Subsets, nested_subsets
 from engine.models.blend import BlendLearner, Member
 from engine.pipeline.core import Core, memoised
 from engine.runtime.jobs import Job
@@ -14,7 +14,7 @@ from engine.runtime.jobs import Job
 @memoised
 def learning(core: Core) -> Learning:
     if core.study.model == BEST_FAMILY:
-        return blend_learning(core, core.scorer)
+        return blend_learning(core, core.scorer, to_show=True)
     subsets = core.run(nested_subsets, core.data, core.plan, core.scorer.one_pass)
     kind: CurveKind = "flexible"
     if core.family.solved_outright:
@@ -22,10 +22,17 @@ def learning(core: Core) -> Learning:
     return core.run(learning_curve, core.scorer, subsets, core.point, kind)
 
 
-def blend_learning(core: Core, scorer: Scorer) -> Learning:
+def blend_learning(core: Core, scorer: Scorer, to_show: bool) -> Learning:
+    """The forecast reads only the last two sizes, so the first is fitted only `to_show`."""
     point = core.recommended_by(scorer)
     subsets = core.run(nested_subsets, core.data, scorer.plan, False, BLEND_SHARES)
-    return core.run(learning_curve, scorer, subsets, point, "blend")
+    subsets = subsets if to_show else core.call(_last_two, subsets)
+    kind: CurveKind = "blend_of_classifiers" if core.data.classes else "blend"
+    return core.run(learning_curve, scorer, subsets, point, kind)
+
+
+def _last_two(subsets: Subsets) -> Subsets:
+    return Subsets(subsets.fits[-2:])
 
 
 @memoised

@@ -10,6 +10,7 @@ from engine.analyses.best_model import BEST_FAMILY, BestModel, best_model_of, wi
 from engine.analyses.comparison import ComparedModel, best_on_first_repeat, lasso_points
 from engine.analyses.evaluation import Evaluation, evaluate
 from engine.analyses.grid import Grid, named_point, points_of
+from engine.analyses.learning import Learning
 from engine.diagnosis.evidence import Trial, Yardstick
 from engine.diagnosis.fitted import yardstick_of
 from engine.diagnosis.remedies import Proposal, best_stop, move, promising_points
@@ -53,9 +54,12 @@ def best_model(core: Core) -> BestModel:
     def scored() -> Evaluation:
         return core.run(evaluate, scorer, point, blend.plan.sets)
 
-    together(scored, lambda: blend_learning(blend, scorer))
+    def curve() -> Learning:
+        return blend_learning(blend, scorer, to_show=not changes)
+
+    together(scored, curve)
     anchor = None if scorer is blend.scorer else _grid_best(core)
-    return core.call(best_model_of, scored(), blend_learning(blend, scorer), anchor)
+    return core.call(best_model_of, scored(), curve(), anchor)
 
 
 def _polynomial(core: Core) -> Core:

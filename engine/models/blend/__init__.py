@@ -13,6 +13,7 @@ MEMBER_LABELS = {
     "gaussian_process": "Gaussian process",
     "trees": "Extra trees",
     "boosting": "Boosted trees",
+    "network": "Neural network",
     "mean": "Constant guess",
 }
 

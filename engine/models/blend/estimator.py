@@ -1,30 +1,24 @@
 """The blend as an estimator in scikit-learn's manner. The exported script uses it too."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.models.blend.boosting import fit_boosting
-from engine.models.blend.columns import Columns, Table
-from engine.models.blend.gaussian import fit_gaussian_process
-from engine.models.blend.splines import fit_splines
-from engine.models.blend.target import fit_on_log, standardised, suits_log
-from engine.models.blend.task import Fitted, Task, deal_folds
-from engine.models.blend.trees import fit_trees
+from engine.models.blend.columns import Columns
+from engine.models.blend.members import fit_members
+from engine.models.blend.target import standardised
+from engine.models.blend.task import Task, deal_folds
 from engine.models.blend.weights import blend_weights
 from engine.models.numerics import slices
 from engine.runtime.arrays import Floats
 
-MEMBERS: dict[str, Callable[[Task], Fitted]] = {
-    "splines": fit_splines,
-    "gaussian_process": fit_gaussian_process,
-    "trees": fit_trees,
-    "boosting": fit_boosting,
-}
-LOG_MEMBERS = ("splines", "gaussian_process", "trees", "boosting")
+# On a row unlike any training row, smooth members can be far off where trees only level off. So
+# none may stray further from the anchor than it did on held-out rows, or than the leash.
+ANCHOR = "boosting"
+LEASH = 1.5  # In standard deviations of the target.
 MOST_ROWS = 150_000
 MOST_CELLS = 10_000_000  # Rows times columns and classes.
 CHUNK_ROWS = 10_000
@@ -55,27 +49,42 @@ class Blend:
         self._columns = Columns(x, outputs, self.categories)
         folds = deal_folds(rows if units is None else np.asarray(units)[rows], 1.0 * strata, random)
         task = Task(self._columns.table(x), outputs, *folds, self.seed)
-        fitted = list(_fit_members(task, target)) or [("mean", _constant(task))]
-        held_out = np.array([each.held_out for _, each in fitted])
-        weights = blend_weights(held_out, outputs[task.scored], random)
-        self._members: dict[str, list[tuple[float, Callable[[Table], Floats]]]] = {}
-        for (name, each), weight in zip(fitted, weights, strict=True):
-            self._members.setdefault(name, []).append((float(weight), each.predict))
-        self.weights_ = {name: sum(w for w, _ in own) for name, own in self._members.items()}
+        # The script then does the same arithmetic as a worker, whatever the number of cores.
+        with _one_thread():
+            self._members = fit_members(task, target)
+        held_out = np.array([fitted.held_out for _, fitted in self._members])
+        self._weights = blend_weights(held_out, outputs[task.scored])
+        self._names = np.array([name for name, _ in self._members])
+        self.weights_ = {
+            name: float(self._weights[self._names == name].sum()) for name, _ in self._members
+        }
+        # No class is ever ruled out: each probability is shrunk by one row of the class shares.
+        self._floor = outputs.mean(axis=0) / len(outputs)
+        self._anchor = int(np.argmax(self._names == ANCHOR))
+        self._leash = np.abs(held_out - held_out[self._anchor]).max(axis=1, initial=LEASH)[:, None]
         return self
 
     def member_predictions(self, x: ArrayLike) -> Floats:
         """(members, rows), or (members, rows, classes), in the order of `weights_`."""
         x = np.asarray(x, dtype=float)
-        outputs = len(self.classes_) if self.classify else 1
-        predicted = np.zeros((len(self._members), len(x), outputs))
-        for run in slices(len(x), CHUNK_ROWS):
-            table = self._columns.table(x[run])
-            for own, variants in zip(predicted, self._members.values(), strict=True):
-                used = [each for each in variants if each[0]] or [(1.0, variants[0][1])]
-                total = sum(weight for weight, _ in used)
-                own[run] = sum(weight / total * predict(table) for weight, predict in used)
+        # A member's variants, on the target and on its log, count as one.
+        shares = np.array(
+            [(self._names == name) * (self._weights + 1e-15) for name in self.weights_]
+        )
+        shares /= shares.sum(axis=1, keepdims=True)
+        predicted = np.empty((len(shares), len(x), len(self._floor)))
+        with _one_thread():
+            for run in slices(len(x), CHUNK_ROWS):
+                predicted[:, run] = np.tensordot(shares, self._variant_predictions(x[run]), 1)
         return predicted if self.classify else predicted[..., 0] * self._scale + self._centre
+
+    def _variant_predictions(self, x: Floats) -> Floats:
+        table = self._columns.table(x)
+        each = np.array([fitted.predict(table) for _, fitted in self._members])
+        if self.classify:
+            each += self._floor
+            return np.asarray(each / each.sum(axis=2, keepdims=True))
+        return np.clip(each, each[self._anchor] - self._leash, each[self._anchor] + self._leash)
 
     def combine(self, members: Floats) -> Floats:
         """The blend's values or probabilities, from its `member_predictions`."""
@@ -93,27 +102,13 @@ class Blend:
         return self.classes_[predicted.argmax(axis=1)] if self.classify else predicted
 
 
-def _fit_members(task: Task, target: NDArray[Any]) -> Iterator[tuple[str, Fitted]]:
-    """Each member that can be fitted, and again on the log of the target where that suits."""
-    if not np.ptp(task.y, axis=0).any() or not (task.table.numbers.size or task.table.codes.size):
-        return
-    fits = list(MEMBERS.items())
-    if not task.classify and suits_log(target):
-        fits += [(name, partial(fit_on_log, MEMBERS[name], target)) for name in LOG_MEMBERS]
-    for name, fit in fits:
-        try:
-            with np.errstate(all="ignore"):
-                fitted = fit(task)
-        except Exception:  # The other members stand in for it.
-            continue
-        if np.isfinite(fitted.held_out).all():
-            yield name, fitted
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  It has a pool of its own, which must be loaded to be found.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
-def _constant(task: Task) -> Fitted:
-    predict = partial(_repeated, task.y.mean(axis=0))
-    return Fitted(predict(task.table)[task.scored], predict)
-
-
-def _repeated(value: Floats, table: Table) -> Floats:
-    return np.tile(value, (len(table), 1))
+def _one_thread() -> Any:
+    return _thread_pools().limit(limits=1, user_api="blas")

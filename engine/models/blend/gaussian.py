@@ -15,12 +15,15 @@ from engine.models.blend.ridge import Sums, inverse, linear_predictions, solve
 from engine.models.blend.task import Fitted, Task
 from engine.runtime.arrays import Floats, Index
 
-TUNING_ROWS = 350
-TUNING_STEPS = 16
+TUNING_ROWS = 320
+TUNING_STEPS = 20
 EXACT_ROWS = 2000
 CENTRES = 600  # The inducing points of the Nyström approximation.
 LARGEST_LOG = 14.0  # Of a variance against the noise, which keeps the solve stable.
-PRIOR_SPREAD = 1.0  # The prior's standard deviation for the log of a length scale.
+MIXTURES = 2
+MIXED_INPUTS = 16  # With more inputs, the tuning rows cannot settle the mixtures.
+MIXTURE_SPREAD = 0.17  # The prior's standard deviation for a column's part in a mixture.
+SCALE_SPREAD = 0.7  # The prior's standard deviation for the log of a length scale.
 LONG_TAILS = 5.0  # A column with more kurtosis is drawn towards its ranks.
 
 
@@ -32,59 +35,73 @@ def _inputs(tailed: Floats, table: Table) -> tuple[Floats, Index]:
     return x, np.append(np.arange(len(tailed)), owners + len(tailed))
 
 
-def _distances(left: Floats, right: Floats) -> Floats:
-    squared: Floats = left @ (-2 * right.T)
-    squared += np.square(left).sum(axis=1)[:, None]
-    squared += np.square(right).sum(axis=1)
-    return np.sqrt(np.clip(squared, 0, 1e4, out=squared), out=squared)
+def _matern(left: Floats, right: Floats, log_variance: float) -> tuple[Floats, Floats]:
+    """The Matérn 3/2 kernel matrix, and minus twice its derivative in the squared distance."""
+    distances = left @ (-2 * right.T)
+    distances += np.square(left).sum(axis=1)[:, None]
+    distances += np.square(right).sum(axis=1)
+    np.sqrt(np.clip(distances, 0, 1e4, out=distances), out=distances)
+    decay = log_variance - distances
+    distances += 1
+    distances *= np.exp(decay, out=decay)
+    return distances, decay
 
 
-def _matern(distances: Floats, log_variance: float) -> tuple[Floats, Floats]:
-    """The kernel matrix, and minus twice its derivative in the squared distance."""
-    decay = np.exp(log_variance - distances)
-    return (1 + distances) * decay, decay
+def _mapped(x: Floats, owners: Index, parameters: Floats) -> Floats:
+    """The rows where the Matérn kernel measures distance: each column over its length scale, and
+    then some mixtures of columns, along which the target may bend more than along any one."""
+    scales, mixtures = np.split(parameters[2:], [owners.max() + 1])
+    return np.hstack([x * np.exp(scales)[owners], x @ mixtures.reshape(len(owners), -1)])
 
 
-def _tune(x: Floats, owners: Index, y: Floats) -> Floats:
-    """The log hyperparameters that maximise the marginal likelihood: the Matérn and the linear
-    variance over the noise variance, then each column's inverse length scale. Rprop finds them
-    from the gradient's signs alone."""
-    rows, width = len(x), owners.max() + 1
-    start = np.array([1.0, -np.log(width), *[-np.log(width) / 2] * width])
-    spreads = np.array([5.0, 5.0, *[PRIOR_SPREAD] * width])
-    logs, steps, last = start, np.full(len(start), 0.4), np.zeros(len(start))
-    linear = x @ x.T
+def _tune(x: Floats, owners: Index, y: Floats, seed: int) -> Floats:
+    """The parameters that maximise the marginal likelihood times a normal prior: the logs of the
+    Matérn and the linear variance over the noise variance, the log of each column's inverse length
+    scale, and the mixtures. Rprop finds them from the gradient's signs alone."""
+    (rows, inputs), width = x.shape, owners.max() + 1
+    mixed = inputs * min(MIXTURES, width - 1) * (inputs <= MIXED_INPUTS)
+    counts = [1, 1, width, mixed]
+    prior = np.repeat([1, -np.log(width), -np.log(width) / 2, 0], counts)
+    spreads = np.repeat([5, 5, SCALE_SPREAD, MIXTURE_SPREAD], counts)
+    steps, last = np.repeat([0.4, 0.4, 0.4, 0.05], counts), np.zeros(len(prior))
+    # Mixtures of zero would have no gradient.
+    parameters = np.append(prior[: width + 2], np.random.default_rng(seed).normal(0, 0.1, mixed))
+    gram = x @ x.T
     for _ in range(TUNING_STEPS):
-        scaled = x * np.exp(logs[2:])[owners]
-        matern, slope = _matern(_distances(scaled, scaled), logs[0])
-        precision = inverse(matern + np.exp(logs[1]) * linear + np.eye(rows))
+        mapped, linear = _mapped(x, owners, parameters), np.exp(parameters[1]) * gram
+        matern, slope = _matern(mapped, mapped, parameters[0])
+        precision = inverse(matern + linear + np.eye(rows))
         dual = precision @ y
         # Twice the likelihood's gradient in the kernel matrix, with the noise profiled out.
         d_kernel = rows / max(np.vdot(dual, y), 1e-100) * dual @ dual.T - precision
         slope *= d_kernel
-        d_variances = [np.vdot(d_kernel, matern), np.exp(logs[1]) * np.vdot(d_kernel, linear)]
-        d_scales = (scaled * (slope @ scaled)).sum(axis=0) - slope.sum(axis=1) @ np.square(scaled)
-        gradient = np.append(np.divide(d_variances, 2), np.bincount(owners, d_scales))
-        signs = np.sign(gradient - (logs - start) / spreads**2)
+        d_mapped = slope @ mapped - slope.sum(axis=1, keepdims=True) * mapped
+        gradient = np.r_[
+            np.vdot(d_kernel, matern) / 2,
+            np.vdot(d_kernel, linear) / 2,
+            np.bincount(owners, (mapped * d_mapped).sum(axis=0)[:inputs]),
+            (x.T @ d_mapped[:, inputs:]).ravel(),
+        ]
+        # The rounding keeps a gradient of zero from taking its sign from rounding errors.
+        signs = np.sign((gradient - (parameters - prior) / spreads**2).round(6))
         agree = signs * last
         steps = np.minimum(steps * np.select([agree > 0, agree < 0], [1.3, 0.5], 1), 1.5)
         last = np.where(agree < 0, 0, signs)
-        logs = np.minimum(logs + last * steps, LARGEST_LOG)
-    return logs
+        parameters = np.minimum(parameters + last * steps, LARGEST_LOG)
+    return parameters
 
 
 @dataclass(frozen=True, eq=False)
 class _Kernel:
     tailed: Floats
-    logs: Floats
-    centres: Floats
+    parameters: Floats
+    centres: Floats  # Already mapped.
 
     def features(self, table: Table) -> Floats:
         """The Matérn kernel at each centre, then the linear kernel's features and a constant."""
         x, owners = _inputs(self.tailed, table)
-        scales = np.exp(self.logs[2:])[owners]
-        matern = _matern(_distances(x * scales, self.centres * scales), self.logs[0])[0]
-        return np.hstack([matern, np.exp(self.logs[1] / 2) * x, np.full((len(x), 1), 10.0)])
+        matern, _ = _matern(_mapped(x, owners, self.parameters), self.centres, self.parameters[0])
+        return np.hstack([matern, np.exp(self.parameters[1] / 2) * x, np.full((len(x), 1), 10.0)])
 
 
 def _tuning_rows(task: Task, tailed: Floats) -> Index:
@@ -101,9 +118,10 @@ def fit_gaussian_process(task: Task) -> Fitted:
     table = task.table
     tailed = np.square(np.square(table.numbers)).mean(axis=0) > LONG_TAILS
     few = _tuning_rows(task, tailed)
-    logs = _tune(*_inputs(tailed, table[few]), task.y[few] - task.y[few].mean(axis=0))
+    y = task.y[few] - task.y[few].mean(axis=0)
+    parameters = _tune(*_inputs(tailed, table[few]), y, task.seed)
     centres = table if len(table) <= EXACT_ROWS else table[:CENTRES]
-    kernel = _Kernel(tailed, logs, _inputs(tailed, centres)[0])
+    kernel = _Kernel(tailed, parameters, _mapped(*_inputs(tailed, centres), parameters))
     matern, linear = np.hsplit(kernel.features(centres), [len(centres)])
     if centres is table:
         held_out, weights = _exact(task, matern, linear)

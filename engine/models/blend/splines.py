@@ -18,7 +18,7 @@ CURVE_TERMS = 240  # For all columns together.
 MOST_WAVES = 24  # For one column.
 PAIRED_COLUMNS = 12  # Up to so many numbers, their products are terms too.
 STEPS = 8
-POOLING = 1.0  # Each group's variance is drawn to its kind's, as if by so many more terms.
+POOLING = 3.0  # Each group's variance is drawn to its kind's, as if by so many more terms.
 DECAY = 1.5
 
 

@@ -4,19 +4,23 @@ import numpy as np
 
 from engine.runtime.arrays import Floats
 
-RESAMPLES = 40
-STEPS = 12
+# How hard the weights are drawn towards equal, in rows' worth of loss. Members that tune
+# themselves look a little better on held-out rows than they are, most of all for a rare class.
+SHRINKAGE = 3.0
+CLASS_SHRINKAGE = 12.0
 
 
-def blend_weights(held_out: Floats, y: Floats, random: np.random.Generator) -> Floats:
-    """Weights that add to 1, from (members, rows, outputs) predictions. Members are picked
-    greedily, with replacement, to lower the squared error. That is averaged over Bayesian
-    bootstraps of the rows, so a lead that may be chance earns only part of the weight."""
-    residuals, draws = held_out - y, np.arange(RESAMPLES)
-    products = np.einsum("aro,bro->rab", residuals, residuals)
-    grams = np.tensordot(random.standard_exponential((RESAMPLES, len(y))), products, 1)
-    picks = np.zeros((RESAMPLES, len(held_out)))
-    for _ in range(STEPS):
-        growth = 2 * np.einsum("dab,db->da", grams, picks) + np.einsum("daa->da", grams)
-        picks[draws, growth.argmin(axis=1)] += 1
-    return np.asarray(picks.mean(axis=0) / STEPS)
+def blend_weights(held_out: Floats, y: Floats) -> Floats:
+    """The w ≥ 0 with Σw = 1 that minimises ‖y − Σ w · held_out‖² + λ‖w‖², from (members, rows,
+    outputs) predictions. λ grows with the losses of the rows that dominate the error."""
+    from scipy.optimize import nnls
+
+    residuals, members = held_out - y, len(held_out)
+    losses = min(np.square(residuals).sum(axis=2), key=np.sum) + 1e-30
+    shrinkage = CLASS_SHRINKAGE if y.shape[1] > 1 else SHRINKAGE
+    flat = residuals.reshape(members, -1)
+    gram = flat @ flat.T + shrinkage * np.average(losses, weights=losses) * np.eye(members)
+    root = np.linalg.cholesky(gram / losses.sum()).T
+    # The last row asks for a sum of 1. Whatever sum results, the ratios are those of the optimum.
+    weights = nnls(np.vstack([root, np.ones(members)]), np.append(np.zeros(members), 1))[0]
+    return np.asarray(weights / weights.sum())

@@ -16,6 +16,7 @@ from engine.runtime.arrays import Floats, Index
 
 NORMAL = NormalDist()
 Z = NORMAL.inv_cdf(0.975)
+TINY = 1e-12
 
 # Per-row losses, or just their mean.
 Score = RowLosses | float
@@ -52,9 +53,16 @@ class ResampledError:
         value = self.value - other.value
         if self.draws is None and other.draws is None:
             return Estimate(value)
-        tail = NORMAL.cdf(-Z * widening)
-        low, high = np.quantile(self._each() - other._each(), [tail, 1 - tail]).tolist()
-        return Estimate(value, min(low, value), max(high, value))
+        return _with_interval(value, self._each() - other._each(), widening)
+
+    def share_of(self, less: "ResampledError", whole: "ResampledError") -> Estimate:
+        """This error less another, as a share of `whole`. Each draw has its own whole, so a few
+        huge losses widen the interval far less than they do that of the difference."""
+        value = (self.value - less.value) / whole.value if whole.value else 0.0
+        if self.draws is None or not whole.value:
+            return Estimate(value)
+        shares = (self.draws - less._each()) / np.maximum(whole._each(), TINY * whole.value)
+        return _with_interval(value, shares)
 
     def scaled_to(self, value: float) -> "ResampledError":
         if self.draws is None or not self.value:
@@ -75,6 +83,12 @@ class ResampledError:
 
     def _each(self) -> Floats:
         return np.full(policy.BOOTSTRAP_DRAWS, self.value) if self.draws is None else self.draws
+
+
+def _with_interval(value: float, draws: Floats, widening: float = 1.0) -> Estimate:
+    tail = NORMAL.cdf(-Z * widening)
+    low, high = np.quantile(draws, [tail, 1 - tail]).tolist()
+    return Estimate(value, min(low, value), max(high, value))
 
 
 @dataclass(frozen=True, eq=False)

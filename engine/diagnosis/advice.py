@@ -55,9 +55,8 @@ def advise(
 
 def _measured(evidence: Evidence) -> Iterator[Advice]:
     """The trials that help, the best first."""
-    for trial, saving in sorted(evidence.savings.items(), key=lambda pair: -pair[1].value):
-        sure, error = saving.least > 0, trial.losses["val"].error
-        gain = saving.value / evidence.val if saving.value > evidence.negligible else 0.0
+    for trial, share in sorted(evidence.gains.items(), key=lambda pair: -pair[1].value):
+        gain, sure, error = share.value, share.least > 0, trial.losses["val"].error
         if gain >= (policy.LEAST_SURE_GAIN if sure else policy.MATERIAL_SHARE):
             code = "measured_on_a_sample" if trial.sampled else "measured" if sure else "unsure"
             reached = ErrorValue(error, evidence.metric)

@@ -103,10 +103,12 @@ class Evidence:
         return self.rungs["val"].value
 
     @cached_property
-    def savings(self) -> dict[Trial, Estimate]:
-        """What each trial takes off the validation error, paired row by row."""
+    def gains(self) -> dict[Trial, Estimate]:
+        """The share of the validation error that each trial takes away, paired row by row."""
         own = self.rungs["val"]
-        return {each: own.minus(self.resampled(each.losses["val"])) for each in self.trials}
+        if own.value <= self.negligible:
+            return {}
+        return {each: own.share_of(self.resampled(each.losses["val"]), own) for each in self.trials}
 
     @cached_property
     def bounded_learning(self) -> Learning | None:

@@ -41,9 +41,7 @@ def explain(
 
 def _bias_or_variance(evidence: Evidence, budget: Budget, fault: Gap, room: Room) -> Explanation:
     bias, variance = budget.share(budget.bias), budget.share(budget.variance)
-    gain, low, high = (
-        each / evidence.val for each in (room.size.value, room.size.least, room.size.most)
-    )
+    gain, low, high = room.share.value, room.share.least, min(room.share.most, 1)
     headline = Reason("fault", gap=fault)
     if gain < policy.MILD_SHARE:
         headline = Reason("mild_variance" if fault.name == "variance" else "mild_bias")
@@ -51,10 +49,8 @@ def _bias_or_variance(evidence: Evidence, budget: Budget, fault: Gap, room: Room
     if fault.name == "avoidable_bias":
         part = Reason("bias_part", share=bias)
     shown = Reason("part_and_remedy", part=part, gain=gain) if room.trial else part
-    if room.size.low is None:
+    if room.share.low is None:
         return headline, shown, Reason("fault_without_intervals")
-    # A resample can be worse than the whole sample, but no change takes away more than everything.
-    high = min(high, 1)
     interval = Reason("gain_interval" if room.trial else "room_interval", low=low, high=high)
     if min(bias, variance) > policy.RIVAL_RATIO * max(bias, variance):
         other = "variance" if fault.name == "avoidable_bias" else "bias"
@@ -82,17 +78,17 @@ def _later_gap(evidence: Evidence, budget: Budget, gap: Gap) -> Explanation:
 
 def _no_fault(evidence: Evidence, budget: Budget, verdict: Verdict) -> Explanation:
     tried, curve = rooms(evidence), evidence.bounded_learning
-    most = max((room.size.most for room in tried), default=0) / (evidence.val or 1)
+    most = max((room.share.most for room in tried), default=0)
     confidence = Reason("none_can_be_better")
     if evidence.bootstrap is None:
         confidence = Reason("good_without_intervals")
-    elif most > 0 and evidence.val > evidence.negligible:
+    elif most > 0:
         confidence = Reason("gain_at_most", most=min(most, 1))
     if not evidence.refittable:
         return Reason("close_to_bayes"), _against_guessing(evidence), confidence
-    gain = max((room.size.value for room in tried if room.trial), default=0) / (evidence.val or 1)
+    gain = max((room.share.value for room in tried if room.trial), default=0)
     change = Reason("no_change_helps")
-    if gain >= policy.LEAST_SURE_GAIN and evidence.val > evidence.negligible:
+    if gain >= policy.LEAST_SURE_GAIN:
         change = Reason("small_change", gain=gain)
     rows = Reason("tenfold_gain", share=budget.share(budget.variance))
     shown = Reason("change_and_rows", change=change, rows=rows)

@@ -13,26 +13,30 @@ from engine.runtime.reasons import Reason
 
 @dataclass(frozen=True)
 class Room:
-    """What could be taken off the validation error without more rows."""
+    """The share of the validation error that could go without more rows."""
 
-    size: Estimate
+    share: Estimate
     trial: Trial | None = None  # The change that does it; None if the errors alone show the room.
+
+    @property
+    def material(self) -> bool:
+        return self.share.value >= policy.MATERIAL_SHARE
 
 
 def rooms(evidence: Evidence) -> list[Room]:
     """The largest first."""
-    found = [Room(size, trial) for trial, size in evidence.savings.items()]
-    if evidence.bayes is not None:
-        found.append(Room(evidence.held.minus(evidence.rungs["bayes"])))
-    elif not evidence.refittable:
-        found.append(Room(between_sets(evidence.rungs["train"], evidence.held)))
-    return sorted(found, key=lambda room: room.size.value, reverse=True)
+    found, rungs = [Room(share, trial) for trial, share in evidence.gains.items()], evidence.rungs
+    # With no Bayes error and no model to try, the training error is all there is to go by.
+    if evidence.val > evidence.negligible and (
+        evidence.bayes is not None or not evidence.refittable
+    ):
+        found.append(Room(evidence.held.share_of(rungs.get("bayes", rungs["train"]), rungs["val"])))
+    return sorted(found, key=lambda room: room.share.value, reverse=True)
 
 
 def clear_room(evidence: Evidence) -> Room | None:
     """The largest room that is a tenth of the validation error, and beyond chance."""
-    clear = (r for r in rooms(evidence) if status_of(evidence, r.size, evidence.val) == "finding")
-    return next(clear, None)
+    return next((room for room in rooms(evidence) if room.material and room.share.least > 0), None)
 
 
 def hidden_mismatch(evidence: Evidence) -> Estimate | None:
@@ -62,8 +66,8 @@ def open_questions(evidence: Evidence, ladder: Ladder) -> Iterator[Reason]:
         yield Reason("no_bayes_error", remedy=Reason("enter_bayes_error"))
     limit, remedy = policy.UNSETTLED_SHARE * evidence.val, Reason("narrow_intervals")
     for room in rooms(evidence):
-        if status_of(evidence, room.size, evidence.val) == "chance" and room.size.most > limit:
-            yield Reason("unsure_gain", most=room.size.most / evidence.val, remedy=remedy)
+        if room.material and room.share.most > policy.UNSETTLED_SHARE:
+            yield Reason("unsure_gain", most=min(room.share.most, 1), remedy=remedy)
     for gap in (ladder.gaps["mismatch"], ladder.gaps["val_overfit"]):
         if gap.status == "chance" and (gap.high or 0) > limit:
             yield Reason("unsure_gap", gap=gap, remedy=remedy)

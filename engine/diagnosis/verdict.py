@@ -18,7 +18,7 @@ def verdict_of(
     """The verdict, and for a fault the gap of that name."""
     room, bias = clear_room(evidence), budget.bias or 0
     # What a change gains beyond bias and variance, it gains by suffering less from the mismatch.
-    gain = min(room.size.value, bias + budget.variance) if room else 0
+    gain = min(room.share.value * evidence.val, bias + budget.variance) if room else 0
     findings = (gap for gap in ladder.gaps.values() if gap.finding and (gap.value or 0) > gain)
     if gap := max(findings, key=lambda gap: gap.value or 0, default=None):
         return "val_overfit" if gap.kind == "val_overfit" else "mismatch", gap.name

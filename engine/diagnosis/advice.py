@@ -101,7 +101,7 @@ def _classic(evidence: Evidence, gap: Gap) -> Iterator[Advice]:
             cause = Reason("columns_moved", columns=evidence.moved)
         gain = gap.share
         if evidence.yardstick and not gap.finding:  # A blunt model's own gap understates it.
-            gain = 1 - evidence.yardstick.losses["train_val"].error / evidence.val
+            gain = 1 - evidence.yardstick.blend["train_val"].error / evidence.val
         how = Reason("recent_rows" if evidence.drifting else "like_rows", gain=gain, cause=cause)
         yield Advice("matching_rows", how, gain)
     elif evidence.by_time:

@@ -30,7 +30,8 @@ class Trial:
 class Yardstick:
     """What can be reached with these columns, whatever point is selected."""
 
-    losses: Losses  # Of the best model on held-out rows like the training rows.
+    blend: Losses
+    lowest: RowLosses  # On rows like the training rows, of whichever model does best there.
     noise: Estimate  # The estimated Bayes error, with a range.
     notes: tuple[Reason, ...] = ()
 
@@ -83,7 +84,7 @@ class Evidence:
             rungs["bayes"] = ResampledError(self.bayes)
         elif self.yardstick is not None:
             # The estimate is as lucky as the rows that the best model was scored on.
-            best = self.resampled(self.yardstick.losses[self.like_training])
+            best = self.resampled(self.yardstick.lowest)
             noise = min(self.yardstick.noise.value, rungs[self.like_training].value)
             rungs["bayes"] = best.scaled_to(noise)
         return rungs

@@ -13,7 +13,7 @@ from engine.analyses.grid import Grid
 from engine.analyses.intervals import Bootstrap, Score
 from engine.analyses.iterations import Iterations
 from engine.analyses.learning import Learning
-from engine.analyses.losses import Losses, RowLosses
+from engine.analyses.losses import RowLosses
 from engine.data.dataset import Dataset
 from engine.data.sets import SetName
 from engine.data.target import class_counts
@@ -52,11 +52,11 @@ def yardstick_of(
 ) -> Yardstick:
     """`others` are the best that other families reach, which on some tables beats the blend."""
     name = plan.like_training
-    rivals: list[Losses] = [blend.losses, *(each.losses for each in others)]
-    best = min(rivals, key=lambda losses: losses[name].error)
-    noise = noise_from(blend.learning, blend.losses[name].error, draws.resampled(best[name]))
+    own = blend.losses[name]
+    lowest = min([own, *(each.losses[name] for each in others)], key=lambda losses: losses.error)
+    noise = noise_from(blend.learning, own.error, draws.resampled(lowest))
     note = Reason("blend_on_a_sample", rows=blend.sampled_rows)
-    return Yardstick(best, noise, (note,) if blend.sampled_rows else ())
+    return Yardstick(blend.losses, lowest, noise, (note,) if blend.sampled_rows else ())
 
 
 def ladder_evidence(

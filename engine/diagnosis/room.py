@@ -43,7 +43,7 @@ def hidden_mismatch(evidence: Evidence) -> Estimate | None:
     """The best model's mismatch, if that is a finding. A blunt model shows none of its own."""
     if evidence.yardstick is None or "train_val" not in evidence.scores:
         return None
-    losses = evidence.yardstick.losses
+    losses = evidence.yardstick.blend
     usual, deployed = evidence.resampled(losses["train_val"]), evidence.resampled(losses["val"])
     blunt = status_of(evidence, evidence.held.minus(usual), evidence.val) == "finding"
     gap = between_sets(usual, deployed)
@@ -55,7 +55,7 @@ def has_signal(evidence: Evidence) -> bool:
     guess, best = evidence.guessing, evidence.yardstick
     if guess is None:
         return True
-    others = [evidence.resampled(best.losses[evidence.like_training])] if best else []
+    others = [evidence.resampled(best.lowest)] if best else []
     gains = (guess.minus(model) for model in (evidence.held, *others))
     return any(gain.least > 0 and gain.value >= policy.LEAST_SIGNAL * guess.value for gain in gains)
 

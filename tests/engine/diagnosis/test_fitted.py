@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from engine import policy
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
 from engine.present.sentences import say
 from engine.study.edits import edited
-from engine.study.schema import Source, Study
+from engine.study.schema import Pin, Source, Study
 from engine.study.settings import changed
 from tests.studies import noisy_cubic, study_of, write_table
 
@@ -40,8 +41,7 @@ def test_advice_gives_what_it_promises(tmp_path):
         for advice in (each for each in found.advice if each.changes):
             after = compute(edited(before.study, advice.changes), parts=["evaluation"], store=store)
             gain = 1 - after.evaluation.error("val") / before.evaluation.error("val")
-            # Another family's gain is measured on the first repeat only.
-            assert gain == pytest.approx(advice.gain, abs=0.06 if advice.kind == "family" else 1e-6)
+            assert gain == pytest.approx(advice.gain, abs=1e-6)
         kinds = {each.kind for each in found.advice}
         assert ("more_rows" in kinds) == (verdict == "high_variance")
         assert ("fewer_features" in kinds) == (verdict == "high_variance")
@@ -55,13 +55,82 @@ def test_a_model_of_one_column_is_not_told_to_drop_it(tmp_path):
     assert "fewer_features" not in {each.kind for each in found.advice}
 
 
-def test_a_missing_column_is_suggested_by_name(tmp_path):
+def waves(rows=200):
     random = np.random.default_rng(0)
-    a, b = random.uniform(-2, 2, (2, 300))
-    columns = {"a": a, "b": b, "y": np.sin(9 * a) + b + random.normal(0, 0.1, 300)}
+    a, b = random.uniform(-2, 2, (2, rows))
+    return {"a": a, "b": b, "y": np.sin(6 * a) + b + random.normal(0, 0.2, rows)}
+
+
+def few_that_matter(rows=120):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(rows, 80))
+    columns = {f"x{at}": each for at, each in enumerate(x.T)}
+    return columns | {"y": 2 * x[:, 0] - x[:, 1] + random.normal(0, 0.5, rows)}
+
+
+@pytest.mark.parametrize(
+    ("columns", "settings", "family"),
+    [
+        (waves(), {"max_degree": 3}, "blend"),
+        (waves(), {"max_degree": 3, "scheme": "loo"}, "blend"),
+        (waves(), {"max_degree": 3, "scheme": "holdout", "metric": "mae"}, "blend"),
+        (few_that_matter(), {}, "lasso"),
+        (noisy_cubic(noise=0.2), {"model": "tree"}, "polynomial"),
+        (waves(400), {"max_degree": 1, "pins": (Pin("neighbours"),)}, "neighbours"),
+    ],
+)
+def test_another_family_reaches_the_error_that_it_quotes(tmp_path, columns, settings, family):
+    study = study_of(tmp_path / "t.csv", columns, **settings)
+    found = compute(study, parts=["diagnosis", "comparison"]).diagnosis
+    (advice,) = (each for each in found.advice if each.changes.get("model") == family)
+    # With a new store, so that nothing but the changes carries over.
+    applied = compute(edited(study, advice.changes), parts=["evaluation"]).evaluation
+    assert applied.error("val") == pytest.approx(advice.error, rel=1e-9)
+    assert advice.error < 0.9 * found.errors["val"]
+
+
+def test_the_bayes_error_is_near_the_planted_noise_and_inside_its_range(tmp_path):
+    found = compute(study_of(tmp_path / "t.csv", waves(600)), parts=PARTS).diagnosis
+    low, high = found.ladder.intervals["bayes"]
+    assert found.errors["bayes"] == pytest.approx(0.04, rel=0.2)
+    assert low < 0.04 < high
+
+
+def test_a_large_table_tries_the_blend_on_a_sample_and_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(policy, "TRIAL_ROWS", 1000)
+    study = study_of(tmp_path / "t.csv", waves(4000), max_degree=3)
+    found = compute(study, parts=PARTS).diagnosis
+    assert found.verdict == "high_bias"
+    assert "on a sample" in say(found.improvement.reason)
+    assert found.improvement.error == pytest.approx(0.04, rel=0.25)
+
+
+def test_improve_ends_where_no_remedy_helps(tmp_path):
+    study, store = study_of(tmp_path / "t.csv", waves(), **at(1, 0)), Store()
+    improved = compute(study, parts=["improvement"], store=store).improvement
+    assert improved.before.verdict == "high_bias"
+    assert improved.after.fault is None
+    assert improved.after.errors["val"] == improved.steps[-1].error < 0.1
+    again = compute(improved.study, parts=["improvement"], store=store).improvement
+    assert (again.study, again.steps) == (improved.study, ())
+
+
+def test_improve_is_not_swayed_by_revealed_test_rows(tmp_path):
+    columns, sets = waves(), np.resize(["train", "train", "validation", "test"], 200)
+    spoilt = columns | {"y": np.where(sets == "test", 100, columns["y"])}
+    steps = []
+    for name, each in (("clean", columns), ("spoilt", spoilt)):
+        study = study_of(tmp_path / f"{name}.csv", each | {"set": sets}, sets="set", target="y")
+        found = compute(study, revealed=True, parts=["improvement"]).improvement
+        steps.append([(step.changes, step.error) for step in found.steps])
+    assert steps[0] == steps[1] != []
+
+
+def test_a_handful_of_positives_is_too_few_to_tell(tmp_path):
+    rare = np.arange(300) < 7
+    columns = {"x": np.random.default_rng(0).normal(6 * rare), "y": np.where(rare, "yes", "no")}
     found = compute(study_of(tmp_path / "t.csv", columns), parts=PARTS).diagnosis
-    assert found.errors["bayes"] == pytest.approx(0.01, rel=0.3)
-    assert any("a wave in “a”" in say(each.reason) for each in found.advice)
+    assert (found.verdict, found.confidence.code) == ("inconclusive", "few_positives")
 
 
 def test_scaling_the_target_changes_only_the_units(tmp_path):
@@ -91,8 +160,9 @@ def test_a_pure_shift_is_a_mismatch_and_not_hidden_by_a_blunt_model(tmp_path):
     study = study_of(tmp_path / "t.csv", noisy_cubic(400), deploy=Source(str(path)))
     results = compute(study, parts=PARTS)
     assert results.diagnosis.verdict == "mismatch"
-    assert results.point[0] == 3
-    assert {"setting", "matching_rows"} <= {each.kind for each in results.diagnosis.advice}
+    assert results.point[0] == 1
+    assert results.diagnosis.errors["val"] < 1.05 * np.nanmin(results.grid.table("val"))
+    assert "matching_rows" in {each.kind for each in results.diagnosis.advice}
 
 
 def test_pure_noise_has_no_signal(tmp_path):

@@ -18,6 +18,7 @@ _HUES = {
     "bias": "violet",
     "variance": "yellow",
     "mismatch": "sky",
+    "val_overfit": "purple",  # It is the gap that the test set reveals.
 }
 _CLASS_HUES = ("blue", "vermilion", "green", "purple", "yellow", "sky", "violet", "grey")
 

@@ -1,53 +1,39 @@
-"""The Diagnosis panel: the verdict, the ladder, the sealed test set, advice and checks."""
+"""The Diagnosis panel: the verdict, the ladder, advice, the sealed test set and checks."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 
+from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.data.metrics import METRICS
 from engine.data.sets import SET_LABELS
-from engine.diagnosis.result import Diagnosis
 from engine.pipeline.results import Results
 from engine.present.figures.plots.ladder import absences, has_test_rows
 from engine.present.sentences import say
 from engine.present.sentences.ladder import reveals_sentence
-from engine.present.sentences.verdict import textbook_term
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted, number
-from gui.panels.findings import advice_card, check_cards, gap_words, standing
+from gui.panels.advice import AdviceList
+from gui.panels.findings import CardList, check_cards, gap_words, standing
 from gui.panels.ladder import LadderChart
+from gui.panels.outcome import OutcomeCard
 from gui.panels.panel import Panel
+from gui.panels.verdict import VerdictHead
+from gui.state.remedies import Remedies
 from gui.state.workspace import Workspace
 from gui.widgets.controls import Button
-from gui.widgets.layout import Box, Form, Stack, card, column, row
-from gui.widgets.text import Label, Paragraph, help_on, set_tone
-
-FIRST_ADVICE = 3
-TONES = {"good_fit": "good", "inconclusive": "muted", "no_signal": "muted"}
-
-
-class CardList(Box):
-    """A titled list. While its content is being worked out, the last one stays, dimmed."""
-
-    def __init__(self, title: str) -> None:
-        self.stack = Stack()
-        super().__init__(column(Label(title, "title"), self.stack), margins=(0, 4))
-        self.hide()
-
-    def fill(self, content: object, stale: bool, build: Callable[[], Iterable[QWidget]]) -> None:
-        self.stack.setEnabled(not stale)
-        if not stale:
-            self.stack.fill(content, build if content is not None else tuple)
-            self.setVisible(not self.stack.isHidden())
+from gui.widgets.layout import Form, SteadyBox, card, column, row
+from gui.widgets.text import Paragraph, help_on
 
 
 class DiagnosisPanel(Panel):
     checks_asked = Signal(QWidget)
-    comparison_asked = Signal()
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, remedies: Remedies) -> None:
         super().__init__(workspace, "Diagnosis")
+        self._remedies = remedies
+        self._worded = workspace.study  # The study of the verdict on show.
         self.setProperty("tone", "")
         self.body.setContentsMargins(14, 8, 5, 10)  # The scroll bar's room is the rest.
         self._warnings = Button("", lambda: self.checks_asked.emit(self.checks), "warning")
@@ -56,8 +42,7 @@ class DiagnosisPanel(Panel):
         self._undo = Button("Undo the last change", workspace.undo)
         again = Button("Try again", workspace.retry, "link")
         self._problem = card(self.problem, row(self._undo, None, again), tone="card-bad")
-        self.headline, self._term = Paragraph(tone="headline"), Paragraph(tone="muted")
-        self.ladder = LadderChart()
+        self.verdict, self.ladder = VerdictHead(), LadderChart()
         self.sentence, self._confidence = Paragraph(), Paragraph(tone="muted", term="interval")
         self._scores = Paragraph(tone="small")
         self._form = Form(label_characters=12)
@@ -67,13 +52,12 @@ class DiagnosisPanel(Panel):
         self.reveal = Button("Reveal", workspace.reveal)
         self._form.add("Test set", self.reveal, "test")
         self.ledger = Paragraph(tone="small", term="reveal")
-        self.advice, self.checks = CardList("What to try"), CardList("Checks")
-        self._checks_beyond_table = self._all_advice = False
+        self.outcome, self.advice = OutcomeCard(workspace.undo), AdviceList(workspace, remedies)
+        self.checks, self._checks_beyond_table = CardList("Checks"), False
         self._gaps, self._notes = CardList("The gaps in words"), CardList("Notes")
-        self._verdict = Box(column(self.headline, self._term, None, spacing=0))
-        self._words = Box(column(self.sentence, self._confidence))
-        self.add(self._problem, self._verdict, self.ladder, self._scores, self._words)
-        self.add(self._form, self.ledger, self.advice, self.checks, self._notes, self._gaps)
+        self._words = SteadyBox(column(self.sentence, self._confidence, None, spacing=3), lines=0)
+        self.add(self._problem, self.verdict, self.ladder, self._words, self.outcome, self.advice)
+        self.add(self._form, self._scores, self.ledger, self.checks, self._notes, self._gaps)
         self.body.addStretch(1)
         workspace.replaced.connect(self._forget)
 
@@ -83,8 +67,12 @@ class DiagnosisPanel(Panel):
     def show_results(self, results: Results) -> None:
         super().show_results(results)
         self._show_problem(results)
-        self._show_verdict(results)
+        self._keep_room(results)
+        self.verdict.show_results(results, self.workspace.paused)
         self._show_ladder(results)
+        self._show_words(results)
+        self.outcome.show_outcome(self._remedies.outcome, results)
+        self.advice.show_results(results)
         self._show_test(results)
         self._show_checks(results)
 
@@ -96,42 +84,26 @@ class DiagnosisPanel(Panel):
             known = isinstance(problem, InputError)
             self.problem.say(str(problem) if known else f"Fitlens met an unexpected {problem!r}.")
 
-    def _show_verdict(self, results: Results) -> None:
+    def _keep_room(self, results: Results) -> None:
+        """Under a slider, shorter words keep the last ones' room, or what follows would hop."""
+        if "diagnosis" in results.pending or results.study == self._worded:
+            return
+        slid = replace(self._worded, point=results.study.point) == results.study
+        self._worded = results.study
+        for box in (self.verdict.words, self._words):
+            if slid and self._remedies.outcome is None:
+                box.hold()
+            else:
+                box.release()
+
+    def _show_words(self, results: Results) -> None:
         diagnosis, stale = results.diagnosis, "diagnosis" in results.pending
-        for part in (self._verdict, self._words):
-            part.setEnabled(not stale)
-        content = diagnosis and (diagnosis.advice, self._all_advice)
-        self.advice.fill(content, stale, lambda: self._advise(diagnosis))
         notes = diagnosis.notes if diagnosis else results.outside.notes if results.outside else ()
         self._notes.fill(notes, stale, lambda: (Paragraph(say(note), "muted") for note in notes))
-        if stale:
-            if not self._term.text():
-                self.headline.say("Paused" if self.workspace.paused else "Working it out…")
-            return
-        worded = bool(self._term.text())
-        self.headline.say(say(diagnosis and diagnosis.headline))
-        self._term.say(textbook_term(diagnosis).capitalize() if diagnosis else "")
-        self.sentence.say(say(diagnosis and diagnosis.evidence))
-        self._confidence.say(say(diagnosis and diagnosis.confidence))
-        # A shorter verdict keeps the last one's room, or the ladder would hop under a slider.
-        self._verdict.setMinimumHeight(self._verdict.height() if diagnosis and worded else 0)
-        if diagnosis:
-            set_tone(self.headline, f"headline-{TONES.get(diagnosis.verdict, 'bad')}")
-            self._verdict.setToolTip(help_on(diagnosis.verdict))
-
-    def _advise(self, diagnosis: Diagnosis | None) -> Iterator[QWidget]:
-        advice = diagnosis.advice if diagnosis else ()
-        folds = len(advice) > FIRST_ADVICE + 1  # A link in place of one card would save nothing.
-        shown = advice[:FIRST_ADVICE] if folds and not self._all_advice else advice
-        for each in shown:
-            yield advice_card(self.workspace, each, each is advice[0], self.comparison_asked.emit)
-        if folds:
-            words = "Fewer" if self._all_advice else f"{len(advice) - FIRST_ADVICE} more to try"
-            yield Box(row(Button(words, self._fold_advice, "link"), None))
-
-    def _fold_advice(self) -> None:
-        self._all_advice = not self._all_advice
-        self._show_verdict(self.workspace.results)
+        self._words.setEnabled(not stale)
+        if not stale:
+            self.sentence.say(say(diagnosis and diagnosis.evidence))
+            self._confidence.say(say(diagnosis and diagnosis.confidence))
 
     def _show_ladder(self, results: Results) -> None:
         settled = results.diagnosis.ladder if results.diagnosis else None
@@ -141,7 +113,7 @@ class DiagnosisPanel(Panel):
         absent = absences(results.plan, results.outside, results.revealed)
         self.bayes.setPlaceholderText("If you know it" if outside else "Estimated, or type it")
         shown = self.ladder.ladder if stale else ladder
-        self.ladder.show_ladder(shown, stale, absent)
+        self.ladder.show_ladder(shown, results.diagnosis, stale, absent)
         self.ladder.setVisible(shown is not None)
         gaps = tuple(settled.gaps.values()) if settled else ()
         self._gaps.fill(gaps or None, "diagnosis" in results.pending, lambda: map(gap_words, gaps))

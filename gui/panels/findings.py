@@ -1,33 +1,33 @@
-"""Cards for the diagnosis: a piece of advice, a check, a gap in words."""
+"""Lists of cards for the diagnosis: the checks, and the gaps in words."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from PySide6.QtWidgets import QWidget
 
 from engine.diagnosis.checks.check import Check
-from engine.diagnosis.result import Advice, Gap
+from engine.diagnosis.result import Gap
 from engine.present.sentences import say
 from engine.present.sentences.ladder import GAP_LABELS
 from gui.panels.ladder import spell_interval
 from gui.state.workspace import Workspace
 from gui.widgets.controls import Button
-from gui.widgets.layout import Box, card, column, row
-from gui.widgets.text import Paragraph
+from gui.widgets.layout import Box, Stack, card, column, row
+from gui.widgets.text import Label, Paragraph
 
 
-def advice_card(
-    workspace: Workspace, advice: Advice, first: bool, compare: Callable[[], object]
-) -> QWidget:
-    line = row(Paragraph(say(advice.reason)))
-    line.setStretch(0, 1)
-    if advice.changes:
-        tone = "primary" if first else ""
-        button = Button("Apply", lambda: workspace.change(advice.changes), tone)
-        button.setAccessibleDescription(say(advice.reason))
-        line.addWidget(button)
-    elif advice.kind == "compare":
-        line.addWidget(Button("Compare", compare))
-    return card(line)
+class CardList(Box):
+    """A titled list. While its content is being worked out, the last one stays, dimmed."""
+
+    def __init__(self, title: str) -> None:
+        self.stack = Stack()
+        super().__init__(column(Label(title, "title"), self.stack), margins=(0, 4))
+        self.hide()
+
+    def fill(self, content: object, stale: bool, build: Callable[[], Iterable[QWidget]]) -> None:
+        self.stack.setEnabled(not stale)
+        if not stale:
+            self.stack.fill(content, build if content is not None else tuple)
+            self.setVisible(not self.stack.isHidden())
 
 
 def standing(checks: Sequence[Check], answered: Sequence[str]) -> list[Check]:

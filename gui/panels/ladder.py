@@ -3,19 +3,20 @@
 import math
 from collections.abc import Mapping
 
-from PySide6.QtCore import QLineF, QRectF
-from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPen
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QBrush, QFont, QFontMetrics, QPainter, QPen
 
-from engine.diagnosis.result import Gap, Ladder, Rung
+from engine.diagnosis.result import Diagnosis, Gap, Ladder, Rung
 from engine.present.figures.plots.ladder import ladder_lines
 from engine.present.sentences import say
 from engine.present.sentences.ladder import GAP_LABELS, RUNG_LABELS
 from engine.runtime.formatting import number, signed
 from gui.theme.style import theme_in_use
-from gui.widgets.painted import RIGHT, Painted, block, small_font, write
+from gui.widgets.painted import RIGHT, STALE_OPACITY, Painted, block, small_font, write
 
 SHORT_LABELS = {"train_val": "Training-val.", "val_overfit": "Over-tuning"}
-STALE_OPACITY = 0.4
+FITTED_NOISE = "Fitted noise"
+FITTED_NOISE_MEANING = "The hatched stretch is noise that the model has fitted, and no fault."
 INDENT = 10
 
 
@@ -24,25 +25,53 @@ def spell_interval(value: float | None, low: float | None, high: float | None) -
     return signed(value) + interval
 
 
+def bayes_range(ladder: Ladder) -> str:
+    """The range of an estimated Bayes error; empty for one that was entered."""
+    interval = ladder.intervals.get("bayes") if ladder.bayes_estimated else None
+    return "Bayes range {} to {}".format(*map(number, interval)) if interval else ""
+
+
+def _hatch(painter: QPainter, area: QRectF) -> None:
+    theme = theme_in_use()
+    block(painter, area, theme.colour("noise", 0.15))
+    painter.setBrush(QBrush(theme.colour("noise"), Qt.BrushStyle.BDiagPattern))
+    painter.drawRoundedRect(area, 2, 2)
+
+
 class LadderChart(Painted):
     def __init__(self) -> None:
         super().__init__("Error ladder")
         self.ladder: Ladder | None = None
         self.stale = False
+        self._diagnosis: Diagnosis | None = None
         self._absences: Mapping[Rung, str] = {}
-        self._pitch = self.fontMetrics().height() + 5
-        self.setFixedHeight(8 * self._pitch)
+        self._pitch = self.fontMetrics().height() + 3
+        self.setFixedHeight(9 * self._pitch)
 
-    def show_ladder(self, ladder: Ladder | None, stale: bool, absences: Mapping[Rung, str]) -> None:
+    def show_ladder(
+        self,
+        ladder: Ladder | None,
+        diagnosis: Diagnosis | None,
+        stale: bool,
+        absences: Mapping[Rung, str],
+    ) -> None:
         """`absences` says why an error is missing, where "not measured" is not all."""
-        if (ladder, stale, absences) == (self.ladder, self.stale, self._absences):
+        shown = (ladder, diagnosis, stale, absences)
+        if shown == (self.ladder, self._diagnosis, self.stale, self._absences):
             return
-        self.ladder, self.stale, self._absences = ladder, stale, absences
+        self.ladder, self._diagnosis, self.stale, self._absences = shown
         if ladder is not None:
-            self.setFixedHeight(len(ladder_lines(ladder)) * self._pitch)
+            self.setFixedHeight((len(ladder_lines(ladder)) + 1) * self._pitch)  # With the key.
             errors = (f"{RUNG_LABELS[rung]} {number(at)}" for rung, at in ladder.errors.items())
-            self.setAccessibleDescription(", ".join(errors))
+            self.setAccessibleDescription(", ".join(filter(None, (*errors, bayes_range(ladder)))))
         self.update()
+
+    def ink_of(self, gap: Gap) -> str:
+        """The gap's colour. None stands out before the verdict, which may overrule a finding."""
+        if self._diagnosis is None or not gap.finding:
+            return "muted"
+        fault = self._diagnosis.fault
+        return "bad" if fault and fault.name == gap.name else "warning"
 
     def draw(self, painter: QPainter) -> None:
         if (ladder := self.ladder) is None:
@@ -51,7 +80,7 @@ class LadderChart(Painted):
         metrics = self.fontMetrics()
         self._left = metrics.horizontalAdvance("Avoidable bias") + INDENT + 6
         small = QFontMetrics(small_font(self))
-        errors = (f"≤ {number(each)}" for each in (0.1234, *ladder.errors.values()))
+        errors = (f"≈ {number(each)}" for each in (0.1234, *ladder.errors.values()))
         gaps = (signed(gap.value) for gap in ladder.gaps.values())
         self._values = 6 + max(
             *map(metrics.horizontalAdvance, errors), *map(small.horizontalAdvance, gaps)
@@ -64,6 +93,7 @@ class LadderChart(Painted):
                 self._draw_gap(painter, area, ladder, line)
             else:
                 self._draw_rung(painter, area, ladder, line)
+        self._draw_key(painter, area.translated(0, self._pitch), ladder)
 
     def _place(self, error: float) -> float:
         share = min(max(error / self._top, 0), 1) if not math.isnan(error) else 1
@@ -80,15 +110,18 @@ class LadderChart(Painted):
             return
         bar = QRectF(self._left, area.center().y() - 4, self._place(error) - self._left + 1, 8)
         block(painter, bar, theme_in_use().colour(rung))
-        write(painter, area, ("≤ " if estimated else "") + number(error), "text", RIGHT)
-        sentence = f"{RUNG_LABELS[rung]} error: {'at most ' * estimated}{number(error)}"
-        if rung in ladder.intervals:
-            sentence += " (95% interval {} to {})".format(*map(number, ladder.intervals[rung]))
-        self.explain(area, rung, sentence + (", estimated." if estimated else "."))
+        write(painter, area, "≈ " * estimated + number(error), "text", RIGHT)
+        sentence = f"{RUNG_LABELS[rung]} error: {'about ' * estimated}{number(error)}"
+        if interval := ladder.intervals.get(rung):
+            kind = "its forecast's range is" if estimated else "95% interval"
+            sentence += " ({} {} to {})".format(kind, *map(number, interval))
+            if estimated:
+                self._draw_whisker(painter, area, *interval, "text")
+        self.explain(area, rung, f"{sentence}.")
 
     def _draw_gap(self, painter: QPainter, area: QRectF, ladder: Ladder, gap: Gap) -> None:
-        theme, leading = theme_in_use(), gap.finding
-        ink = "bad" if leading else "warning" if gap.finding else "muted"
+        theme, ink = theme_in_use(), self.ink_of(gap)
+        leading, found = ink == "bad", ink != "muted"
         if leading:
             block(painter, area, theme.colour(ink, 0.11), 4)
         font = small_font(self)
@@ -105,14 +138,37 @@ class LadderChart(Painted):
             return
         write(painter, area.adjusted(0, 0, -2 * leading, 0), signed(gap.value), ink, RIGHT)
         left, right = sorted((self._place(start), self._place(start + gap.value)))
-        middle = area.center().y()
-        bar = QRectF(left, middle - 5.5, right - left + 1, 11)
-        block(painter, bar, theme.colour(ink, 0.9 if gap.finding else 0.3))
+        top = area.center().y() - 5.5
+        if gap.fitted_noise > 0:
+            edge = min(self._place(start + gap.fitted_noise), right)
+            _hatch(painter, QRectF(left, top, edge - left, 11))
+            left = edge
+        bar = QRectF(left, top, right - left + 1, 11)
+        block(painter, bar, theme.colour(ink, 0.9 if found else 0.3))
         if gap.low is not None and gap.high is not None:
-            low, high = self._place(start + gap.low), self._place(start + gap.high)
-            painter.setPen(QPen(theme.colour("text" if gap.finding else "muted"), 1.2))
-            ends = [QLineF(end, middle - 3, end, middle + 3) for end in (low, high)]
-            painter.drawLines([QLineF(low, middle, high, middle), *ends])
+            ends = start + gap.low, start + gap.high
+            self._draw_whisker(painter, area, *ends, "text" if found else "muted")
+
+    def _draw_whisker(
+        self, painter: QPainter, area: QRectF, low: float, high: float, ink: str
+    ) -> None:
+        left, right, middle = self._place(low), self._place(high), area.center().y()
+        painter.setPen(QPen(theme_in_use().colour(ink), 1.2))
+        ends = [QLineF(end, middle - 3, end, middle + 3) for end in (left, right)]
+        painter.drawLines([QLineF(left, middle, right, middle), *ends])
+
+    def _draw_key(self, painter: QPainter, area: QRectF, ladder: Ladder) -> None:
+        painter.setFont(small_font(self))
+        if ladder.gaps["variance"].fitted_noise > 0:
+            width = painter.fontMetrics().horizontalAdvance(FITTED_NOISE) + 18
+            key = area.adjusted(area.width() - width, 0, 0, 0)
+            _hatch(painter, QRectF(key.left(), key.center().y() - 4.5, 13, 9))
+            write(painter, key, FITTED_NOISE, "muted", RIGHT)
+            self.explain(key, "variance", FITTED_NOISE_MEANING)
+            area = area.adjusted(0, 0, -width - 4, 0)
+        if words := bayes_range(ladder):
+            write(painter, area, words, "muted")
+            self.explain(area, "bayes", f"{words}.")
 
     def _absent(self, painter: QPainter, area: QRectF, text: str) -> None:
         painter.setFont(small_font(self))

@@ -19,7 +19,7 @@ from gui.panels.panel import Panel, spelled
 from gui.state.workspace import Workspace
 from gui.widgets.controls import Button, Field, Slider
 from gui.widgets.layout import Form, row
-from gui.widgets.text import help_on, tooltip
+from gui.widgets.text import Paragraph, help_on, tooltip
 
 AXIS_TERMS = ("complexity", "regularisation")  # Families declare their axes in this order.
 FITTING_SETTINGS = (*Fitting.__struct_fields__, "patience")
@@ -77,7 +77,8 @@ class ModelPanel(Panel):
             self.controls.add(self._advanced, name, "The end" if name == "stop_at" else "Automatic")
         self.stop_early = Button("", lambda: workspace.change(_stop_changes(workspace.results)))
         self._advanced.add("", self.stop_early, "stop_at")
-        self.add(self._form)
+        self.description = Paragraph(tone="small")  # It stands in for the sliders.
+        self.add(self._form, self.description)
         self._more = self.add_collapsible(self._advanced)
 
     def show_results(self, results: Results) -> None:
@@ -92,7 +93,7 @@ class ModelPanel(Panel):
             settings += ("patience",)
         for name in FITTING_SETTINGS:
             self._advanced.reveal(self.controls.named[name], name in settings)
-        self._more.setEnabled(bool(settings))
+        self._more.setVisible(bool(settings))
         self._advanced.reveal(self.stop_early, "stop_at" in settings)
         stopped = study.fitting.stop_at is not None
         self.stop_early.say("Train to the end" if stopped else "Stop at the best step")
@@ -104,6 +105,9 @@ class ModelPanel(Panel):
             control.setEnabled(results.axes is not None)
         if results.axes is None:
             return
+        family = results.family
+        self.recommended.setVisible(bool(results.axes))
+        self.description.say(family.description if family and not results.axes else "")
         given = dict(results.study.point)
         for at, (control, label) in enumerate(zip(self.axes, self._labels, strict=True)):
             self._form.reveal(control, at < len(results.axes))

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
+from engine.analyses.best_model import BEST_FAMILY
 from engine.data.examples.gallery import EXAMPLES
 from engine.pipeline.results import Results
 from engine.present.figures.catalogue import figures_of
@@ -16,6 +17,7 @@ from gui.actions.studies import Studies
 from gui.dialogs.about import show_about
 from gui.dialogs.glossary import GlossaryDialog
 from gui.documents.rendering import PLOT_FORMATS
+from gui.state.remedies import Remedies
 from gui.state.workspace import Workspace
 from gui.tabs.centre import TITLES, Centre
 from gui.theme.style import APPEARANCES, Appearance
@@ -34,6 +36,7 @@ class Menus(QObject):
         self,
         window: QMainWindow,
         workspace: Workspace,
+        remedies: Remedies,
         studies: Studies,
         exports: Exports,
         centre: Centre,
@@ -47,7 +50,7 @@ class Menus(QObject):
         bar = window.menuBar()
         self.export = self._export_menu()
         self._file(bar.addMenu("&File"))
-        self._edit(bar.addMenu("&Edit"))
+        self._edit(bar.addMenu("&Edit"), remedies)
         self._examples(bar.addMenu("E&xamples"))
         self._view(bar.addMenu("&View"), centre, appearance)
         menu = bar.addMenu("&Help")
@@ -80,6 +83,12 @@ class Menus(QObject):
 
     def _trained_here(self, results: Results) -> bool:
         return self._is_open(results) and results.study.outside is None
+
+    def _may_have_equation(self, results: Results) -> bool:
+        """The final model settles it, but the blend's is slow to come and never has one."""
+        if not self._trained_here(results) or results.study.model == BEST_FAMILY:
+            return False
+        return results.final is None or bool(results.final.model.terms)
 
     def _file(self, menu: QMenu) -> None:
         studies = self._studies
@@ -121,13 +130,13 @@ class Menus(QObject):
         for suffix, label in PLOT_FORMATS.items():
             self._add(every, f"{literal(label)}…", partial(exports.plots, suffix))
         menu.addSeparator()
-        for text, act in (
-            ("&Predictions for a new table…", exports.predictions),
-            ("&Equation…", exports.equation),
-            ("scikit-learn &script…", exports.script),
-            ("Sp&lit as CSV…", exports.split),
+        for text, act, when in (
+            ("&Predictions for a new table…", exports.predictions, self._trained_here),
+            ("&Equation…", exports.equation, self._may_have_equation),
+            ("scikit-learn &script…", exports.script, self._trained_here),
+            ("Sp&lit as CSV…", exports.split, self._trained_here),
         ):
-            self._add(menu, text, act, when=self._trained_here)
+            self._add(menu, text, act, when=when)
         self._add(menu, "All numbers as &JSON…", exports.numbers)
         return menu
 
@@ -139,7 +148,7 @@ class Menus(QObject):
         if menu.isEmpty():
             menu.addAction("No plot is finished yet").setEnabled(False)
 
-    def _edit(self, menu: QMenu) -> None:
+    def _edit(self, menu: QMenu, remedies: Remedies) -> None:
         workspace = self._workspace
         self._add(menu, "&Undo", workspace.undo, Key.Undo, lambda _: workspace.can_undo)
         redo = self._add(menu, "&Redo", workspace.redo, when=lambda _: workspace.can_redo)
@@ -147,6 +156,7 @@ class Menus(QObject):
         menu.addSeparator()
         self._add(menu, "&Paste cells as a table", self._studies.paste, Key.Paste)
         menu.addSeparator()
+        self._add(menu, "&Improve", remedies.improve, "Ctrl+I", lambda _: remedies.can_improve)
         back = partial(workspace.change, {"point": ()})
         self._add(menu, "&Back to recommended", back, "Ctrl+0", lambda each: each.study.point)
         self._add(menu, "&Cancel or resume", workspace.cancel_or_resume, "Ctrl+.")

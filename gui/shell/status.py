@@ -57,15 +57,18 @@ class StatusBar(Box):
         working = bool(jobs or results.pending) and not paused
         progress = (jobs[0].progress if jobs else results.progress) or Progress(text="Working")
         fraction = progress.fraction
-        if fraction is None:
-            fraction = 1 - len(results.pending) / len(PARTS) if results.pending else 0
+        if fraction is None and not jobs:
+            fraction = 1 - len(results.pending) / len(PARTS)
         self.setVisible(working or not self._workspace.is_empty)
         self.bar.setVisible(working or paused)
         self.cancel.setVisible(working or paused)
         self.view.setVisible(self._saved is not None and not (working or paused))
         self.cancel.say("Resume" if paused else "Cancel")
-        if working:
+        if not working:
+            self.bar.setMaximum(STEPS)
+        else:
             self.bar.setUpdatesEnabled(False)  # Otherwise setValue repaints at once.
-            self.bar.setValue(round(STEPS * fraction))
+            self.bar.setMaximum(0 if fraction is None else STEPS)  # With 0 it only shows motion.
+            self.bar.setValue(round(STEPS * (fraction or 0)))
             self.bar.setUpdatesEnabled(True)
         self.text.say(f"{progress.text}…" if working else "Paused" if paused else self._message)

@@ -21,6 +21,7 @@ from gui.panels.validation import ValidationPanel
 from gui.shell.menus import Menus
 from gui.shell.status import StatusBar
 from gui.state.preferences import Preferences
+from gui.state.remedies import Remedies
 from gui.state.workspace import Workspace
 from gui.tabs.centre import Centre
 from gui.tabs.welcome import Welcome
@@ -43,6 +44,7 @@ class Window(QMainWindow):
         self.preferences = Preferences()
         self.appearance = Appearance(self.preferences.text("appearance"), self)
         self.workspace = workspace = Workspace(self)
+        self.remedies = Remedies(workspace)
         self.notices = Notices()
         self.studies = Studies(self, workspace, self.notices, self.preferences)
         self.exports = Exports(self, workspace, self.notices, self.studies)
@@ -60,12 +62,12 @@ class Window(QMainWindow):
             self.validation,
             self.model,
         )
-        self.centre, self.diagnosis = Centre(workspace), DiagnosisPanel(workspace)
+        self.centre, self.diagnosis = Centre(workspace), DiagnosisPanel(workspace, self.remedies)
         self._export = Button("Export", lambda: None, "menu")
         self.report = Button("Report…", self.exports.report, "primary")
         self.status = StatusBar(workspace, self._export, self.report)
         self.menus = Menus(
-            self, workspace, self.studies, self.exports, self.centre, self.appearance
+            self, workspace, self.remedies, self.studies, self.exports, self.centre, self.appearance
         )
         self._export.setMenu(self.menus.export)
         self._arrange()
@@ -114,6 +116,10 @@ class Window(QMainWindow):
         workspace.replaced.connect(self._begin)
         workspace.refused.connect(partial(self.notices.report, topic=REFUSAL))
         workspace.edited.connect(partial(self.notices.clear, REFUSAL))
+        workspace.runner.advanced.connect(self._follow_improve)
+        self.remedies.changed.connect(lambda: self._show_results(workspace.results))
+        self.remedies.changed.connect(self.status.refresh)
+        self.remedies.failed.connect(self.notices.report)
         self.studies.changed.connect(self._update_title)
         self.studies.status_message.connect(self.status.say)
         self.exports.saved.connect(self.status.offer)
@@ -122,7 +128,7 @@ class Window(QMainWindow):
         self.appearance.changed.connect(lambda: self._show_results(workspace.results))
         self.centre.export_asked.connect(self.exports.plot)
         self.diagnosis.checks_asked.connect(self._scroll_to)
-        self.diagnosis.comparison_asked.connect(self.centre.compare_families)
+        self.diagnosis.advice.comparison_asked.connect(self.centre.compare_families)
         self.data.deployment_asked.connect(self.ask_for_deployment)
         self.menus.clear_recent_asked.connect(self._clear_recent)
         self.menus.settings_toggled.connect(self._toggle_settings)
@@ -162,6 +168,11 @@ class Window(QMainWindow):
         for error in results.failures.values():
             if not isinstance(error, InputError):
                 self.notices.report(error)
+
+    def _follow_improve(self) -> None:
+        """Improve works on other studies, so its progress brings no new results."""
+        if self.remedies.improving:
+            self.diagnosis.advice.show_results(self.workspace.results)
 
     def _update_title(self) -> None:
         name = " ".join(self.studies.name.split()).replace("[*]", "[*][*]")

@@ -68,7 +68,11 @@ class Workspace(QObject):
             study = edited(self.study, changes, self.results.in_effect)
         except InputError as error:
             self.refuse(error)
-            return
+        else:
+            self.adopt(study, dragging)
+
+    def adopt(self, study: Study, dragging: bool = False) -> None:
+        """Move to a study that edits of this one have led to, as one step to undo."""
         if study == self.study:
             self.updated.emit(self.results)  # So that the control shows the setting again.
             return

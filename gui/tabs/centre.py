@@ -19,6 +19,8 @@ from gui.widgets.text import Paragraph, literal
 TITLES = {page.key: page.title for page in PAGES} | {"table": "Table"}
 KEYS = tuple(TITLES)
 WITHOUT_NOTE = ("compare", "table")  # These tabs have no room for an example's note.
+# A tab is neither shown nor hidden while the part of the results that decides this is pending.
+DECIDED_BY = {"grid": "axes", "shift": "shift"}
 RELEASE_POLL_MILLISECONDS = 20
 
 
@@ -78,8 +80,8 @@ class Centre(Box):
         study = results.study
         applies = [*(page.applies(results) for page in PAGES), study.data is not None]
         for at, (key, visible) in enumerate(zip(KEYS, applies, strict=True)):
-            # A tab named after a part of the results is left alone while that part is pending.
-            if key not in results.pending and visible != self.tabs.isTabVisible(at):
+            undecided = DECIDED_BY.get(key) in results.pending
+            if not undecided and visible != self.tabs.isTabVisible(at):
                 if key == self.key:  # Qt would switch to the next tab, whichever that is.
                     self.tabs.setCurrentIndex(0)
                 self.tabs.setTabVisible(at, visible)

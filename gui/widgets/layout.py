@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFormLayout,
@@ -52,6 +53,28 @@ class Box(QFrame):
         self.setProperty("tone", tone)
         layout.setContentsMargins(*margins, *margins)
         self.setLayout(layout)
+
+
+class SteadyBox(Box):
+    """A box of text that keeps the most room it has needed, so that what follows does not hop."""
+
+    def __init__(self, layout: QLayout, lines: float) -> None:
+        super().__init__(layout)
+        self._least = round(lines * self.fontMetrics().height())
+        self.release()
+
+    def release(self) -> None:
+        """Give back the room that the text does not need, down to the box's own `lines`."""
+        self.setMinimumHeight(self._least)
+
+    def hold(self) -> None:
+        """Keep the room that the present text needs. Call this before the text changes."""
+        if self.isVisible():
+            self.setMinimumHeight(max(self.minimumHeight(), self.heightForWidth(self.width())))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self.release()
 
 
 def card(*items: Item, tone: str = "card") -> Box:

@@ -9,6 +9,7 @@ from gui.widgets.text import help_on
 
 LEFT = Qt.AlignmentFlag.AlignLeft
 RIGHT = Qt.AlignmentFlag.AlignRight
+STALE_OPACITY = 0.4
 
 
 def block(painter: QPainter, area: QRectF, colour: QColor, radius: float = 2) -> None:

@@ -40,14 +40,16 @@ Each setting changed after a look is tuned to the test set a little, so its erro
 
 bayes bayes_error | The lowest error possible | Bayes error | 贝叶斯误差 / 貝氏誤差
 What even a perfect model gets wrong, since the columns do not settle the target. Enter it if you
-know it (human-level error, say). Otherwise strong reference models give an upper limit.
+know it (human-level error, say). Otherwise it is estimated, with a range, as what the best model
+should reach with ten times the rows.
 
 avoidable_bias | Pattern that the model misses | Avoidable bias | 可避免偏差
-The gap from the Bayes error to the training error. A more flexible model can close it.
+The gap from the Bayes error to the training error. A model that fits noise hides some of its bias
+from this gap, so the verdict comes from the error budget.
 
 variance | Dependence on the rows drawn | Variance | 方差 / 變異數
-How much the model changes with its training rows. It shows as the gap from the training error to
-the error on unseen rows. More rows, a simpler model or more regularisation reduce it.
+The part of the error that more rows, or a steadier model, would remove. The ladder's gap of this
+name is often wider, since it also holds noise that the model has fitted.
 
 mismatch | Your deployment data is different | Data mismatch | 数据不匹配 / 資料不匹配
 The gap from the training-validation error to the validation error. Rows like the deployment
@@ -58,25 +60,43 @@ The gap from the validation error to the test error. It grows when many settings
 few validation rows.
 
 high_bias | The model is too simple | Underfitting | 欠拟合 / 欠擬合
-It misses the pattern even on its training rows. Add complexity or columns, or regularise less.
+A tenth of the error or more can go without new rows, and bias is a larger part than variance. Add
+complexity, regularise less, or use another kind of model.
 
 high_variance | The model learns the noise | Overfitting | 过拟合 / 過擬合
-It does well on its training rows and worse on new ones. Add rows, simplify, or regularise more.
+A tenth of the error or more can go without new rows, and variance is a larger part than bias.
+Simplify, regularise more, use a steadier model, or add rows.
 
-good_fit | Nothing tried does clearly better | Good fit | 良好拟合 / 良好擬合
-No gap is large, and there are enough rows to rule a large one out.
+short_of_rows | More rows would help | Limited by data | 样本不足 / 樣本不足
+No change that was tried clearly lowers the error by a tenth, but ten times the rows should take
+away a quarter of it or more. The model is not at fault.
+
+good_fit | Nothing tried does much better | Good fit | 良好拟合 / 良好擬合
+No change that was tried clearly lowers the error by a tenth, and ten times the rows should take
+away less than a quarter.
 
 no_signal | No better than guessing | No signal | 无信号 / 無訊號
-No model clearly beats always answering the mean or the commonest class.
+Not even the best model clearly beats always answering the mean or the commonest class.
 
 inconclusive | Too early to say | Inconclusive | 无定论 / 無定論
-No gap is clearly large, but the intervals are too wide to rule one out.
+There are too few rows, positives or groups to tell, or a warning of a leak is still open. The
+advice says what would settle it.
 
-bias | The average model's miss | Bias² | 偏差平方
-How far the average of many refitted models lies from the truth, squared.
+budget | What the error is made of | Error budget | 误差预算 / 誤差預算
+The last measured error as noise, bias, variance, data mismatch and over-tuning. No part is
+negative, and they add up to the whole.
+
+improve | Apply remedies until none helps | Greedy model selection | 贪心模型选择 / 貪婪模型選擇
+It applies the best remedy again and again, until none helps beyond chance. It never looks at the
+test set, and one Undo takes back all of its steps.
+
+bias | Pattern that the model misses | Bias | 偏差
+The part of the error that more rows will not remove, but a better model would. Among refitted
+models, bias² is how far their average lies from the truth, squared.
 
 noise | What no model can predict | Noise | 噪声 / 雜訊
-The scatter of the target around the true function.
+The part of the error that no model removes with these columns: the Bayes error. Only columns that
+say something new about the target lower it.
 
 ladder | From the best possible error to the test error | Error ladder | 误差阶梯 / 誤差階梯
 Five errors in order. Each gap between two of them has a cause and a remedy of its own.
@@ -144,6 +164,13 @@ One model trained on one list of rows. Errors are averaged over the fits.
 model | The kind of model | Model family | 模型类别 / 模型類別
 Models of one family differ only in their complexity and regularisation.
 
+blend | Several strong models together | Weighted ensemble | 加权集成 / 加權集成
+A weighted mean of a few strong, unlike models, with nothing to tune. It is usually the best model
+here, and the slowest. Its weights never see the rows that score them.
+
+members | The models in the blend | Base learners | 基学习器 / 基學習器
+Each is fitted on its own. Where their mistakes differ, their weighted mean beats every one of them.
+
 complexity | How flexible the model is | Model complexity | 模型复杂度 / 模型複雜度
 A more complex model follows finer patterns, and more of the noise.
 
@@ -157,8 +184,8 @@ interactions | Columns multiplied together | Interaction terms | 交互项 / 交
 They let one column's effect depend on another, at the cost of many more terms.
 
 recommended | The simplest of the best | One-standard-error rule | 一倍标准误准则 / 一倍標準誤準則
-The simplest setting whose validation error cannot be told from the lowest. Where deployment rows
-would favour a model too blunt to fit the training data, the training-validation rows choose.
+The simplest setting whose validation error cannot be told from the lowest. It is always chosen on
+the validation rows, since they stand for deployment.
 
 learning_rate | The size of each step | Learning rate | 学习率 / 學習率
 Too small a step trains slowly. Too large a step diverges.

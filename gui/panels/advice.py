@@ -40,7 +40,7 @@ class AdviceList(Box):
         self.progress = card(Paragraph(IMPROVING), bar, stop, tone="card-note")
         self._cards = Stack()
         self._fold = Button("", self._toggle_fold, "link")
-        self._compare = Button("Try all families", self.comparison_asked.emit, "link")
+        self._compare = Button("Try all families", lambda: self.comparison_asked.emit(), "link")
         self._compare.setToolTip("Fit every family under Compare. One that wins becomes a remedy.")
         heading = row(Label("What to try", "title"), None, self.improve)
         links = row(self._fold, None, self._compare)

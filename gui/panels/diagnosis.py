@@ -86,7 +86,7 @@ class DiagnosisPanel(Panel):
 
     def _keep_room(self, results: Results) -> None:
         """Under a slider, shorter words keep the last ones' room, or what follows would hop."""
-        if "diagnosis" in results.pending or results.study == self._worded:
+        if "diagnosis" in results.pending:
             return
         slid = replace(self._worded, point=results.study.point) == results.study
         self._worded = results.study

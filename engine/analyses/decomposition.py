@@ -52,14 +52,17 @@ class Dartboard:
     darts: Floats  # (refits, 2)
     centre: tuple[float, float]
     noise: float  # The radius of the bull's-eye: the noise's standard deviation.
-    biased: bool
-    scattered: bool
+
+    def with_parts(self, bias2: float, variance: float, noise: float) -> "Dartboard":
+        """The same pattern of darts, moved and scaled so that the squares of its distances are
+        these parts."""
+        return _dartboard(self.darts - self.centre, bias2, variance, noise)
 
 
 @dataclass(frozen=True, eq=False)
 class Decomposition:
     measure: str  # What is decomposed: "MSE" or "Brier score".
-    along: tuple[AxisComponents, ...]  # One for each axis; complexity first.
+    along: tuple[AxisComponents, ...]  # One for each axis, if there is any; complexity first.
     fans: Mapping[str, RefitCurves]  # By column, at the selected point.
     fan_class: str  # For a classifier, the class whose probability the fans show.
     dartboard: Dartboard
@@ -75,23 +78,25 @@ def decompose(
     point: Point,
     bayes: float | None,
 ) -> Decomposition:
-    """`scatters` has the refits along each axis through the point. For generated data, `fresh` has
-    those on fresh samples. `bayes` is the Bayes error under squared loss."""
+    """`scatters` has the refits along each axis through the point, or at the point alone if there
+    are no axes. For generated data, `fresh` has those on fresh samples. `bayes` is the Bayes error
+    under squared loss."""
+    estimates = [_estimated_parts(each, bayes) for each in scatters]
+    truths = [_true_parts(each, truth.noise_variance) for each in fresh] if truth else []
     along = []
     for at, axis in enumerate(axes):
         values = tuple(each[at] for each in line(axes, at, point))
-        parts = _estimated_parts(scatters[at], bayes)
-        true = _true_parts(fresh[at], truth.noise_variance) if truth else None
+        true = truths[at] if truths else None
         axis = replace(axis, values=values)
-        along.append(AxisComponents(axis, values.index(point[at]), parts, true))
-    first, data = along[0], resampling.data
-    shown, at = (fresh or scatters)[0], first.selected
+        along.append(AxisComponents(axis, values.index(point[at]), estimates[at], true))
+    data, at = resampling.data, along[0].selected if along else 0
+    shown, parts = (fresh or scatters)[0], (truths or estimates)[0]
     return Decomposition(
         measure="Brier score" if data.classes else "MSE",
         along=tuple(along),
         fans=_fans(resampling, shown.probed[at], truth),
         fan_class=data.classes[resampling.fan_class] if data.classes else "",
-        dartboard=_dartboard(shown.darts[at], first.truth or first.parts, at),
+        dartboard=_dartboard(shown.darts[at], parts.bias2[at], parts.variance[at], parts.noise[at]),
         notes=resampling.notes + (Reason("fresh_draws"),) * bool(truth),
     )
 
@@ -127,14 +132,9 @@ def _fans(resampling: Resampling, probed: Floats, truth: Truth | None) -> dict[s
     return fans
 
 
-def _dartboard(darts: Floats, parts: Components, at: int) -> Dartboard:
-    bias2, variance, noise = (
-        float(each[at]) for each in (parts.bias2, parts.variance, parts.noise)
-    )
+def _dartboard(darts: Floats, bias2: float, variance: float, noise: float) -> Dartboard:
     darts = darts[np.isfinite(darts).all(axis=1)]
     if scatter := float(np.square(darts).sum()):
         darts = darts * (variance * len(darts) / scatter) ** 0.5
-    offset = (bias2 / 2) ** 0.5
-    # Both are shares of the total. The bar for variance is higher, as even the true model has some.
-    biased, scattered = bias2 >= parts.total[at] / 10 > 0, variance >= parts.total[at] / 4 > 0
-    return Dartboard(darts + offset, (offset, offset), noise**0.5, biased, scattered)
+    offset = float(bias2 / 2) ** 0.5
+    return Dartboard(darts + offset, (offset, offset), float(noise) ** 0.5)

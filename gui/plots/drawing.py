@@ -65,7 +65,7 @@ def draw(canvas: Canvas, style: PlotStyle, figure: Figure, layout: FigureLayout)
     markers = [each for each in figure.layers_of(Marker) if each.y is None and each.label]
     if markers or (figure.choices and figure.choices[0].y is None):
         area.setTop(area.top() + font.height)
-    texts = [text for bars in figure.layers_of(Bars) for text in bars.texts]
+    texts = [text for bars in figure.layers_of(Bars) if not bars.inside for text in bars.texts]
     inner = area.adjusted(0, 0, -max((font.width(text) + 8 for text in texts), default=2), 0)
     frame = draw_axes(canvas, figure, frame, inner, layout.full_text)
     for at, line in enumerate(caption):

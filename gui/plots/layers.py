@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPainterPath
+from PySide6.QtGui import QPainterPath, qGray
 
 from engine.present.figures.figure import (
     Bars,
@@ -28,6 +28,7 @@ from gui.plots.canvas import Canvas
 from gui.plots.frame import Frame
 from gui.plots.legend import BAND_OPACITY, FULL_CELL_OPACITY
 
+PALE = 130  # Above this grey level, a colour needs dark text.
 CELL_SHADES = 32
 # These factors make the other symbols look as heavy as a circle.
 EQUAL_AREA_SIZES = {"square": 0.85, "diamond": 1.35, "plus": 1.35, "star": 1.5}
@@ -168,10 +169,18 @@ class LayerPainter:
         if bars.across:
             self._dots(Dots("", bars.colour, bars.start + bars.value, bars.at, size=0))
         self.canvas.clipped = False
-        font, right = self.style.plain, self.frame.rect.right()
+        self._bar_texts(bars, rects)
+
+    def _bar_texts(self, bars: Bars, rects: list[QRectF]) -> None:
+        font, style = self.style.plain, self.style
         for rect, text in zip(rects, bars.texts, strict=False):
-            top = rect.center().y() - font.height / 2
-            self.canvas.text(text, right + 8, top, font, "text")
+            top, width = rect.center().y() - font.height / 2, font.width(text)
+            if not bars.inside:
+                self.canvas.text(text, self.frame.rect.right() + 8, top, font, "text")
+            elif width + 6 <= rect.width():
+                pale = qGray(style.colour(bars.colour).rgb()) > PALE
+                ink = "background" if pale == style.theme.dark else "text"
+                self.canvas.text(text, rect.center().x() - width / 2, top, font, ink)
 
     def _error_bar(self, low: int, high: int, y: int) -> None:
         for part in ((low, y, high - low, 1), (low, y - 3, 1, 7), (high, y - 3, 1, 7)):

@@ -77,6 +77,7 @@ class Bars(LabelledLayer):
     high: Floats | None = None
     texts: tuple[str, ...] = ()  # These are written to the right of the frame, for horizontal bars.
     opacity: float = 0.9
+    inside: bool = False  # Each text is written on its bar instead, if it fits there.
 
 
 @dataclass(frozen=True, eq=False)

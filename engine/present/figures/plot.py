@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from inspect import signature
 
+from engine.analyses.best_model import BEST_FAMILY
 from engine.pipeline.results import Results
 from engine.present.figures.figure import Figure
 from engine.runtime.errors import InputError
@@ -69,8 +70,14 @@ def trained_here(results: Results) -> bool:
     return results.study.outside is None
 
 
+def is_blend(results: Results) -> bool:
+    return trained_here(results) and results.study.model == BEST_FAMILY
+
+
 def has_axis(at: int, results: Results) -> bool:
-    return trained_here(results) and (results.axes is None or at < len(results.axes))
+    if results.axes is None:
+        return trained_here(results) and not is_blend(results)
+    return at < len(results.axes)
 
 
 def is_regression(results: Results) -> bool:

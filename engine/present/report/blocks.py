@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from engine.diagnosis.result import Tone
 from engine.present.figures.figure import Figure
 
 
@@ -28,7 +29,8 @@ class VerdictBox:
     term: str
     sentence: str
     confidence: str
-    tone: str  # It is "good", "warning" or "bad".
+    tone: Tone
+    standing: str = ""  # The error in plain words.
 
 
 @dataclass(frozen=True)

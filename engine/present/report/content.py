@@ -9,22 +9,26 @@ from engine.pipeline.results import Results
 from engine.present.equation import equation_text
 from engine.present.figures.catalogue import PAGES, plots_of, plots_on
 from engine.present.figures.plot import Plot
-from engine.present.figures.plots.ladder import absences, gap_text, ladder_lines, rung_text
-from engine.present.report.blocks import Block, Code, Heading, Listing, Report, Text, VerdictBox
+from engine.present.figures.plots.ladder import (
+    absences,
+    gap_reading,
+    gap_text,
+    ladder_lines,
+    rung_text,
+)
+from engine.present.report.blocks import Block, Code, Heading, Listing, Report, Text
+from engine.present.report.opening import opening, why_missing
 from engine.present.report.protocol import model_of, protocol
 from engine.present.sentences import say
 from engine.present.sentences.ladder import (
     GAP_LABELS,
     HOW_TO_MEASURE,
     RUNG_LABELS,
-    reveals_sentence,
 )
 from engine.present.sentences.models import name_of, standing_of
-from engine.present.sentences.verdict import textbook_term
 from engine.runtime.formatting import number, signed
 
 TERMS_SHOWN = 24
-TONES = {"good_fit": "good", "inconclusive": "warning"}
 # The heading for each page of plots. The heat map goes on under that of the curves.
 SECTIONS = {
     "curves": "The curves",
@@ -39,7 +43,7 @@ def report_of(results: Results) -> Report:
     subject = results.table.name if results.table else "a model trained elsewhere"
     about = [f"Predicting “{results.target.name}”" if results.target else "", model_of(results)]
     blocks = (
-        *_verdict(results),
+        *opening(results),
         *_ladder(results),
         *_plots(results),
         *_checks(results),
@@ -55,34 +59,6 @@ def report_of(results: Results) -> Report:
     )
 
 
-def _why_missing(results: Results, part: str) -> str:
-    return str(results.failures.get(part, "This was not worked out."))
-
-
-def _verdict(results: Results) -> Iterator[Block]:
-    found = results.diagnosis
-    if found is None:
-        yield VerdictBox(
-            "There is no verdict", "", _why_missing(results, "diagnosis"), "", "warning"
-        )
-        return
-    tone = TONES.get(found.verdict, "bad")
-    headline, term = say(found.headline), textbook_term(found)
-    yield VerdictBox(headline, term, say(found.evidence), say(found.confidence), tone)
-    yield from (Text(say(note)) for note in found.notes)
-    if results.reveals and results.reveals.changed_since(results.study):
-        yield Text(reveals_sentence(results.reveals, results.study), "warning")
-    if warnings := sum(not check.handled for check in results.checks or ()):
-        raised = (
-            "One check raised a warning" if warnings == 1 else f"{warnings} checks raised warnings"
-        )
-        yield Text(f"{raised}: see “Checks”.", "warning")
-    if found.advice:
-        yield Heading("What to do next")
-        rows = tuple((f"{at}.", say(each.reason)) for at, each in enumerate(found.advice, 1))
-        yield Listing((), rows, (4, 96))
-
-
 def _interval(low: float | None, high: float | None) -> str:
     return "" if low is None else f"{number(low)} to {number(high)}"
 
@@ -92,13 +68,13 @@ def _ladder(results: Results) -> Iterator[Block]:
         return
     yield Heading("The error ladder")
     yield from _figures(next(plot for plot in plots_of(results) if plot.key == "ladder"), results)
-    lines = ladder_lines(ladder)
+    lines, fault = ladder_lines(ladder), results.diagnosis.fault if results.diagnosis else None
     rows = tuple(
         (
             GAP_LABELS[line.kind],
             gap_text(line),
             _interval(line.low, line.high),
-            HOW_TO_MEASURE.get(line.status) or say(line),
+            HOW_TO_MEASURE.get(line.status) or gap_reading(line, fault),
         )
         if isinstance(line, Gap)
         else (
@@ -122,7 +98,7 @@ def _ladder(results: Results) -> Iterator[Block]:
 def _about_rung(results: Results, ladder: Ladder, rung: Rung) -> str:
     if rung == "bayes":
         if ladder.bayes_estimated:
-            return "The best model's forecast for ten times the rows."
+            return "The best model's forecast for ten times the rows, with that forecast's range."
         return "" if ladder.errors["bayes"] is None else "As entered."
     if rung == "test" and results.plan and len(results.plan.test) and not results.revealed:
         return "The test set is sealed."
@@ -161,7 +137,7 @@ def _checks(results: Results) -> Iterator[Block]:
         return
     yield Heading("Checks")
     if results.checks is None:
-        yield Text(_why_missing(results, "checks"), "muted")
+        yield Text(why_missing(results, "checks"), "muted")
     elif not results.checks:
         yield Text(f"No {'other check' if results.study.answered else 'check'} raised a warning.")
     else:

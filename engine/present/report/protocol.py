@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 
 from engine import VERSION
 from engine.data.sets import SET_LABELS
+from engine.models.blend import MEMBER_LABELS
 from engine.models.family import Axis
 from engine.pipeline.results import Results
 from engine.present.glossary import SCHEMES
@@ -18,9 +19,9 @@ from engine.present.sentences import say
 from engine.present.sentences.curves import learning_note
 from engine.present.sentences.ladder import reveals_sentence
 from engine.present.sentences.models import describe
-from engine.runtime.formatting import counted, listed, number
+from engine.runtime.formatting import counted, listed, number, percent
 from engine.splits.plan import Plan
-from engine.study.schema import ROW_ORDER, Source, Study
+from engine.study.schema import ROW_ORDER, Pin, Source, Study
 from engine.study.settings import OPTIONS, SETTINGS
 from engine.tables.table import Table
 
@@ -31,10 +32,10 @@ Fact = tuple[str, str]
 
 
 def model_of(results: Results) -> str:
-    if not (results.family and results.axes and results.point and results.fitting):
+    if not (results.family and results.fitting) or results.axes is None or results.point is None:
         return ""
     settings = describe(results.axes, results.point, results.fitting)
-    return f"{results.family.label}, {settings}"
+    return ", ".join(filter(None, [results.family.label, settings]))
 
 
 def protocol(results: Results) -> Iterator[Block]:
@@ -114,12 +115,21 @@ def _range(axis: Axis) -> str:
     return f"{axis.label}: {counted(len(axis.values), 'value')} from {low} to {high}"
 
 
+def _chosen_by(results: Results) -> str:
+    if results.improvement and results.improvement.steps:
+        return " (chosen by Improve)"
+    if not results.axes:
+        return ""
+    return " (recommended)" if results.point == results.recommended else " (chosen by the user)"
+
+
 def _method(results: Results) -> Iterator[Fact]:
     if results.plan is not None:
         yield from _sets(results.plan, results.study)
-    recommended = results.point == results.recommended
     if model := model_of(results):
-        yield "Model", model + (" (recommended)" if recommended else " (chosen by the user)")
+        yield "Model", model + _chosen_by(results)
+    weights = (f"{MEMBER_LABELS[m.name]} {percent(m.weight)}" for m in results.members or ())
+    yield "Members", ", ".join(weights)
     yield "Grid", "; ".join(map(_range, results.axes or ()))
     yield "Metric", results.metric.label if results.metric else ""
     yield "Patience", str(results.study.patience or "")
@@ -141,7 +151,9 @@ def command_for(study: Study, revealed: bool) -> list[str]:
     """The arguments of `fitlens run` that repeat the study; empty if options cannot express it."""
     data, deploy = study.data, study.deploy
     beyond_options = study.outside or study.answered or (deploy and deploy != Source(deploy.path))
-    if beyond_options or not (data and data.path):
+    # A pinned model is tried as a remedy, so the verdict can depend on it.
+    tuned_pins = any(pin != Pin(pin.model) for pin in study.pins)
+    if beyond_options or tuned_pins or not (data and data.path):
         return []
     name = PurePath(data.path).name
     words = [f"./{name}" if name.startswith("-") else name]
@@ -152,8 +164,8 @@ def command_for(study: Study, revealed: bool) -> list[str]:
             words += _setting(setting.name, value)
     if study.point:
         words += _option("set", *(f"{name}={_exact(value)}" for name, value in study.point))
-    if families := [pin.model for pin in study.pins if not pin.point]:
-        words += _option("compare", *families)
+    if study.pins:
+        words += _option("compare", *(pin.model for pin in study.pins))
     return words + ["--reveal-test"] * revealed
 
 

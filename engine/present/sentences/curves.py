@@ -6,6 +6,7 @@ from engine import policy
 from engine.analyses.decomposition import AxisComponents, Components
 from engine.analyses.iterations import Iterations, still_falling
 from engine.analyses.learning import Learning
+from engine.diagnosis.result import Diagnosis
 from engine.models.family import Axis
 from engine.runtime.formatting import number, percent
 from engine.splits.plan import Plan
@@ -15,7 +16,7 @@ TEMPLATES = {
     "refits_on_a_sample": "Each has a sample of {sampled:grouped} of the {rows:grouped} rows, so "
     "the variance is overstated.",
     "refits_scored_on_a_sample": "They are scored on a sample of {rows:grouped} held-out rows.",
-    "fresh_draws": "The truth, the fan and the dartboard are from fresh draws.",
+    "fresh_draws": "The truth and the fan are from fresh draws.",
 }
 
 
@@ -28,18 +29,24 @@ def learning_sentence(curve: Learning) -> str:
             "peaks at about as many rows as terms: far more rows than that should help."
         )
     if not curve.forecasts:
-        return "Too few sizes could be fitted to tell whether more rows would help."
+        return "Too few sizes could be fitted for a forecast."
     twice, tenfold = curve.forecasts
+    if not curve.current:
+        return "There is no error left for more rows to take away."
+    least, most = (max(1 - end / curve.current, 0) for end in (tenfold.high, tenfold.low))
+    gain = f"about {percent(curve.gain(tenfold))} (80% range: {percent(least)} to {percent(most)})"
+    # Each claim is only as firm as the forecast's range allows.
     if curve.level_from is not None:
+        verb = "would" if most < policy.SHORT_OF_ROWS_SHARE else "may"
         return (
-            f"More rows would not help much: the error levels off from {curve.level_from:,} rows. "
-            f"Ten times the rows should lower it by about {percent(curve.gain(tenfold))}."
+            f"More rows {verb} not help much: the error levels off from {curve.level_from:,} rows. "
+            f"Ten times the rows should lower it by {gain}."
         )
+    verb = "should" if least >= policy.NOTICEABLE_SHARE else "may"
     erratic = curve.erratic_until == curve.sizes[-1]
     return (
-        f"More rows should help: twice as many give an error of about {number(twice.error)} "
-        f"(−{percent(curve.gain(twice))}), ten times about {number(tenfold.error)} "
-        f"(−{percent(curve.gain(tenfold))})."
+        f"More rows {verb} help: ten times as many lower the error by {gain}. "
+        f"Twice as many lower it by about {percent(curve.gain(twice))}."
         + (" The curve is still erratic, so this is rough." if erratic else "")
     )
 
@@ -55,7 +62,11 @@ def learning_note(plan: Plan) -> str:
     return " ".join(notes)
 
 
-def iterations_sentence(curve: Iterations) -> str:
+def iterations_sentence(
+    curve: Iterations, diagnosis: Diagnosis | None = None, stop_at: int | None = None
+) -> str:
+    """With a diagnosis, it recommends only what the advice does. The curve's last step need not be
+    the selected model, and the curve cannot tell a gain from chance."""
     if not curve.finished:
         return ""
     if curve.diverged_at is not None or curve.best_step is None:
@@ -71,40 +82,31 @@ def iterations_sentence(curve: Iterations) -> str:
             f"Patience runs out too soon: it keeps step {step:,} ({number(best)}), and the "
             f"validation error goes on to fall to {number(final)}."
         )
+    advice = diagnosis.advice if diagnosis else ()
     if best < (1 - policy.NOTICEABLE_SHARE) * final:
-        return (
-            f"Stopping early helps: the validation error is lowest at step {step:,} "
-            f"({number(best)}), {percent(1 - best / final)} below the last step's."
+        lowest = (
+            f"validation error is lowest at step {step:,} ({number(best)}), "
+            f"{percent(1 - best / final)} below the last step's."
         )
+        advised = any(each.kind == "stop_early" and each.sure for each in advice)
+        if diagnosis is None or advised or stop_at == step:
+            return f"Stopping early helps: the {lowest}"
+        return f"The {lowest} Stopping there is no clear gain on the selected model."
     if still_falling(curve):
-        return f"The validation error is still falling at the last step, {last:,}: train longer."
+        advised = diagnosis is None or any(each.kind == "train_longer" for each in advice)
+        remedy = ": train longer" * advised
+        return f"The validation error is still falling at the last step, {last:,}{remedy}."
     return f"The validation error settles at {number(best)}, so stopping early gains nothing."
 
 
-def shares_sentence(along: AxisComponents) -> str:
-    return _shares(along.parts, along.selected) + _beside_the_truth(along)
-
-
-def _shares(parts: Components, at: int) -> str:
-    total = float(parts.total[at])
-    if not total > 0:
-        return "There is no error to split." if total == 0 else "The refits failed at this setting."
-    bias2, variance, noise = (
-        each[at] / total for each in (parts.bias2, parts.variance, parts.noise)
-    )
-    return (
-        f"Of an expected error of {number(total)}, bias² is {percent(bias2)}, variance "
-        f"{percent(variance)} and noise {percent(noise)}."
-    )
-
-
-def _beside_the_truth(along: AxisComponents) -> str:
+def wild_fits_sentence(along: AxisComponents) -> str:
+    """Empty unless the selected point's true error is far above the estimate."""
     at = along.selected
     if along.truth is None or not along.truth.total[at] > 2 * along.parts.total[at]:
         return ""
     return (
-        f" On fresh draws it is {number(along.truth.total[at])}: a few of those fits go wild, "
-        "which one table seldom shows."
+        f"On fresh draws the selected model's error is {number(along.truth.total[at])}: a few of "
+        "those fits go wild, which one table seldom shows."
     )
 
 
@@ -118,6 +120,6 @@ def trend_sentence(axis: Axis, parts: Components) -> str:
         " to ".join(map(number, each[ends])) for each in (parts.bias2, parts.variance)
     )
     return (
-        f"{axis.label} {number(axis.values[best])} gives the least total. From the simplest "
-        f"setting to the most complex, bias² goes from {bias2} and variance from {variance}."
+        f"From the simplest setting to the most complex, the refits' bias² goes from {bias2} and "
+        f"their variance from {variance}. Their total is least at {number(axis.values[best])}."
     )

@@ -7,6 +7,7 @@ import numpy as np
 from engine.analyses.grid import Curve, Grid, line, start_of
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
+from engine.diagnosis.result import Diagnosis
 from engine.models.family import Axis, Point
 from engine.present.figures.error_curves import (
     axis_scale,
@@ -20,9 +21,10 @@ from engine.present.figures.error_curves import (
 )
 from engine.present.figures.figure import Failures, Figure, Span
 from engine.present.figures.plot import Plot, has_axis
+from engine.present.figures.story import materially_above, settings_remark
 from engine.runtime.formatting import counted, number
 
-CLEARLY_WORSE = 1.1  # An error is clearly worse at 10% above the lowest, the margin of a finding.
+ROUNDING = 1e-14  # On a noiseless target, this share of the first training error is no difference.
 
 
 def _figure(
@@ -34,6 +36,7 @@ def _figure(
     point: Point | None = None,
     recommended: Point | None = None,
     bands: Grid | None = None,
+    diagnosis: Diagnosis | None = None,
 ) -> Figure:
     axes = curves.axes
     through = point or curves.best() or start_of(axes)
@@ -42,7 +45,7 @@ def _figure(
     lines = set_lines(x, curve.errors)
     on_curve = recommended is not None and recommended in line(axes, along, through)
     favoured = recommended[along] if recommended and on_curve else None
-    under, over = _regions(curve, favoured)
+    under, over = _regions(curve, favoured, through[along], diagnosis)
     spans = [
         _span("Underfitting", "bias", curve.axis, under, x[0] < x[-1]),
         _span("Overfitting", "variance", curve.axis, over, x[0] > x[-1]),
@@ -51,7 +54,7 @@ def _figure(
     return Figure(
         key,
         ", at ".join([f"Error against {in_sentence(curve.axis.label)}", *others]),
-        _sentence(curve, under, over, favoured if along else None),
+        _sentence(curve, under, over, diagnosis),
         axis_scale(curve.axis),
         error_scale(error_label(metric, data), lines),
         (
@@ -69,20 +72,25 @@ def _figure(
 Border = tuple[float, float] | None
 
 
-def _regions(curve: Curve, recommended: float | None) -> tuple[Border, Border]:
+def _regions(
+    curve: Curve, recommended: float | None, selected: float, diagnosis: Diagnosis | None
+) -> tuple[Border, Border]:
     """The borders of the underfitting and the overfitting region, or None where there is none.
-    The recommended setting lies in neither."""
-    val, train = curve.errors["val"].mean, curve.errors["train"].mean
-    known = np.isfinite(val)
+    The recommended setting lies in neither, and the selected one only if the verdict says so."""
+    known = np.isfinite(curve.errors["val"].mean)
     if not known.any():
         return None, None
-    x, val, train = np.array(curve.axis.values)[known], val[known], train[known]
-    best = int(val.argmin())
-    # The 1e-14 term keeps rounding error on a noiseless target from counting as a difference.
-    good = np.flatnonzero(
-        (val <= CLEARLY_WORSE * val[best] + 1e-14 * train[0]) | (x == recommended)
-    )
-    first, last = good[0], good[-1]
+    x = np.array(curve.axis.values)[known]
+    errors = {name: series.mean[known] for name, series in curve.errors.items()}
+    train, good = errors.pop("train"), x == recommended
+    # A setting that is worse on the deployment rows alone suffers from the mismatch.
+    for held in errors.values():
+        good |= ~materially_above(held, held.min() + ROUNDING * train[0])
+    first, last = np.flatnonzero(good)[[0, -1]]
+    if diagnosis is not None:
+        own = np.flatnonzero(x == selected)
+        first = first if diagnosis.verdict == "high_bias" else own.min(initial=first)
+        last = last if diagnosis.verdict == "high_variance" else own.max(initial=last)
     under = (x[first - 1], x[first]) if first > 0 and train[0] > train[first] else None
     overfits = last < len(x) - 1 and train[last + 1 :].min() <= train[last]
     return under, (x[last + 1], x[last]) if overfits else None
@@ -102,35 +110,28 @@ def _range_text(axis: Axis, inside: float, outside: float) -> str:
     return f"from {number(inside)} up" if inside > outside else f"up to {number(inside)}"
 
 
-def _recommendation_note(curve: Curve, recommended: float | None) -> str:
-    """A sentence to explain a recommendation whose validation error is far above the lowest."""
-    if recommended is None or "train_val" not in curve.errors:
-        return ""
-    val = curve.errors["val"].mean
-    if not val[curve.axis.values.index(recommended)] > CLEARLY_WORSE * np.nanmin(val):
-        return ""
-    return f" The training-validation rows chose {number(recommended)}."
-
-
-def _sentence(curve: Curve, under: Border, over: Border, recommended: float | None) -> str:
+def _sentence(curve: Curve, under: Border, over: Border, diagnosis: Diagnosis | None) -> str:
     axis, val = curve.axis, curve.errors["val"].mean
     failed = f" {counted(len(curve.failures), 'setting')} failed." if curve.failures else ""
     if not np.isfinite(val).any():
         return "No fit has finished." + failed
     best = int(np.where(np.isfinite(val), val, np.inf).argmin())
     where = setting_text(axis, axis.values[best])
-    lowest = f"Validation error is lowest, {number(val[best])}, at {where}."
-    lowest += _recommendation_note(curve, recommended)
+    # The verdict comes early, since a small plot shows only its first sentences.
+    sentences = [
+        f"Validation error is lowest, {number(val[best])}, at {where}.",
+        settings_remark(diagnosis, float(val[best])),
+    ]
     found = [
         f"{fault} {_range_text(axis, *border)}"
         for fault, border in (("underfits", under), ("overfits", over))
         if border is not None
     ]
     if found:
-        return f"{lowest} The model {' and '.join(found)}.{failed}"
-    if len(val) > 1 and np.nanmax(val) <= CLEARLY_WORSE * val[best]:
-        return f"{lowest} This control hardly matters here.{failed}"
-    return lowest + failed
+        sentences.append(f"The model {' and '.join(found)}.")
+    elif len(val) > 1 and not materially_above(val, val[best]).any():
+        sentences.append("This control hardly matters here.")
+    return " ".join(filter(None, sentences)) + failed
 
 
 PLOTS = tuple(

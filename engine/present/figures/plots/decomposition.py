@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from engine.analyses.decomposition import Components, Decomposition
+from engine.analyses.decomposition import AxisComponents, Components, Decomposition
 from engine.data.dataset import Dataset
 from engine.data.metrics import METRICS
+from engine.diagnosis.result import Diagnosis
 from engine.present.figures.error_curves import (
     axis_scale,
     choices_along,
@@ -18,7 +19,8 @@ from engine.present.figures.error_curves import (
 )
 from engine.present.figures.figure import Figure, Line
 from engine.present.figures.plot import Plot, has_axis
-from engine.present.sentences.curves import shares_sentence, trend_sentence
+from engine.present.figures.story import budget_sentence
+from engine.present.sentences.curves import trend_sentence, wild_fits_sentence
 from engine.runtime.arrays import Floats
 
 TITLE = "Bias² and variance"
@@ -34,7 +36,22 @@ def _lines(x: Floats, parts: Components) -> list[Line]:
     ]
 
 
-def _figure(key: str, at: int, decomposition: Decomposition, data: Dataset) -> Figure:
+def _selected_sentence(along: AxisComponents, diagnosis: Diagnosis) -> str:
+    """The budget speaks for the selected model. The refits are another estimator, often of another
+    measure, so they can rank bias and variance the other way."""
+    budget, parts, at = diagnosis.budget, along.parts, along.selected
+    lead = (budget.bias or 0) - budget.variance
+    note = " These refits split it another way, so read them for the trend only."
+    return budget_sentence(diagnosis) + note * bool(lead * (parts.bias2 - parts.variance)[at] < 0)
+
+
+def _figure(
+    key: str,
+    at: int,
+    decomposition: Decomposition,
+    data: Dataset,
+    diagnosis: Diagnosis | None = None,
+) -> Figure:
     along = decomposition.along[at]
     x, parts = np.array(along.axis.values), along.parts
     lines = _lines(x, parts)
@@ -50,11 +67,14 @@ def _figure(key: str, at: int, decomposition: Decomposition, data: Dataset) -> F
         lines.append(thin(Line("True values (thin lines)", "muted", x[:0], x[:0], guide=True)))
     axes = tuple(each.axis for each in decomposition.along)
     point = tuple(each.axis.values[each.selected] for each in decomposition.along)
-    trend = trend_sentence(along.axis, parts)
+    sentences = [trend_sentence(along.axis, parts)]
+    if not at:
+        selected = _selected_sentence(along, diagnosis) if diagnosis else ""
+        sentences = [selected, *sentences, wild_fits_sentence(along)]
     return Figure(
         key,
         f"{TITLE} against {in_sentence(along.axis.label)}",
-        trend if at else f"{shares_sentence(along)} {trend}",
+        " ".join(filter(None, sentences)),
         axis_scale(along.axis),
         scale,
         (*lines, *point_markers(axes, at, point, None)),

@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.analyses.grid import Grid, line, start_of
 from engine.data.metrics import Metric
+from engine.diagnosis.result import Diagnosis
 from engine.models.family import Point
 from engine.present.figures.error_curves import finite, in_sentence, point_text, to_point
 from engine.present.figures.figure import (
@@ -16,6 +17,7 @@ from engine.present.figures.figure import (
     SelectablePoint,
 )
 from engine.present.figures.plot import Plot
+from engine.present.figures.story import settings_remark
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted, number
 
@@ -29,6 +31,7 @@ def _figure(
     point: Point | None = None,
     recommended: Point | None = None,
     curves: Grid | None = None,
+    diagnosis: Diagnosis | None = None,
 ) -> Figure:
     axes = grid.axes
     # A selected point off the grid gets its own row or column.
@@ -63,12 +66,16 @@ def _figure(
     row, column = np.argwhere(values == lowest)[0]
     near = int((known <= (1 + NEAR) * lowest).sum())
     untried = int(np.isnan(values).sum()) - len(failed)
+    sentences = (
+        f"The lowest is {number(lowest)}, at {point_text(axes, (xs[column], ys[row]))}.",
+        settings_remark(diagnosis, float(lowest)),
+        f"Within {NEAR:.0%} of the lowest: {near} of {counted(len(known), 'setting')}.",
+        "Empty cells were not tried." if untried else "",
+    )
     return Figure(
         "heat_map",
         f"Validation error by {' and '.join(in_sentence(axis.label) for axis in axes)}",
-        f"The lowest is {number(lowest)}, at {point_text(axes, (xs[column], ys[row]))}. "
-        f"Within {NEAR:.0%} of it: {near} of {counted(len(known), 'setting')}."
-        + (" Empty cells were not tried." if untried else ""),
+        " ".join(filter(None, sentences)),
         Scale(axes[0].label, "names", names=tuple(map(number, xs))),
         Scale(axes[1].label, "names", names=tuple(map(number, ys))),
         tuple(layers),

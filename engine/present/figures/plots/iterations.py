@@ -7,6 +7,7 @@ from engine.analyses.iterations import Iterations
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
 from engine.diagnosis.outside.diagnosed import Outside
+from engine.diagnosis.result import Diagnosis
 from engine.pipeline.results import Results
 from engine.present.figures.error_curves import error_label, error_scale, in_sentence, set_lines
 from engine.present.figures.figure import Figure, Layer, Marker, Scale, Span
@@ -35,6 +36,7 @@ def _figure(
     data: Dataset | None = None,
     fitting: Fitting | None = None,
     outside: Outside | None = None,
+    diagnosis: Diagnosis | None = None,
 ) -> Figure:
     steps, best = iterations.steps.astype(float), iterations.best_step
     lines = set_lines(steps, iterations.errors, dots=len(steps) <= FEW_STEPS)
@@ -60,7 +62,7 @@ def _figure(
     return Figure(
         "iterations",
         f"Error against {in_sentence(iterations.label)}",
-        iterations_sentence(iterations),
+        iterations_sentence(iterations, diagnosis, kept),
         Scale(iterations.label, "log" if long else "linear", whole=True),
         error_scale(label, lines),
         tuple(layers),

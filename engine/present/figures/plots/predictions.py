@@ -41,7 +41,7 @@ def _predicted(evaluation: Evaluation, data: Dataset, plan: Plan) -> Figure:
     share = evaluation.scores["val"]["R²"]
     sentence = f"Validation R² is {number(share)}{over_shuffles(plan)}"
     if share > 0:
-        sentence += f": the model explains {percent(share)} of the variance in “{data.target}”"
+        sentence += f": the model explains {percent(share)} of the variation in “{data.target}”"
     elif share <= 0:
         sentence += ": the model does no better than the validation rows' own mean"
     return Figure(

@@ -13,7 +13,7 @@ from engine.present.sentences.working import IMPROVING
 from gui.state.remedies import Remedies, offers_improvement
 from gui.state.workspace import Workspace
 from gui.widgets.controls import Button
-from gui.widgets.layout import Box, Stack, card, column, row
+from gui.widgets.layout import Box, Stack, card, column, keep_room, row
 from gui.widgets.text import ElidedLabel, Label, Paragraph, help_on
 
 FIRST_ADVICE = 2
@@ -29,10 +29,7 @@ class AdviceList(Box):
         self._unfolded = False
         self.improve = Button("Improve", remedies.improve, "primary")
         self.improve.setToolTip(help_on("improve"))
-        # The title keeps its place whether or not Improve is offered.
-        policy = self.improve.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self.improve.setSizePolicy(policy)
+        keep_room(self.improve)
         bar = QProgressBar(textVisible=False, maximum=0)  # How many steps it takes is not known.
         bar.setAccessibleName("Improving")
         self.activity = ElidedLabel(tone="small")

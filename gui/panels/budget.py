@@ -110,9 +110,11 @@ class BudgetBar(Painted):
             left = name.right()
 
     def _explain(self, area: QRectF, part: Slice) -> None:
-        size = "" if part.share is None else f": {percent(part.share)} of the error"
+        size = "" if part.share is None else f": {_spelled(part)} of the error"
         self.explain(area, "budget", f"{part.label}{size}. {part.meaning}")
 
 
 def _spelled(part: Slice) -> str:
-    return "…" if part.share is None else percent(part.share)
+    if part.share is None:
+        return "…"
+    return "<1%" if 0 < part.share < 0.01 else percent(part.share)

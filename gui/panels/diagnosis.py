@@ -23,7 +23,7 @@ from gui.panels.verdict import VerdictHead
 from gui.state.remedies import Remedies
 from gui.state.workspace import Workspace
 from gui.widgets.controls import Button
-from gui.widgets.layout import Form, SteadyBox, card, column, row
+from gui.widgets.layout import Form, SteadyBox, card, column, keep_room, row
 from gui.widgets.text import Paragraph, help_on
 
 
@@ -37,6 +37,7 @@ class DiagnosisPanel(Panel):
         self.setProperty("tone", "")
         self.body.setContentsMargins(14, 8, 5, 10)  # The scroll bar's room is the rest.
         self._warnings = Button("", lambda: self.checks_asked.emit(self.checks), "warning")
+        keep_room(self._warnings)
         self.heading.addWidget(self._warnings)
         self.problem = Paragraph()
         self._undo = Button("Undo the last change", workspace.undo)
@@ -67,7 +68,7 @@ class DiagnosisPanel(Panel):
     def show_results(self, results: Results) -> None:
         super().show_results(results)
         self._show_problem(results)
-        self._keep_room(results)
+        self._hold_still(results)
         self.verdict.show_results(results, self.workspace.paused)
         self._show_ladder(results)
         self._show_words(results)
@@ -84,7 +85,7 @@ class DiagnosisPanel(Panel):
             known = isinstance(problem, InputError)
             self.problem.say(str(problem) if known else f"Fitlens met an unexpected {problem!r}.")
 
-    def _keep_room(self, results: Results) -> None:
+    def _hold_still(self, results: Results) -> None:
         """Under a slider, shorter words keep the last ones' room, or what follows would hop."""
         if "diagnosis" in results.pending:
             return

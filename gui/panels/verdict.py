@@ -19,7 +19,7 @@ class VerdictHead(Box):
         self.standing, self.budget = Paragraph(), BudgetBar()
         lines = column(self.headline, self.subtitle, None, self.standing, spacing=0)
         # There is room for a headline of two lines, and for the two lines under it.
-        self.words = SteadyBox(lines, lines=2 * SCALES["headline"] + 2.3)
+        self.words = SteadyBox(lines, lines=2 * SCALES["headline"] + 2.6)
         super().__init__(column(self.words, self.budget, spacing=4))
         self._has_verdict = False
 

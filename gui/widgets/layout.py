@@ -45,6 +45,13 @@ def column(*items: Item, spacing: int = SPACING, stretch: QWidget | None = None)
     return box
 
 
+def keep_room(widget: QWidget) -> None:
+    """Let a hidden widget keep its room, so that nothing moves when it comes or goes."""
+    policy = widget.sizePolicy()
+    policy.setRetainSizeWhenHidden(True)
+    widget.setSizePolicy(policy)
+
+
 class Box(QFrame):
     """A widget that holds a layout. `tone` is a property that the style sheet selects on."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from engine.runtime.jobs import WAITING
-from tests.gui.driver import load, notices, turn
+from tests.gui.driver import enter, load, notices, settle, turn
 from tests.studies import noisy_cubic, write_table
 
 
@@ -88,6 +88,14 @@ def working(window, cubic):
     """A window that has finished with a noisy cubic."""
     load(window, cubic)
     return window
+
+
+@pytest.fixture
+def underfit(working):
+    """A window with a straight line through the cubic."""
+    enter(working.model.axes[0].field, "1")
+    assert settle(working).diagnosis.verdict == "high_bias"
+    return working
 
 
 class Gate:

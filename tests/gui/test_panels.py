@@ -9,14 +9,11 @@ from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QWidget
 
-from engine.diagnosis.result import Advice
 from engine.models import FAMILY_NAMES, family_named
 from engine.pipeline.scheduler import compute
 from engine.present.sentences import say
 from engine.runtime.formatting import number
-from engine.runtime.reasons import Reason
 from gui.dialogs.deployment import DeploymentDialog
-from gui.panels.findings import advice_card
 from gui.tabs.centre import KEYS
 from tests.gui.driver import buttons, enter, load, notices, pick, press, settle, wait_until
 from tests.studies import noisy_cubic, write_table
@@ -24,7 +21,7 @@ from tests.studies import noisy_cubic, write_table
 
 def test_the_panels_show_the_engines_numbers(working):
     fresh, panel = compute(working.workspace.study), working.diagnosis
-    assert panel.headline.text() == say(fresh.diagnosis.headline)
+    assert panel.verdict.headline.text() == say(fresh.diagnosis.headline)
     assert panel.ladder.ladder.errors == pytest.approx(fresh.diagnosis.errors)
     assert f"Validation {number(fresh.evaluation.error('val'))}" in (
         panel.ladder.accessibleDescription()
@@ -213,20 +210,8 @@ def test_a_pinned_model_is_compared_and_taken_back(working):
     assert settle(working).point == point
 
 
-def test_the_advice_to_compare_leads_to_all_families(working):
-    working.diagnosis.advice.fill(
-        "one card",
-        False,
-        lambda: [
-            advice_card(
-                working.workspace,
-                Advice("compare", Reason("compare", model=Reason("kernel_model"), error=1.0)),
-                True,
-                working.diagnosis.comparison_asked.emit,
-            )
-        ],
-    )
-    press(working.diagnosis, "Compare")
+def test_the_advice_leads_to_all_families(working):
+    press(working.diagnosis, "Try all families")
     assert working.centre.key == "compare"
     assert {pin.model for pin in working.workspace.study.pins} == set(FAMILY_NAMES)
 
@@ -234,7 +219,7 @@ def test_the_advice_to_compare_leads_to_all_families(working):
 def test_each_family_gets_its_own_sliders(working):
     for name in FAMILY_NAMES:
         pick(working.model.controls.named["model"], family_named(name).label)
-        wait_until(lambda: working.workspace.results.axes)
+        wait_until(lambda: working.workspace.results.axes is not None)
         shown = [each.slider.accessibleName() for each in working.model.axes if each.isVisible()]
         assert shown == [axis.label for axis in working.workspace.results.axes]
 

@@ -136,7 +136,7 @@ def assert_nothing_is_stale(window):
         assert {each.key: each.sentence for each in drawn if each} == {
             each.key: each.sentence for figures in wanted for each in figures
         }
-    assert window.diagnosis.headline.text().replace("\u200b", "") == (
+    assert window.diagnosis.verdict.headline.text().replace("\u200b", "") == (
         say(results.diagnosis.headline) if results.diagnosis else ""
     )
     assert not window.diagnosis.ladder.stale

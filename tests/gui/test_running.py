@@ -17,12 +17,12 @@ def test_curves_and_ladder_show_before_the_diagnosis(window, cubic, gate):
     window.studies.open_path(str(cubic))
     wait_until(lambda: gate.held and shows_first_curve(window) and window.diagnosis.ladder.ladder)
     assert plots(window)["learning"].figure is None
-    assert window.diagnosis.headline.text() == "Working it out…"
+    assert window.diagnosis.verdict.headline.text() == "Working it out…"
     assert window.status.bar.isVisible()
     gate.open = True
     results = settle(window)
     assert plots(window)["learning"].figure is not None
-    assert window.diagnosis.headline.text() == say(results.diagnosis.headline)
+    assert window.diagnosis.verdict.headline.text() == say(results.diagnosis.headline)
     assert not window.status.bar.isVisible()
 
 
@@ -46,11 +46,11 @@ def test_plots_and_verdict_of_earlier_settings_are_dimmed(window, cubic, gate):
     window.model.axes[0].slider.setValue(0)
     wait_until(lambda: gate.held)
     assert plots(window)["learning"].stale
-    assert not window.diagnosis.headline.isEnabled()
+    assert not window.diagnosis.verdict.headline.isEnabled()
     gate.open = True
     assert settle(window).diagnosis.verdict == "high_bias"
     assert not plots(window)["learning"].stale
-    assert window.diagnosis.headline.isEnabled()
+    assert window.diagnosis.verdict.headline.isEnabled()
 
 
 def test_after_a_storm_of_slider_moves_only_the_last_shows(working, qtbot):

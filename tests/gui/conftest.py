@@ -117,8 +117,8 @@ class Gate:
 @pytest.fixture
 def gate(monkeypatch):
     """Before the learning curve, and so before the diagnosis."""
-    from engine.pipeline import diagnosing
+    from engine.pipeline import curves
 
-    gate = Gate(diagnosing.learning_curve)
-    monkeypatch.setattr(diagnosing, "learning_curve", gate)
+    gate = Gate(curves.learning_curve)
+    monkeypatch.setattr(curves, "learning_curve", gate)
     return gate

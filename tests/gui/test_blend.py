@@ -67,23 +67,24 @@ def test_the_blend_is_pinned_and_taken_back(blended):
 
 def test_the_blend_is_exported_saved_and_reopened(blended, user, table, tmp_path):
     before = blended.workspace.results
-    names = ("out.csv", "model.py", "out.json", "report.html", "study.fitlens")
-    predictions, script, numbers, report, study = (tmp_path / name for name in names)
-    user.will([table], predictions, script, numbers, report, study)
-    for name in (
-        "Predictions for a new table",
-        "scikit-learn script",
-        "All numbers as JSON",
-        "Report",
-        "Save study",
-    ):
+    names = ("out.csv", "out.json", "report.html", "study.fitlens")
+    predictions, numbers, report, study = (tmp_path / name for name in names)
+    user.will([table], predictions, numbers, report, study)
+    for name in ("Predictions for a new table", "All numbers as JSON", "Report", "Save study"):
         blended.menus.actions[name].trigger()
         settle(blended)
         assert notices(blended) == ""
     assert len(predictions.read_text("utf-8").splitlines()) == 61
-    assert "Blend(" in script.read_text("utf-8")
     assert "Blend" in report.read_text("utf-8")
     assert json.loads(numbers.read_text("utf-8"))
     after = load(blended, study)
     assert after.study == before.study
     assert after.ladder.errors == pytest.approx(before.ladder.errors)
+
+
+def test_the_blends_script_is_exported(blended, user, tmp_path):
+    user.will(script := tmp_path / "model.py")
+    blended.menus.actions["scikit-learn script"].trigger()
+    settle(blended)
+    assert notices(blended) == ""
+    assert "Blend(" in script.read_text("utf-8")

@@ -74,6 +74,9 @@ def test_noise_and_bias_stay_together_until_a_bayes_error_parts_them(window):
 
 
 def test_improve_and_the_first_remedy_are_in_sight_in_a_small_window(underfit):
+    underfit.showNormal()
+    underfit.resize(1280, 720)
+    turn()
     assert (underfit.width(), underfit.height()) == (1280, 720)
     for words in ("Improve", "Apply"):
         button = buttons(underfit.diagnosis, words)[0]
@@ -104,14 +107,15 @@ def test_the_ladder_marks_the_noise_that_the_model_has_fitted(working):
 
 
 def test_only_the_verdicts_gap_is_highlighted(window):
-    diagnosis = typed(window, bayes=0.01, train=0.01, train_val=0.04, val=0.1)
+    diagnosis = typed(window, bayes=0.01, train=0.01, train_val=0.04, val=0.1, test=0.12)
     inks = {name: window.diagnosis.ladder.ink_of(gap) for name, gap in diagnosis.gaps.items()}
     assert diagnosis.verdict == "mismatch"
-    assert (inks["mismatch"], inks["variance"], inks["avoidable_bias"]) == (
-        "bad",
-        "warning",
-        "muted",
-    )
+    assert inks == {
+        "avoidable_bias": "muted",
+        "variance": "muted",
+        "mismatch": "bad",
+        "val_overfit": "warning",
+    }
 
 
 def test_the_wait_for_the_first_verdict_says_what_is_being_done(window, cubic, gate):

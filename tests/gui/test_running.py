@@ -2,7 +2,7 @@
 
 import random
 
-from engine.pipeline import diagnosing
+from engine.pipeline import curves
 from engine.pipeline.scheduler import compute
 from engine.present.sentences import say
 from tests.gui.driver import buttons, load, notices, plots, press, settle, wait_until
@@ -95,7 +95,7 @@ def test_an_export_waits_for_its_study_and_outlives_a_slider_move(
 
 def test_an_error_in_the_engine_is_shown_and_can_be_retried(window, cubic, monkeypatch):
     with monkeypatch.context() as broken:
-        broken.setattr(diagnosing, "learning_curve", lambda *_: 1 / 0)
+        broken.setattr(curves, "learning_curve", lambda *_: 1 / 0)
         load(window, cubic)
     assert "ZeroDivisionError" in notices(window)
     assert shows_first_curve(window)

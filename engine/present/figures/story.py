@@ -15,6 +15,7 @@ from engine.present.sentences.ladder import GAP_LABELS
 from engine.runtime.arrays import Floats, Mask
 from engine.runtime.formatting import number, percent
 
+VISIBLE = 0.0005  # A smaller share would be written as 0.0%.
 PART_OF_GAP: dict[GapName, BudgetPart] = {
     "avoidable_bias": "bias",
     "variance": "variance",
@@ -53,7 +54,7 @@ def budget_total_label(diagnosis: Diagnosis) -> str:
 def budget_sentence(diagnosis: Diagnosis) -> str:
     """Such as "The selected model's error is 62% bias, 33% noise and 5% variance."."""
     shares = sorted(shares_of(diagnosis), key=lambda each: -each.share)
-    parts = [f"{percent(each.share)} {each.label.lower()}" for each in shares if each.share > 0]
+    parts = [f"{percent(one.share)} {one.label.lower()}" for one in shares if one.share >= VISIBLE]
     if not parts:
         return "There is no error to split."
     words = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
@@ -82,8 +83,8 @@ def settings_remark(diagnosis: Diagnosis | None, lowest: float) -> str:
         return f"The selected setting's {number(own)} is not clearly a fault." * gains
     if gains and fault.name == "mismatch":
         return f"That setting suffers less from the {fault_name(fault)}, which remains the fault."
+    if not gains or fault.name == "val_overfit":
+        return f"No setting here cures the {fault_name(fault)}."
     remedy = diagnosis.improvement
     outdone = remedy is not None and (remedy.error or 0) < kept * lowest
-    if gains and not outdone and fault.name != "val_overfit":
-        return ""
-    return f"No setting here cures the {fault_name(fault)}{' on its own' * (gains and outdone)}."
+    return "That helps, but another remedy does better." * outdone

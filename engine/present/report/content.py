@@ -87,18 +87,22 @@ def _ladder(results: Results) -> Iterator[Block]:
     )
     marked = tuple(at for at, line in enumerate(lines) if isinstance(line, Gap) and line.finding)
     measure = results.metric.short if results.metric else "Error"
-    interval = "95% interval" if any(row[2] for row in rows) else ""
-    yield Listing(("", measure, interval, ""), rows, (21, 17, 21, 41), (1, 2), marked)
+    ranged = any(row[2] for row in rows)
+    yield Listing(("", measure, "Range" * ranged, ""), rows, (21, 17, 21, 41), (1, 2), marked)
+    notes = []
+    if ranged:
+        but = ", except that of the estimated Bayes error" * ladder.bayes_estimated
+        notes.append(f"Each range is a 95% interval{but}.")
     if ladder.guess is not None:
-        yield Text(
-            f"Guessing without the columns gives an error of {number(ladder.guess)}.", "muted"
-        )
+        notes.append(f"Guessing without the columns gives an error of {number(ladder.guess)}.")
+    if notes:
+        yield Text(" ".join(notes), "muted")
 
 
 def _about_rung(results: Results, ladder: Ladder, rung: Rung) -> str:
     if rung == "bayes":
         if ladder.bayes_estimated:
-            return "The best model's forecast for ten times the rows, with that forecast's range."
+            return "The best model's forecast for ten times the rows."
         return "" if ladder.errors["bayes"] is None else "As entered."
     if rung == "test" and results.plan and len(results.plan.test) and not results.revealed:
         return "The test set is sealed."

@@ -64,7 +64,7 @@ def comparison_sentence(comparison: Comparison) -> str:
         )
     elif level:
         sentences.append(
-            f"No other model does clearly better than the selected one, and {level} of "
+            f"No other model here does clearly better than the selected one, and {level} of "
             f"{len(others)} cannot be told from it."
         )
     elif others:

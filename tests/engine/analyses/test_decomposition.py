@@ -74,3 +74,11 @@ def test_generated_data_shows_the_truth_beside_the_estimate():
     assert np.square(board.darts - board.centre).sum(axis=1).mean() == pytest.approx(
         truth.variance[2]
     )
+
+
+def test_a_model_without_axes_has_a_fan_and_a_dartboard(decompose):
+    found = decompose(noisy_cubic(60), model="blend", bayes_error=1).decomposition
+    assert found.along == () and list(found.fans) == ["x"]
+    board = found.dartboard.with_parts(bias2=4, variance=9, noise=16)
+    assert np.hypot(*board.centre) == pytest.approx(2) and board.noise == 4
+    assert np.square(board.darts - board.centre).sum(axis=1).mean() == pytest.approx(9)

@@ -50,6 +50,7 @@ def awkward_names():
 FEW = {"max_degree": 2, "lambdas": (0.001, 0.1), "epochs": 30}
 STUDIES = {
     "cubic": lambda: pasted(noisy_cubic(120), pins=(Pin("polynomial", (("degree", 1),)),)),
+    "blend": lambda: pasted(two_columns(rows=80), model="blend"),
     "binary": lambda: pasted(two_columns(2), **FEW),
     "awkward": lambda: pasted(
         awkward_names(), deploy_where=("from", "field"), title="</title><script>1</script>", **FEW

@@ -1,5 +1,6 @@
 import csv
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,14 +13,14 @@ from engine.export.figure_csv import as_csv
 from engine.pipeline.results import look
 from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
-from engine.present.figures.catalogue import figure_named
+from engine.present.figures.catalogue import figure_named, plots_of, plots_on
 from engine.present.figures.error_curves import error_scale
 from engine.present.figures.figure import Bars, Dots, Line, Marker, Span
 from engine.present.figures.plots import iterations
 from engine.present.sentences.ladder import GAP_LABELS
 from engine.runtime.errors import InputError
-from engine.runtime.formatting import number
-from engine.study.schema import Recipe
+from engine.runtime.formatting import number, percent
+from engine.study.schema import EnteredErrors, Recipe, Study
 from tests.engine.present.cases import (
     FORMULA,
     LONG_NAME,
@@ -56,9 +57,65 @@ def test_a_gap_floats_between_the_two_errors_that_it_parts():
     results = finished("cubic", revealed=True)
     figure = by_key(results)["ladder"]
     for gap in (each for each in results.ladder.gaps.values() if each.value is not None):
-        bar = figure.layers[figure.y.names.index(GAP_LABELS[gap.kind])]
+        row = figure.y.names.index(GAP_LABELS[gap.kind])
+        bars = [each for each in figure.layers if each.at.item() == row]
         ends = [results.ladder.errors[rung] for rung in (gap.start, gap.end)]
-        assert [bar.start, bar.start + bar.value.item()] == pytest.approx(ends)
+        length = sum(each.value.item() for each in bars)
+        assert [bars[0].start, bars[0].start + length] == pytest.approx(ends)
+        assert bars[-1].start + bars[-1].low.item() == pytest.approx(ends[0] + gap.low)
+
+
+def test_the_variance_gap_starts_with_the_noise_that_the_model_has_fitted():
+    results = finished("blend")
+    figure, gap = by_key(results)["ladder"], results.ladder.gaps["variance"]
+    noise = layer(figure, "Noise that the model has fitted")
+    rest = next(each for each in figure.layers if each.colour == "variance")
+    assert (noise.colour, noise.start) == ("noise", results.ladder.errors["train"])
+    assert noise.value.item() == gap.fitted_noise > 0
+    assert rest.value.item() == pytest.approx(results.diagnosis.budget.variance)
+    low, high = map(number, results.ladder.intervals["bayes"])
+    assert figure.layers[0].texts[0].endswith(f"({low} to {high})")
+
+
+def test_the_budget_is_one_bar_that_fills_a_hundred_per_cent():
+    results = compute(Study(outside=EnteredErrors(train=0.02, train_val=0.09, val=0.1)))
+    bars = by_key(results)["budget"].layers
+    assert [each.label for each in bars] == ["Noise and bias", "Variance", "Data mismatch"]
+    ends = np.array([(each.start, each.start + each.value.item()) for each in bars])
+    assert ends == pytest.approx(np.array([(0, 20), (20, 90), (90, 100)]))
+
+
+def test_the_blend_shows_its_members_and_its_learning_curve():
+    results = finished("blend")
+    assert [plot.key for plot in plots_on("curves", results)] == ["members", "learning"]
+    figure = by_key(results)["members"]
+    for name, drawn in (
+        ("val", np.concatenate([each.value for each in figure.layers_of(Bars)])),
+        ("train", layer(figure, "Training").x),
+    ):
+        members = (each.errors[name] for each in results.members)
+        assert drawn.tolist() == [results.evaluation.error(name), *members]
+    assert figure.y.names[1].endswith(f"weight {percent(results.members[0].weight)}")
+
+
+def test_the_blend_never_waits_for_a_curve_that_it_cannot_have():
+    results = look(finished("blend").study, Store())
+    assert not {"complexity", "heat_map"} & {plot.key for plot in plots_of(results)}
+
+
+def test_no_plot_but_the_budget_waits_for_the_diagnosis():
+    results = finished("cubic")
+    early = replace(results, diagnosis=None, pending=frozenset({"diagnosis"}))
+    assert by_key(results).keys() - by_key(early).keys() == {"budget"}
+
+
+def test_a_region_draws_back_from_the_selected_point_unless_the_verdict_agrees():
+    results = finished("cubic", point=(("degree", 2), ("lambda", 0)))
+    assert layer(by_key(results)["complexity"], "Underfitting").stop == 2.5
+    unsure = replace(results.diagnosis, verdict="inconclusive", fault=None)
+    figure = by_key(replace(results, diagnosis=unsure))["complexity"]
+    assert layer(figure, "Underfitting").stop == 1.5
+    assert "not clearly a fault. The model underfits at 1" in figure.sentence
 
 
 def test_a_cubic_underfits_below_degree_three_and_the_recommended_setting_is_in_no_region():

@@ -1,9 +1,12 @@
 import shlex
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from engine.cli.options import make_parser
 from engine.cli.studies import study_from
+from engine.pipeline.scheduler import compute
 from engine.pipeline.store import Store
 from engine.present.figures.catalogue import figures_of
 from engine.present.figures.figure import Figure
@@ -15,7 +18,8 @@ from engine.runtime.formatting import number
 from engine.study.ledger import record_reveal
 from engine.study.schema import Pin, Source, Study
 from engine.study.settings import changed
-from tests.engine.present.cases import finished
+from tests.engine.present.cases import STUDIES, finished
+from tests.studies import noisy_cubic, study_of
 
 
 def facts(report):
@@ -34,6 +38,43 @@ def test_the_verdict_comes_first_and_every_plot_once():
     assert headings[-3:] == ["Checks", "Comparison", "How to repeat it"]
     keys = [block.key for block in blocks if isinstance(block, Figure)]
     assert keys == [figure.key for figure in figures_of(results)]
+
+
+def test_the_budget_stands_between_the_verdict_and_the_advice():
+    results = finished("cubic", point=(("degree", 1), ("lambda", 0)))
+    box, figure, table, *rest = report_of(results).blocks
+    assert (box.tone, box.standing) == ("fault", say(results.diagnosis.standing))
+    assert figure.key == "budget" and Heading("What to do next") in rest
+    assert [row[0] for row in table.rows] == ["Noise", "Bias", "Variance"]
+    assert table.marked == (1,)
+
+
+def test_the_steps_of_improve_are_listed_with_before_and_after():
+    study, store = changed(STUDIES["cubic"](), {"point": (("degree", 1), ("lambda", 0))}), Store()
+    found = compute(study, parts=["improvement"], store=store).improvement
+    report = report_of(replace(compute(found.study, store=store), improvement=found))
+    steps, table = report.blocks[report.blocks.index(Heading("What Improve changed")) + 1 :][:2]
+    assert [row[1] for row in steps.rows] == [say(each.reason) for each in found.steps] != []
+    assert table.rows[1] == ("Error", say(found.before.standing), say(found.after.standing))
+    assert facts(report)["Model"].endswith("(chosen by Improve)")
+
+
+def test_the_blends_command_repeats_its_numbers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results = compute(study_of(Path("t.csv"), noisy_cubic(60), model="blend"))
+    report = report_of(results)
+    found = facts(report)
+    assert (found["Model"], found["Scheme"]) == ("Blend", "K-fold, K = 4: 4 fits")
+    assert "Members" in found and "Grid" not in found
+    assert not [each for each in report.blocks if "not apply" in getattr(each, "text", "")]
+    _, _, *words = shlex.split(report.blocks[-1].text)
+    again = compute(study_from(make_parser().parse_args(words), Store())[0], parts=["diagnosis"])
+    assert again.diagnosis.budget == results.diagnosis.budget
+
+
+def test_no_command_is_offered_that_would_lose_a_pinned_model():
+    study = Study(Source("t.csv"), pins=(Pin("tree", (("depth", 3),)),))
+    assert command_for(study, revealed=False) == []
 
 
 def test_it_says_how_to_repeat_the_study():

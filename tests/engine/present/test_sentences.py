@@ -23,13 +23,25 @@ def is_call(node, name):
     return isinstance(node, ast.Call) and getattr(node.func, "id", "") == name
 
 
+def codes_of(node, module):
+    """The texts that an expression can be: a literal, a choice, or a name that the module sets."""
+    if isinstance(node, ast.IfExp):
+        return codes_of(node.body, module) + codes_of(node.orelse, module)
+    if isinstance(node, ast.Name):
+        assignments = (each for each in module if isinstance(each, ast.Assign))
+        values = (one.value for one in assignments if getattr(one.targets[0], "id", "") == node.id)
+        return [code for value in values for code in codes_of(value, module)]
+    return [node.value]
+
+
 def reasons_given():
     """Each code that the engine can give, with the names of its facts."""
-    for node in nodes(ENGINE.rglob("*.py")):
-        if is_call(node, "Reason"):
+    for path in ENGINE.rglob("*.py"):
+        module = list(nodes([path]))
+        for node in (each for each in module if is_call(each, "Reason")):
             (code,) = node.args
-            for each in (code.body, code.orelse) if isinstance(code, ast.IfExp) else (code,):
-                yield each.value, {keyword.arg for keyword in node.keywords}
+            for each in codes_of(code, module):
+                yield each, {keyword.arg for keyword in node.keywords}
 
 
 def test_every_reason_has_one_template_that_uses_just_its_facts():

@@ -23,9 +23,10 @@ pytestmark = pytest.mark.filterwarnings(
     "error::RuntimeWarning:(engine.present|engine.export.figure_csv|gui)"
 )
 
-# With a Bayes error given, and no diagnosis, no reference model need be fitted.
-QUICK = set(PARTS) - {"ladder", "diagnosis", "checks", "table_checks"}
-ALWAYS = {"complexity", "learning", "bias_variance_complexity", "dartboard", "comparison"}
+# With a Bayes error given, and no diagnosis, no other family need be fitted.
+QUICK = set(PARTS) - {"ladder", "evidence", "diagnosis", "improvement", "checks", "table_checks"}
+ALWAYS = {"learning", "dartboard", "comparison"}
+FIRST_AXIS = {"complexity", "bias_variance_complexity"}
 REGRESSION = {"fitted_curve", "predicted", "residuals"}
 CLASSIFICATION = {"regions", "confusion", "roc", "precision_recall", "calibration"}
 
@@ -51,7 +52,8 @@ def drawn_keys(results):
 def quickly(study, classes):
     metric = "brier" if classes else "mse"
     results = compute(changed(study, {"metric": metric, "bayes_error": 0.1}), parts=QUICK)
-    return results, ALWAYS | (CLASSIFICATION if classes else REGRESSION)
+    own = FIRST_AXIS if results.axes else {"members"}
+    return results, ALWAYS | own | (CLASSIFICATION if classes else REGRESSION)
 
 
 @pytest.mark.parametrize("classes", [0, 3])
@@ -109,7 +111,7 @@ def test_a_model_trained_elsewhere_gets_the_plots_that_it_can(qapp):
         (Study(pasted(columns).data, outside=Predicted()), {"ladder"}),
         (Study(log, outside=Logged((log,))), {"ladder", "iterations"}),
     ):
-        assert drawn_keys(compute(study)) == expected
+        assert drawn_keys(compute(study)) == expected | {"budget"}
 
 
 def test_plots_are_drawn_while_they_fill_in(qapp, monkeypatch):

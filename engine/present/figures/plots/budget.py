@@ -6,6 +6,7 @@ from engine.diagnosis.result import Diagnosis
 from engine.present.figures.figure import Bars, Figure, Scale
 from engine.present.figures.plot import DIAGNOSIS, Plot
 from engine.present.figures.story import budget_sentence, budget_total_label, fault_name, shares_of
+from engine.present.sentences.ladder import RUNG_LABELS
 from engine.runtime.formatting import percent
 
 TITLE = "The error budget"
@@ -13,8 +14,13 @@ TITLE = "The error budget"
 
 def _sentence(diagnosis: Diagnosis) -> str:
     sentence, fault = budget_sentence(diagnosis), diagnosis.fault
-    if fault and fault.name == "mismatch" and not fault.finding:
-        sentence += f" A sharper model would only trade its bias for {fault_name(fault)}."
+    if fault is None or fault.name in ("avoidable_bias", "variance"):
+        return sentence
+    if not fault.finding:
+        return f"{sentence} A sharper model would only trade its bias for {fault_name(fault)}."
+    if (diagnosis.errors[fault.start] or 0) < (diagnosis.budget.noise or 0):
+        lucky = f"The {RUNG_LABELS[fault.start].lower()} error lies below the Bayes error"
+        return f"{sentence} {lucky}, so some of the ladder's gap counts as noise here."
     return sentence
 
 

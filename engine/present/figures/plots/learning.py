@@ -48,7 +48,8 @@ def _figure(
         start = max(learning.level_from, learning.erratic_until or 0)
         spans.append(Span("Levels off", "good", start, None))
     sentences = [learning_sentence(learning)]
-    if diagnosis and (fault := diagnosis.fault) and fault.name in ("avoidable_bias", "mismatch"):
+    fault = diagnosis.fault if diagnosis else None
+    if fault and fault.name in ("avoidable_bias", "mismatch") and learning.level_from is None:
         sentences.append(f"More rows like these would not cure the {fault_name(fault)}.")
     if plan and learning.finished:
         sentences.append(learning_note(plan))

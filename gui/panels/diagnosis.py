@@ -56,7 +56,8 @@ class DiagnosisPanel(Panel):
         self.outcome, self.advice = OutcomeCard(workspace.undo), AdviceList(workspace, remedies)
         self.checks, self._checks_beyond_table = CardList("Checks"), False
         self._gaps, self._notes = CardList("The gaps in words"), CardList("Notes")
-        self._words = SteadyBox(column(self.sentence, self._confidence, None, spacing=3), lines=0)
+        words = column(self.sentence, self._confidence, None, spacing=3)
+        self._words = SteadyBox(words, lines=5.3)  # Most verdicts need no more.
         self.add(self._problem, self.verdict, self.ladder, self._words, self.outcome, self.advice)
         self.add(self._form, self._scores, self.ledger, self.checks, self._notes, self._gaps)
         self.body.addStretch(1)
@@ -103,6 +104,7 @@ class DiagnosisPanel(Panel):
         self._notes.fill(notes, stale, lambda: (Paragraph(say(note), "muted") for note in notes))
         self._words.setEnabled(not stale)
         if not stale:
+            self._words.setVisible(diagnosis is not None)
             self.sentence.say(say(diagnosis and diagnosis.evidence))
             self._confidence.say(say(diagnosis and diagnosis.confidence))
 

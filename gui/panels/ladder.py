@@ -99,6 +99,10 @@ class LadderChart(Painted):
         share = min(max(error / self._top, 0), 1) if not math.isnan(error) else 1
         return self._left + share * (self.width() - self._left - self._values)
 
+    def _shows_noise(self, gap: Gap) -> bool:
+        """Whether the fitted noise is wide enough to be seen, and so to be named in the key."""
+        return self._place(gap.fitted_noise) - self._left >= 2
+
     def _draw_rung(self, painter: QPainter, area: QRectF, ladder: Ladder, rung: Rung) -> None:
         painter.setFont(self.font())
         error, estimated = ladder.errors[rung], rung == "bayes" and ladder.bayes_estimated
@@ -139,7 +143,7 @@ class LadderChart(Painted):
         write(painter, area.adjusted(0, 0, -2 * leading, 0), signed(gap.value), ink, RIGHT)
         left, right = sorted((self._place(start), self._place(start + gap.value)))
         top = area.center().y() - 5.5
-        if gap.fitted_noise > 0:
+        if self._shows_noise(gap):
             edge = min(self._place(start + gap.fitted_noise), right)
             _hatch(painter, QRectF(left, top, edge - left, 11))
             left = edge
@@ -159,7 +163,7 @@ class LadderChart(Painted):
 
     def _draw_key(self, painter: QPainter, area: QRectF, ladder: Ladder) -> None:
         painter.setFont(small_font(self))
-        if ladder.gaps["variance"].fitted_noise > 0:
+        if self._shows_noise(ladder.gaps["variance"]):
             width = painter.fontMetrics().horizontalAdvance(FITTED_NOISE) + 18
             key = area.adjusted(area.width() - width, 0, 0, 0)
             _hatch(painter, QRectF(key.left(), key.center().y() - 4.5, 13, 9))

@@ -1,5 +1,7 @@
 """Apply and Improve: what they change, how they are stopped, and what they leave on show."""
 
+from dataclasses import replace
+
 import pytest
 
 from engine.diagnosis.result import Advice
@@ -137,3 +139,21 @@ def test_errors_by_two_metrics_are_not_compared(working):
     sentence = working.diagnosis.outcome.sentence.text()
     assert "Before" in sentence
     assert "Now" not in sentence
+
+
+def test_several_steps_are_listed_in_order_and_undone_together(underfit, monkeypatch):
+    start, improvement = underfit.workspace.study, parts.PARTS["improvement"]
+    first = Advice("setting", Reason("regularise_less"), changes={"seed": 1})
+
+    def longer(core):
+        found = improvement(core.after(first.changes))
+        return replace(found, steps=(first, *found.steps))
+
+    monkeypatch.setitem(parts.PARTS, "improvement", longer)
+    press(underfit, "Improve")
+    assert settle(underfit).study.sampling.seed == 1
+    listed = [each.text() for each in underfit.diagnosis.outcome.steps.findChildren(Paragraph)]
+    assert listed[0] == say(first.reason)
+    assert underfit.diagnosis.outcome.title.text() == f"Improved in {len(listed)} steps"
+    underfit.workspace.undo()
+    assert settle(underfit).study == start

@@ -158,10 +158,18 @@ def _settings(diagnosis: Diagnosis, figure: Figure) -> Iterator[str]:
             start = -np.inf if span.start is None else span.start
             if start <= selected <= (np.inf if span.stop is None else span.stop):
                 yield f"the selected point lies in {label} beside {diagnosis.verdict}"
-    val = next(each.y for each in figure.layers_of(Line) if each.colour == "val")
-    gains = np.nanmin(val) < (1 - policy.MATERIAL_SHARE) * (diagnosis.errors["val"] or 0)
-    if diagnosis.fault and not gains and "No setting here cures" not in figure.sentence:
-        yield "it does not say that no setting cures the fault"
+    lines = {each.colour: each for each in figure.layers_of(Line)}
+    own, budget = diagnosis.errors["val"] or 0, diagnosis.budget
+    best = np.nanargmin(lines["val"].y)
+    gain = own - lines["val"].y[best]
+    if gain <= policy.MATERIAL_SHARE * own:
+        if diagnosis.fault and "No setting here cures" not in figure.sentence:
+            yield "it does not say that no setting cures the fault"
+    # The regions yield to the verdict, so the curve itself must be asked whether it agrees.
+    elif "train_val" not in lines and gain > ((budget.bias or 0) + budget.variance) / 2:
+        simpler = best < lines["val"].x.tolist().index(selected)
+        if diagnosis.verdict == ("high_bias" if simpler else "high_variance"):
+            yield f"a {'simpler' if simpler else 'more complex'} setting cures {diagnosis.verdict}"
 
 
 def _learning(diagnosis: Diagnosis, figure: Figure) -> Iterator[str]:

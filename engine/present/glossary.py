@@ -169,7 +169,7 @@ A weighted mean of a few strong, unlike models, with nothing to tune. It is usua
 here, and the slowest. Its weights never see the rows that score them.
 
 members | The models in the blend | Base learners | 基学习器 / 基學習器
-Each is fitted on its own. Where their mistakes differ, their weighted mean beats every one of them.
+Each is fitted on its own. Where their mistakes differ, their weighted mean can beat them all.
 
 complexity | How flexible the model is | Model complexity | 模型复杂度 / 模型複雜度
 A more complex model follows finer patterns, and more of the noise.

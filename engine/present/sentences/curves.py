@@ -120,6 +120,6 @@ def trend_sentence(axis: Axis, parts: Components) -> str:
         " to ".join(map(number, each[ends])) for each in (parts.bias2, parts.variance)
     )
     return (
-        f"From the simplest setting to the most complex, the refits' bias² goes from {bias2} and "
-        f"their variance from {variance}. Their total is least at {number(axis.values[best])}."
+        f"The refits' total is least at {number(axis.values[best])}. From the simplest setting to "
+        f"the most complex, their bias² goes from {bias2} and their variance from {variance}."
     )

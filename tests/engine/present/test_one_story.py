@@ -110,5 +110,5 @@ def test_a_verdict_that_its_own_budget_and_advice_contradict_is_caught():
         results = replace(line, diagnosis=replace(line.diagnosis, **changes))
         return {each.partition(":")[0] for each in disagreements(results)}
 
-    assert places(verdict="high_variance") >= {"verdict", "report"}
+    assert places(verdict="high_variance") >= {"verdict", "report", "complexity"}
     assert places(verdict="good_fit", fault=None) >= {"advice", "report"}

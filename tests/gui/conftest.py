@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from engine.runtime.jobs import WAITING
-from tests.gui.driver import load, notices, turn
+from tests.gui.driver import enter, load, notices, settle, turn
 from tests.studies import noisy_cubic, write_table
 
 
@@ -90,6 +90,14 @@ def working(window, cubic):
     return window
 
 
+@pytest.fixture
+def underfit(working):
+    """A window with a straight line through the cubic."""
+    enter(working.model.axes[0].field, "1")
+    assert settle(working).diagnosis.verdict == "high_bias"
+    return working
+
+
 class Gate:
     """Holds a job up until it is opened, as a slow fit would."""
 
@@ -109,8 +117,8 @@ class Gate:
 @pytest.fixture
 def gate(monkeypatch):
     """Before the learning curve, and so before the diagnosis."""
-    from engine.pipeline import diagnosing
+    from engine.pipeline import curves
 
-    gate = Gate(diagnosing.learning_curve)
-    monkeypatch.setattr(diagnosing, "learning_curve", gate)
+    gate = Gate(curves.learning_curve)
+    monkeypatch.setattr(curves, "learning_curve", gate)
     return gate

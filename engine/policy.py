@@ -14,6 +14,7 @@ FEWEST_UNITS = 10  # Validation rows, groups, or rows outside the commonest clas
 # The words for a verdict.
 MILD_SHARE = 0.25  # A fault is mild if a change gains less than this share of the error.
 RIVAL_RATIO = 0.75  # Bias and variance are close if the smaller is this share of the larger.
+LEAST_RELATIVE_SPREAD = 0.02  # Of a target over its mean, for its error to be given in per cent.
 RARE_CLASS_RATIO = 0.2  # A class is rare below this share of the commonest one's rows,
 LEAST_RECALL = 0.5  # and overlooked if the model finds less than this share of it.
 

@@ -82,8 +82,11 @@ def _no_fault(evidence: Evidence, budget: Budget, verdict: Verdict) -> Explanati
     confidence = Reason("none_can_be_better")
     if evidence.bootstrap is None:
         confidence = Reason("good_without_intervals")
+    elif most > 0 and evidence.refittable and evidence.bayes is None:
+        reached = ErrorValue(evidence.val * max(1 - most, 0), evidence.metric)
+        confidence = Reason("gain_at_most", error=reached)
     elif most > 0:
-        confidence = Reason("gain_at_most", most=min(most, 1))
+        confidence = Reason("room_at_most", most=min(most, 1))
     if not evidence.refittable:
         return Reason("close_to_bayes"), _against_guessing(evidence), confidence
     gain = max((room.share.value for room in tried if room.trial), default=0)

@@ -100,10 +100,14 @@ def full_evidence(
         changes = {"metric": "balanced_error"}
         untried.append(Advice("metric", Reason("count_classes_equally"), None, changes))
     y = evaluation.held_out["val"].actual
+    # Per cent would flatter the error of a target that lies far from 0, such as a year.
+    relative = (
+        not data.classes and y.min() > 0 and y.std() > policy.LEAST_RELATIVE_SPREAD * y.mean()
+    )
     return replace(
         evidence,
         metric=facts.metric,
-        target_mean=float(y.mean()) if not data.classes and y.min() > 0 else None,
+        target_mean=float(y.mean()) if relative else None,
         learning=curves.learning,
         trials=trials,
         untried=tuple(untried),

@@ -30,6 +30,7 @@ TOPICS = (advice, checks, curves, outside, shift, verdict)
 TEMPLATES = {code: text for topic in TOPICS for code, text in topic.TEMPLATES.items()}
 SPELLINGS: dict[str, Callable[..., str]] = {
     "percent": percent,
+    "fine_percent": budget.fine_percent,
     "listed": lambda names, most="5": listed(names, int(most)),
     "counted": counted,
     "grouped": "{:,}".format,

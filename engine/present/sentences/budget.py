@@ -31,11 +31,15 @@ def part_label(diagnosis: Diagnosis, part: BudgetPart) -> str:
     return PART_LABELS[part]
 
 
+def fine_percent(share: float) -> str:
+    return f"{share:.1%}" if 0.01 <= share < 0.995 else percent(share)
+
+
 def error_words(error: ErrorValue) -> str:
     """Such as "typically off by 20,010" or "wrong on 3.1% of rows"."""
     if error.metric in ("mse", "mae"):
         return f"typically off by {_plain(error.in_units)}"
-    share = f"{error.value:.1%}" if 0.01 <= error.value < 0.995 else percent(error.value)
+    share = fine_percent(error.value)
     if error.metric == "error":
         return f"wrong on {share} of rows"
     if error.metric == "balanced_error":

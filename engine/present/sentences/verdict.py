@@ -20,11 +20,11 @@ TEMPLATES = {
     "short_of_rows": "The model is short of rows",
     "no_signal": "Nothing clearly beats guessing",
     "inconclusive": "Too early to tell",
-    "good_fit": "The model fits well",
+    "good_fit": "No model we tried does far better",
     "close_to_bayes": "The model is close to the best possible",
     # The error.
     "standing": "{error:capital}",
-    "standing_in_per_cent": "{error:capital} ({share:percent} of the mean)",
+    "standing_in_per_cent": "{error:capital} ({share:fine_percent} of the mean)",
     # Evidence.
     "bias_part": "Bias is {share:percent} of the error: more rows will not remove it, but a better "
     "model would.",
@@ -56,8 +56,8 @@ TEMPLATES = {
     "fault_without_intervals": "How sure this is cannot be told from errors alone: give per-row "
     "predictions.",
     "may_be_weak": "A weak pattern could still show with more rows.",
-    "gain_at_most": "Allowing for chance, up to {most:percent} of the error could go without more "
-    "rows (95% interval).",
+    "gain_at_most": "Allowing for chance (95% interval), the best change could at most reach: {error}.",
+    "room_at_most": "Up to {most:percent} of the error could still go (95% interval).",
     "none_can_be_better": "Nothing that was tried does better, even allowing for chance.",
     "good_without_intervals": "No gap is a tenth of its error, but errors alone give no intervals.",
     # Doubts about a good fit.

@@ -131,14 +131,14 @@ def test_a_good_fit_claims_no_more_than_its_interval():
     found, (gain,) = diagnose(given), given.gains.values()
     assert found.verdict == "good_fit"
     assert gain.high > 0.15
-    assert f"up to {gain.high:.0%}" in say(found.confidence)
+    assert found.confidence.error.value == pytest.approx(1.05 * (1 - gain.high))
 
 
 @pytest.mark.parametrize(
     ("metric", "error", "mean", "words"),
     [
         ("mse", 4.005e8, None, "Typically off by 20,010"),
-        ("mse", 4e12, 1.25e8, "Typically off by 2,000,000 (2% of the mean)"),
+        ("mse", 4e12, 1.25e8, "Typically off by 2,000,000 (1.6% of the mean)"),
         ("mae", 3.5, None, "Typically off by 3.5"),
         ("error", 0.0316, None, "Wrong on 3.2% of rows"),
     ],

@@ -31,6 +31,7 @@ TEMPLATES = {code: text for topic in TOPICS for code, text in topic.TEMPLATES.it
 SPELLINGS: dict[str, Callable[..., str]] = {
     "percent": percent,
     "fine_percent": budget.fine_percent,
+    "measure": lambda error: budget.measure_of(error.metric),
     "listed": lambda names, most="5": listed(names, int(most)),
     "counted": counted,
     "grouped": "{:,}".format,

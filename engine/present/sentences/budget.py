@@ -51,7 +51,8 @@ def error_words(error: ErrorValue) -> str:
 def before_and_after(before: Diagnosis, after: Diagnosis, metric: MetricName | None) -> str:
     old, new = (each.errors["val"] or 0.0 for each in (before, after))
     was, now = (error_words(ErrorValue(each, metric)) for each in (old, new))
-    change = f" (error {'−' if new <= old else '+'}{percent(abs(new / old - 1))})" if old else ""
+    sign = "−" if new <= old else "+"
+    change = f" ({measure_of(metric)} {sign}{percent(abs(new / old - 1))})" if old else ""
     return f"Before: {was}. Now: {now}{change}."
 
 
@@ -59,6 +60,11 @@ def improvement_sentence(improvement: Improvement) -> str:
     if not improvement.steps:
         return "No remedy helps beyond chance, so nothing was changed."
     return before_and_after(improvement.before, improvement.after, improvement.metric)
+
+
+def measure_of(metric: MetricName | None) -> str:
+    """What a gain is a share of. Under MSE that is the square of what `error_words` gives."""
+    return "MSE" if metric == "mse" else "error"
 
 
 def _plain(value: float) -> str:

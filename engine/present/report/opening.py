@@ -65,7 +65,7 @@ def _budget_table(diagnosis: Diagnosis) -> Listing:
 
 def _numbered(advice: tuple[Advice, ...]) -> Listing:
     rows = tuple((f"{at}.", say(each.reason)) for at, each in enumerate(advice, 1))
-    return Listing((), rows, (4, 96))
+    return Listing((), rows, (6, 94))
 
 
 def _improvement(improvement: Improvement) -> Iterator[Block]:

@@ -30,9 +30,10 @@ CLAIMS = {
     r"high bias|too simple": {"high_bias"},
     r"high variance|memorised|overfits a little": {"high_variance"},
     r"low bias": VERDICTS - {"high_bias"},
-    r"low variance|more rows \w+ not help": VERDICTS - {"high_variance", "short_of_rows"},
+    r"low variance": VERDICTS - {"high_variance", "short_of_rows"},
+    r"more rows \w+ not help": VERDICTS - {"short_of_rows"},
     r"short of rows": {"short_of_rows"},
-    r"fits well|close to the best possible": {"good_fit"},
+    r"no model we tried does far better|close to the best possible": {"good_fit"},
     r"the fault is|cures? the|remains the fault": FAULTS,
     r"(no gap is|not) (clearly )?a fault": VERDICTS - FAULTS,
     r"clearly beats guessing the": VERDICTS - {"no_signal"},
@@ -175,7 +176,8 @@ def _settings(diagnosis: Diagnosis, figure: Figure) -> Iterator[str]:
 def _learning(diagnosis: Diagnosis, figure: Figure) -> Iterator[str]:
     curve, text = diagnosis.learning, figure.sentence
     levels_off = any(span.label == "Levels off" for span in figure.layers_of(Span))
-    if levels_off and diagnosis.verdict in ("high_variance", "short_of_rows"):
+    promises_rows = "more rows or a steadier model" in say(diagnosis.evidence)
+    if levels_off and (promises_rows or diagnosis.verdict == "short_of_rows"):
         yield f"it levels off beside {diagnosis.verdict}"
     if not (curve and curve.forecasts and curve.current):
         return

@@ -130,7 +130,11 @@ def _curves(results: Results) -> Iterator[str]:
     if curve := results.diagnosis.learning if results.diagnosis else results.learning:
         yield _wrapped(curve)
     if results.iterations:
-        yield _wrapped(iterations_sentence(results.iterations))
+        yield _wrapped(
+            iterations_sentence(
+                results.iterations, results.diagnosis, results.study.fitting.stop_at
+            )
+        )
 
 
 def _checks(results: Results) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from engine import policy
-from engine.diagnosis.evidence import Evidence
+from engine.diagnosis.evidence import Doubt, Evidence
 from engine.diagnosis.result import Advice, ErrorValue, Gap, Ladder, Verdict
 from engine.runtime.reasons import Reason
 
@@ -29,7 +29,7 @@ def advise(
     ladder: Ladder,
     verdict: Verdict,
     fault: Gap | None,
-    doubts: Sequence[Reason],
+    doubts: Sequence[Doubt],
 ) -> tuple[Advice, ...]:
     # A gain that may be chance is worth a try, unless chasing such gains is what went wrong.
     try_unsure = verdict not in ("val_overfit", "no_signal")

@@ -19,9 +19,16 @@ def tenfold_error(evidence: Evidence) -> float:
     return min(floor if ahead < floor or isclose(ahead, floor) else ahead, held)
 
 
+def steady_error(evidence: Evidence) -> float:
+    """The held-out error without its variance. A model that grows with its rows, such as an
+    unpruned tree, overfits any number of them, so a simpler setting may show more variance."""
+    noise = evidence.rungs.get("bayes")
+    return min(tenfold_error(evidence), max(evidence.steadier_error, noise.value if noise else 0))
+
+
 def budget_of(evidence: Evidence) -> Budget:
     errors = {name: each.value for name, each in evidence.rungs.items()}
-    held, ahead = evidence.held.value, tenfold_error(evidence)
+    held, ahead = evidence.held.value, steady_error(evidence)
     total = errors.get("test", errors["val"])
     noise = min(errors.get("bayes", ahead), total)
     # A later set may be easier. The parts before it then shrink in proportion, but for the noise.
@@ -40,3 +47,9 @@ def budget_of(evidence: Evidence) -> Budget:
         val_overfit=tuning if "test" in errors else None,
         total=total,
     )
+
+
+def tenfold_share(evidence: Evidence, budget: Budget) -> float:
+    """The share of the budget that ten times the rows should take away."""
+    saved = min(evidence.held.value - tenfold_error(evidence), budget.variance)
+    return budget.share(saved) if evidence.val > evidence.negligible else 0.0

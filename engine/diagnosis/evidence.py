@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
+from typing import NamedTuple
 
 from engine import policy
 from engine.analyses.intervals import Bootstrap, Estimate, ResampledError, Score
@@ -13,6 +15,13 @@ from engine.diagnosis.result import Advice, Rung
 from engine.runtime.reasons import Reason
 from engine.study.schema import MetricName
 from engine.study.settings import Changes
+
+
+class Doubt(NamedTuple):
+    """A reason not to call the fit good, and what would settle it."""
+
+    reason: Reason
+    remedy: Reason
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +59,7 @@ class Evidence:
     refittable: bool = False  # Fitlens trained the model, and so can try others.
     yardstick: Yardstick | None = None
     learning: Learning | None = None
+    steadier_error: float = inf  # The lowest held-out error of a simpler setting.
     trials: tuple[Trial, ...] = ()
     untried: tuple[Advice, ...] = ()  # Read off the curves; `advise` chooses among them.
     extrapolation_variance: float = 0.0  # On new rows beyond the range of all held-out ones.
@@ -59,7 +69,7 @@ class Evidence:
     drifting: bool = False  # The validation rows are simply later than the training rows.
     has_test: bool = False  # There are test rows to reveal.
     moved: tuple[str, ...] = ()  # The columns that differ in the validation rows.
-    doubts: tuple[Reason, ...] = ()  # Reasons not to call the fit good. Each has a `remedy`.
+    doubts: tuple[Doubt, ...] = ()
     notes: tuple[Reason, ...] = ()
 
     @property

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from engine import policy
-from engine.diagnosis.evidence import Evidence
+from engine.diagnosis.budget import tenfold_share
+from engine.diagnosis.evidence import Doubt, Evidence
 from engine.diagnosis.result import Budget, ErrorValue, Gap, Ladder, Verdict
 from engine.diagnosis.room import Room, clear_room, hidden_mismatch, rooms
 from engine.runtime.reasons import Reason
@@ -24,7 +25,7 @@ def explain(
     budget: Budget,
     verdict: Verdict,
     fault: Gap | None,
-    doubts: Sequence[Reason],
+    doubts: Sequence[Doubt],
 ) -> Explanation:
     room = clear_room(evidence)
     if fault and room and verdict in ("high_bias", "high_variance"):
@@ -35,7 +36,7 @@ def explain(
         return Reason("no_signal"), _against_guessing(evidence), Reason("may_be_weak")
     if verdict == "inconclusive":
         shown = Reason("no_clear_fault", standing=_against_guessing(evidence))
-        return Reason("inconclusive"), shown, doubts[0]
+        return Reason("inconclusive"), shown, doubts[0].reason
     return _no_fault(evidence, budget, verdict)
 
 
@@ -45,7 +46,8 @@ def _bias_or_variance(evidence: Evidence, budget: Budget, fault: Gap, room: Room
     headline = Reason("fault", gap=fault)
     if gain < policy.MILD_SHARE:
         headline = Reason("mild_variance" if fault.name == "variance" else "mild_bias")
-    part = Reason("variance_part", share=variance)
+    levelled = evidence.bounded_learning and evidence.bounded_learning.level_from is not None
+    part = Reason("variance_beyond_rows" if levelled else "variance_part", share=variance)
     if fault.name == "avoidable_bias":
         part = Reason("bias_part", share=bias)
     shown = Reason("part_and_remedy", part=part, gain=gain) if room.trial else part
@@ -93,7 +95,7 @@ def _no_fault(evidence: Evidence, budget: Budget, verdict: Verdict) -> Explanati
     change = Reason("no_change_helps")
     if gain >= policy.LEAST_SURE_GAIN:
         change = Reason("small_change", gain=gain)
-    rows = Reason("tenfold_gain", share=budget.share(budget.variance))
+    rows = Reason("tenfold_gain", share=tenfold_share(evidence, budget))
     shown = Reason("change_and_rows", change=change, rows=rows)
     if verdict == "good_fit":
         return Reason("good_fit"), shown, confidence
@@ -121,7 +123,8 @@ def notes_on(
 ) -> Iterator[Reason]:
     others = (gap for gap in ladder.gaps.values() if gap.finding and gap is not fault)
     yield from (Reason("another_finding", gap=gap) for gap in others)
-    yield from evidence.doubts[1:] if verdict == "inconclusive" else evidence.doubts
+    unsaid = evidence.doubts[1:] if verdict == "inconclusive" else evidence.doubts
+    yield from (doubt.reason for doubt in unsaid)
     held = evidence.held.interval()
     if ladder.bayes_estimated:
         low, high = ladder.intervals["bayes"]

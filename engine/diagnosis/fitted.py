@@ -18,7 +18,7 @@ from engine.data.dataset import Dataset
 from engine.data.sets import SetName
 from engine.data.target import class_counts
 from engine.diagnosis import remedies
-from engine.diagnosis.evidence import Evidence, Trial, Yardstick
+from engine.diagnosis.evidence import Doubt, Evidence, Trial, Yardstick
 from engine.diagnosis.result import Advice
 from engine.runtime.reasons import Reason
 from engine.splits.plan import Plan
@@ -109,6 +109,7 @@ def full_evidence(
         metric=facts.metric,
         target_mean=float(y.mean()) if relative else None,
         learning=curves.learning,
+        steadier_error=remedies.steadier_error(curves.grid, evaluation.point, plan.like_training),
         trials=trials,
         untried=tuple(untried),
         extrapolation_variance=curves.extrapolation.variance if curves.extrapolation else 0.0,
@@ -119,27 +120,27 @@ def full_evidence(
     )
 
 
-def _warnings(facts: StudyFacts) -> Iterator[Reason]:
+def _warnings(facts: StudyFacts) -> Iterator[Doubt]:
     answer = Reason("answer_the_warning")
     if facts.leaks:
-        yield Reason("open_leak", columns=facts.leaks, remedy=answer)
+        yield Doubt(Reason("open_leak", columns=facts.leaks), answer)
     if facts.groups:
-        yield Reason("open_groups", columns=facts.groups, remedy=answer)
+        yield Doubt(Reason("open_groups", columns=facts.groups), answer)
 
 
-def _too_few(val: RowLosses, data: Dataset, plan: Plan) -> Iterator[Reason]:
+def _too_few(val: RowLosses, data: Dataset, plan: Plan) -> Iterator[Doubt]:
     """On so few rows or groups, a resample cannot show what the sample lacks."""
     least, remedy = policy.FEWEST_UNITS, Reason("narrow_intervals")
     count = len(np.unique(plan.units[val.rows])) if plan.grouped else len(val.rows)
     if count < least:
-        yield Reason("few_groups" if plan.grouped else "few_rows", count=count, remedy=remedy)
+        yield Doubt(Reason("few_groups" if plan.grouped else "few_rows", count=count), remedy)
     elif data.classes:
         counts = class_counts(data.y[val.rows])
         commonest = counts.argmax()
         others = len(val.rows) - int(counts[commonest])
         if others < least:
             label, remedy = data.classes[commonest], Reason("collect_positives")
-            yield Reason("few_positives", count=others, label=label, remedy=remedy)
+            yield Doubt(Reason("few_positives", count=others, label=label), remedy)
 
 
 def _overlooked(evaluation: Evaluation, classes: tuple[str, ...]) -> Reason | None:

@@ -8,6 +8,7 @@ import numpy as np
 from engine import policy
 from engine.analyses.grid import Grid, line, named_point
 from engine.analyses.iterations import Iterations, still_falling
+from engine.data.sets import SetName
 from engine.diagnosis.result import Advice
 from engine.models.family import Axis, Point
 from engine.runtime.reasons import Reason
@@ -41,6 +42,13 @@ def promising_points(curves: Grid, point: Point, tuned: Point, tuned_error: floa
         del targets[tuned]  # Changing one hyperparameter does as well as changing two.
     goal = (1 - policy.LEAST_SURE_GAIN) * curves.error(point, "val")
     return [each for each, error in targets.items() if error < goal]
+
+
+def steadier_error(curves: Grid, point: Point, name: SetName) -> float:
+    """The lowest error of a simpler setting along either axis; infinite if there is none."""
+    lines = (line(curves.axes, along, point) for along in range(len(curves.axes)))
+    best = curves.best((each for points in lines for each in points[: points.index(point)]), name)
+    return np.inf if best is None else curves.error(best, name)
 
 
 def best_stop(curve: Iterations, stop_at: int | None, error: float) -> Proposal | None:

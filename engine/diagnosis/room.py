@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engine import policy
 from engine.analyses.intervals import Estimate
-from engine.diagnosis.evidence import Evidence, Trial
+from engine.diagnosis.evidence import Doubt, Evidence, Trial
 from engine.diagnosis.ladder import between_sets, status_of
 from engine.diagnosis.result import Ladder
 from engine.runtime.reasons import Reason
@@ -60,14 +60,14 @@ def has_signal(evidence: Evidence) -> bool:
     return any(gain.least > 0 and gain.value >= policy.LEAST_SIGNAL * guess.value for gain in gains)
 
 
-def open_questions(evidence: Evidence, ladder: Ladder) -> Iterator[Reason]:
-    """What keeps the evidence from clearing a model that shows no fault. Each has a `remedy`."""
+def open_questions(evidence: Evidence, ladder: Ladder) -> Iterator[Doubt]:
+    """What keeps the evidence from clearing a model that shows no fault."""
     if "bayes" not in evidence.rungs:
-        yield Reason("no_bayes_error", remedy=Reason("enter_bayes_error"))
+        yield Doubt(Reason("no_bayes_error"), Reason("enter_bayes_error"))
     limit, remedy = policy.UNSETTLED_SHARE * evidence.val, Reason("narrow_intervals")
     for room in rooms(evidence):
         if room.material and room.share.most > policy.UNSETTLED_SHARE:
-            yield Reason("unsure_gain", most=min(room.share.most, 1), remedy=remedy)
+            yield Doubt(Reason("unsure_gain", most=min(room.share.most, 1)), remedy)
     for gap in (ladder.gaps["mismatch"], ladder.gaps["val_overfit"]):
         if gap.status == "chance" and (gap.high or 0) > limit:
-            yield Reason("unsure_gap", gap=gap, remedy=remedy)
+            yield Doubt(Reason("unsure_gap", gap=gap), remedy)

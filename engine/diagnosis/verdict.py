@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from engine import policy
 from engine.diagnosis.advice import advise
-from engine.diagnosis.budget import budget_of, tenfold_error
+from engine.diagnosis.budget import budget_of, steady_error, tenfold_share
 from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.explanation import explain, notes_on, standing
 from engine.diagnosis.ladder import build_ladder
@@ -34,7 +34,7 @@ def verdict_of(
         return "no_signal", None
     if any(open_questions(evidence, ladder)):
         return "inconclusive", None
-    if evidence.refittable and budget.share(budget.variance) >= policy.SHORT_OF_ROWS_SHARE:
+    if evidence.refittable and tenfold_share(evidence, budget) >= policy.SHORT_OF_ROWS_SHARE:
         return "short_of_rows", None
     return "good_fit", None
 
@@ -64,7 +64,7 @@ def diagnose(evidence: Evidence) -> Diagnosis:
 def _settled(evidence: Evidence, ladder: Ladder, named: GapName | None) -> Ladder:
     """The ladder with what only the budget and the verdict can say of its first two gaps."""
     gaps = dict(ladder.gaps)
-    fitted_noise = max(tenfold_error(evidence) - evidence.rungs["train"].value, 0)
+    fitted_noise = max(steady_error(evidence) - evidence.rungs["train"].value, 0)
     gaps["variance"] = replace(gaps["variance"], fitted_noise=fitted_noise)
     if named and gaps[named].status == "overruled":
         gaps[named] = replace(gaps[named], status="finding")

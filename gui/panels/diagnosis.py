@@ -119,7 +119,9 @@ class DiagnosisPanel(Panel):
         self.ladder.show_ladder(shown, results.diagnosis, stale, absent)
         self.ladder.setVisible(shown is not None)
         gaps = tuple(settled.gaps.values()) if settled else ()
-        self._gaps.fill(gaps or None, "diagnosis" in results.pending, lambda: map(gap_words, gaps))
+        fault = results.diagnosis.fault if results.diagnosis else None
+        words = (gap_words(gap, fault) for gap in gaps)
+        self._gaps.fill(gaps or None, "diagnosis" in results.pending, lambda: words)
         self._scores.setEnabled("evaluation" not in results.pending)
         if "evaluation" not in results.pending:
             self._show_scores(results)

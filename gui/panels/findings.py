@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from engine.diagnosis.checks.check import Check
 from engine.diagnosis.result import Gap
 from engine.present.sentences import say
-from engine.present.sentences.ladder import GAP_LABELS
+from engine.present.sentences.ladder import GAP_LABELS, gap_reading
 from gui.panels.ladder import spell_interval
 from gui.state.workspace import Workspace
 from gui.widgets.controls import Button
@@ -70,12 +70,12 @@ def _check_card(workspace: Workspace, check: Check) -> QWidget:
     )
 
 
-def gap_words(gap: Gap) -> QWidget:
+def gap_words(gap: Gap, fault: Gap | None) -> QWidget:
     size = "" if gap.value is None else spell_interval(gap.value, gap.low, gap.high)
     lines = column(
         Paragraph(GAP_LABELS[gap.kind], "strong", gap.name),
         Paragraph(size, term="interval"),
-        Paragraph(say(gap), "muted"),
+        Paragraph(gap_reading(gap, fault), "muted"),
         spacing=1,
     )
     return Box(lines, margins=(0, 2))

@@ -8,8 +8,7 @@ from PySide6.QtGui import QBrush, QFont, QFontMetrics, QPainter, QPen
 
 from engine.diagnosis.result import Diagnosis, Gap, Ladder, Rung
 from engine.present.figures.plots.ladder import ladder_lines
-from engine.present.sentences import say
-from engine.present.sentences.ladder import GAP_LABELS, RUNG_LABELS
+from engine.present.sentences.ladder import GAP_LABELS, RUNG_LABELS, gap_reading
 from engine.runtime.formatting import number, signed
 from gui.theme.style import theme_in_use
 from gui.widgets.painted import RIGHT, STALE_OPACITY, Painted, block, small_font, write
@@ -135,7 +134,9 @@ class LadderChart(Painted):
         label = GAP_LABELS[gap.kind]
         fits = painter.fontMetrics().horizontalAdvance(label) <= room.width()
         write(painter, room, label if fits else SHORT_LABELS.get(gap.name, label), ink)
-        self.explain(area, gap.name, say(gap))
+        self.explain(
+            area, gap.name, gap_reading(gap, self._diagnosis.fault if self._diagnosis else None)
+        )
         start = ladder.errors[gap.start]
         if gap.value is None or start is None:
             self._absent(painter, area, "not measured")

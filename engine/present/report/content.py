@@ -11,7 +11,6 @@ from engine.present.figures.catalogue import PAGES, plots_of, plots_on
 from engine.present.figures.plot import Plot
 from engine.present.figures.plots.ladder import (
     absences,
-    gap_reading,
     gap_text,
     ladder_lines,
     rung_text,
@@ -24,6 +23,7 @@ from engine.present.sentences.ladder import (
     GAP_LABELS,
     HOW_TO_MEASURE,
     RUNG_LABELS,
+    gap_reading,
 )
 from engine.present.sentences.models import name_of, standing_of
 from engine.runtime.formatting import number, signed

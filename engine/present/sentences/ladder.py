@@ -35,7 +35,7 @@ POSITIVE: dict[GapKind, str] = {
     "further_drift": "The model is {} worse on the latest rows than on the validation periods",
 }
 ENDINGS = {
-    "finding": ", {share} of the {end} error.",
+    "finding": ".",
     "small": ", which is too little to matter.",
     "chance": ", which could be chance.",
     "overruled": ".",
@@ -62,11 +62,22 @@ def gap_sentence(gap: Gap) -> str:
         return NEGATIVE[gap.kind].format(number(-gap.value))
     if not gap.value:
         return "There is no gap: the two errors are the same."
-    ending = ENDINGS[gap.status].format(share=percent(gap.share), end=RUNG_LABELS[gap.end].lower())
+    ending = ENDINGS[gap.status]
     if gap.fitted_noise:
         share = percent(min(gap.fitted_noise / gap.value, 1))
         ending += f" About {share} of this gap is noise that the model has fitted, and no fault."
     return POSITIVE[gap.kind].format(number(gap.value)) + ending
+
+
+def gap_reading(gap: Gap, fault: Gap | None) -> str:
+    """What a gap shows. The fault's own gap can be slight, and must not be waved away for that."""
+    if fault is None or gap.name != fault.name or gap.finding:
+        return gap_sentence(gap)
+    if gap.name == "avoidable_bias":
+        return "This gap understates the bias, since the model fits some noise in its own rows."
+    if gap.name == "variance":
+        return "The verdict rests on how much of the error could go, which this gap leaves open."
+    return "The model is too blunt to show it in this gap, but the best model does."
 
 
 def reveals_sentence(reveals: Reveals, study: Study) -> str:

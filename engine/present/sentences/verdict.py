@@ -30,6 +30,8 @@ TEMPLATES = {
     "model would.",
     "variance_part": "Variance is {share:percent} of the error: more rows or a steadier model "
     "would remove it.",
+    "variance_beyond_rows": "Variance is {share:percent} of the error: this model overfits however "
+    "many rows it gets, but a steadier one would not.",
     "part_and_remedy": "{part} The best change takes away {gain:percent}.",
     "largest_gap": "{gap}",
     "blunted": "The model is blunt, but a sharper one gains nothing on the validation rows: the "
@@ -69,10 +71,9 @@ TEMPLATES = {
     "few_rows": "The model is scored on only {count:counted,row}.",
     "few_groups": "The model is scored on only {count:counted,group}.",
     "few_positives": "The model is scored on only {count:counted,row} outside the class “{label}”.",
-    "open_leak": "{columns:listed} may give the target away, which makes any model look good. "
-    "{remedy}",
+    "open_leak": "{columns:listed} may give the target away, which makes any model look good.",
     "open_groups": "Rows that share {columns:listed} lie in several sets, which makes any model "
-    "look good. {remedy}",
+    "look good.",
     # Notes.
     "another_finding": "Also a finding: {gap.kind:gap|lower}. {gap}",
     "rare_class": "The model finds only {recall:percent} of the rows of the rare class “{label}”, "

@@ -6,12 +6,12 @@ from engine.analyses.intervals import Estimate, bootstrap
 from engine.analyses.learning import Learning
 from engine.analyses.losses import RowLosses
 from engine.analyses.series import Series
-from engine.diagnosis.evidence import Evidence, Trial, Yardstick
+from engine.diagnosis.evidence import Doubt, Evidence, Trial, Yardstick
 from engine.diagnosis.verdict import diagnose
 from engine.present.sentences import say
 from engine.runtime.reasons import Reason
 
-LEAK = Reason("open_leak", columns=("id",), remedy=Reason("answer_the_warning"))
+LEAK = Doubt(Reason("open_leak", columns=("id",)), Reason("answer_the_warning"))
 
 
 def evidence(rows=5000, blend=1.0, noise=None, tenfold=None, guess=10.0, extra=None, **errors):
@@ -64,6 +64,8 @@ def learning(train, now, tenfold, held):
         ({"train": 1, "val": 1.02, "guess": 1}, "no_signal"),
         # A wide gap in the ladder is bias if more rows would not close it.
         ({"train": 0.5, "val": 2, "tenfold": 1.8}, "high_bias"),
+        # But not if a simpler setting would, as with an unpruned tree.
+        ({"train": 0, "val": 2, "tenfold": 1.9, "extra": {"steadier_error": 1.1}}, "high_variance"),
         # A gap must be larger than what a change would gain.
         ({"train": 2, "train_val": 3.5, "val": 4.5, "tenfold": 1.5}, "high_variance"),
         # A change that only suffers less from the mismatch does not make it bias.

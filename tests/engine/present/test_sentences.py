@@ -49,9 +49,7 @@ def test_every_reason_has_one_template_that_uses_just_its_facts():
     assert sorted({code for code, _ in given}) == sorted(c for t in TOPICS for c in t.TEMPLATES)
     for code, facts in given:
         fields = [each[1:3] for each in Formatter().parse(TEMPLATES[code]) if each[1]]
-        used = {re.match(r"\w+", name)[0] for name, _ in fields}
-        # A doubt's remedy is said in the advice, so its own sentence need not repeat it.
-        assert facts - {"remedy"} <= used <= facts, code
+        assert {re.match(r"\w+", name)[0] for name, _ in fields} == facts, code
         spellings = {each.split(",")[0] for _, spec in fields for each in spec.split("|")}
         assert spellings <= {*SPELLINGS, "", ".2f"}, code
 

@@ -15,7 +15,7 @@ from engine.present.figures.figure import Bars, Figure, Scale
 from engine.present.figures.plot import DIAGNOSIS, Plot, trained_here
 from engine.present.figures.story import PART_OF_GAP, fault_name
 from engine.present.sentences import say
-from engine.present.sentences.ladder import GAP_LABELS, RUNG_LABELS
+from engine.present.sentences.ladder import GAP_LABELS, RUNG_LABELS, gap_reading
 from engine.runtime.arrays import Floats
 from engine.runtime.formatting import number, signed
 from engine.splits.plan import Plan
@@ -56,17 +56,6 @@ def gap_text(gap: Gap) -> str:
     if gap.value is None:
         return "not measured"
     return signed(gap.value)
-
-
-def gap_reading(gap: Gap, fault: Gap | None) -> str:
-    """What a gap shows. The fault's own gap can be slight, and must not be waved away for that."""
-    if fault is None or gap.name != fault.name or gap.finding:
-        return say(gap)
-    if gap.name == "avoidable_bias":
-        return "This gap understates the bias, since the model fits some noise in its own rows."
-    if gap.name == "variance":
-        return "The verdict rests on how much of the error could go, which this gap leaves open."
-    return "The model is too blunt to show it in this gap, but the best model does."
 
 
 def _one(value: float | None) -> Floats:

@@ -1,4 +1,4 @@
-"""A scikit-learn script that rebuilds the selected model on the same fits, and its two files."""
+"""A Python script that rebuilds the selected model on the same fits, and its two files."""
 
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -25,7 +25,7 @@ def script_files(results: Results, script: Path) -> dict[Path, bytes]:
     """The script first, then its data and its split. No test row is in them."""
     data, plan, metric, family = results.data, results.plan, results.metric, results.family
     fitting, axes, evaluation = results.fitting, results.axes, results.evaluation
-    if not (data and plan and metric and family and fitting and axes and evaluation):
+    if axes is None or not (data and plan and metric and family and fitting and evaluation):
         raise InputError("There is no model to write a script for yet. Wait until it is fitted.")
     data_file, split_file = script_companions(script)
     unsealed = (rows for name, rows in plan.members.items() if name != "test")

@@ -21,16 +21,15 @@ Codes = NDArray[np.uint8]
 # A column has 240 codes. Each level searches every 16th of them, from a random offset.
 CODES, STRIDE, BINS = 240, 16, 16
 UP_TO = np.tri(BINS)  # Turns a histogram into its running sums.
-RATE = 0.1
-ROW_SHARE = 0.8
-DEPTH_LESS = 4.5
-MOST_DEPTH = 6
+RATE = 0.1  # Doubled for classes, whose steps the penalty and the softmax both damp.
 PENALTY = 3.0  # Added to a leaf's rows.
-COLUMN_SHARE = 0.3
-FEWEST_COLUMNS, MOST_COLUMNS = 3, 8  # Searched at each level.
-MOST_ROUNDS = 400
+LEAF_ROWS = 22  # The depth leaves a leaf at least so many rows on average.
+DEPTHS = (2, 6)
+ROW_SHARE, MOST_ROWS = 0.8, 4000  # Of the rows that choose splits. Leaf values use all rows.
+COLUMN_SHARE, COLUMNS = 0.3, (3, 8)  # Of the columns that a level searches.
+ROUNDS = (60, 500)  # The limit lies between these, by `CELLS`.
+CELLS = 100_000_000  # Rows times folds times outputs, over all rounds.
 PATIENCE = 25
-SEARCH_ROWS = 4000  # Splits are chosen on so many rows; leaf values use all.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +59,16 @@ def fit_boosting(task: Task) -> Fitted:
     rows = np.flatnonzero(task.scored)
     own, truth = task.folds[rows] * len(task.y) + rows, task.y[rows].T
     search, trees = _Search(codes, train, random), list[_Tree]()
-    rate = RATE * (1 + task.classify)
+    rate, rounds = RATE * (1 + task.classify), int(np.clip(CELLS // scores.size, *ROUNDS))
     best, kept, held_out = np.inf, 0, truth
-    while len(trees) <= min(MOST_ROUNDS, kept + PATIENCE):
+    while len(trees) <= min(rounds, kept + PATIENCE):
         predicted = softmax(scores, axis=0) if task.classify else scores
         unseen = predicted.reshape(len(y), -1).take(own, axis=1)
         loss = -np.log((unseen * truth).sum(0)) if task.classify else np.square(unseen - truth)
         if loss.sum() < best:
             best, kept, held_out = loss.sum(), len(trees), unseen
         residuals = (y - predicted) * train
+        # The Hessians are scaled so that an undecided row counts as one row.
         weights = (4 * predicted * (1 - predicted) if task.classify else 1.0) * train[None]
         # One random mixture of the outputs chooses the splits, however many classes there are.
         splits = search.splits(np.einsum("o,ofr->fr", random.normal(size=len(y)), residuals))
@@ -92,9 +92,9 @@ class _Search:
     def __init__(self, codes: Codes, train: Mask, random: np.random.Generator) -> None:
         folds, self.width, rows = codes.shape
         self.random, self.pool = random, int(train.sum(axis=1).min())
-        self.size = min(int(np.ceil(ROW_SHARE * self.pool)), SEARCH_ROWS)
-        self.depth = int(np.clip(np.log2(rows) - DEPTH_LESS, 2, MOST_DEPTH))
-        tried = np.clip(COLUMN_SHARE * self.width, FEWEST_COLUMNS, MOST_COLUMNS)
+        self.size = min(int(np.ceil(ROW_SHARE * self.pool)), MOST_ROWS)
+        self.depth = int(np.clip(np.log2(rows / LEAF_ROWS), *DEPTHS))
+        tried = np.clip(COLUMN_SHARE * self.width, *COLUMNS)
         self.tried = min(self.width, int(tried))
         # The first rows come again at the end, so that a run may start anywhere.
         own = np.array([np.resize(np.flatnonzero(each), self.pool + self.size) for each in train])
@@ -107,7 +107,7 @@ class _Search:
         the leaves. `residuals` is (folds, rows)."""
         first, folds = self.random.integers(self.pool), np.arange(len(residuals))
         codes, rows = (each[..., first : first + self.size] for each in (self.codes, self.rows))
-        # Each residual rides on a large constant, so one histogram gives both sums and counts.
+        # A row weighs 1 plus its shrunken residual, so one histogram holds both counts and sums.
         some = residuals.take(rows)
         some *= 0.4 / (self.size * np.abs(some).max() + 1e-100)
         packed = np.tile(some.ravel() + 1, self.tried)

@@ -9,16 +9,17 @@ from engine.data.statistics import linear_strength
 from engine.models.design.encoding import median_of, moments
 from engine.runtime.arrays import Floats, Index
 
-MOST_COLUMNS = 200
+MOST_COLUMNS = 200  # A table with more numbers is screened.
+BEYOND_CHANCE = 3.3  # In standard errors of a correlation.
 MOST_ONE_HOT = 400  # The commonest levels of all category columns together.
 TAIL = 3.0  # Past so many standard deviations, a number grows only as a logarithm.
-REACH = 1.0
+REACH = 1.0  # Trends carry on for so many more past the training rows, and then level off.
 QUANTILES = np.linspace(0, 1, 65)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    numbers: Floats  # Imputed and standardised, then a mark for each column that has gaps.
+    numbers: Floats  # Imputed, standardised and with short tails; then marks for missing cells.
     ranks: Floats  # The same columns as quantiles, from 0 to 1.
     codes: Index  # (rows, category columns), the commonest level first; -1 if unseen.
     counts: Sequence[Index]  # For each category column, its levels' training rows.
@@ -28,6 +29,11 @@ class Table:
 
     def __getitem__(self, rows: slice | Index) -> "Table":
         return Table(self.numbers[rows], self.ranks[rows], self.codes[rows], self.counts)
+
+    def tails(self) -> Floats:
+        """What shortening the tails took off each number."""
+        beyond = self.numbers - np.clip(self.numbers, -TAIL, TAIL)
+        return np.asarray(np.sinh(3 * beyond) / 3 - beyond)
 
     def one_hot(self) -> tuple[Floats, Index]:
         """The indicators of the commonest levels, and the category column of each."""
@@ -57,15 +63,19 @@ class Columns:
         self.marked = self.numeric[list(patterns.values())]
         filled = self._filled(x)
         self.kept = np.flatnonzero(np.ptp(filled, axis=0) > 0)
-        if len(self.kept) > MOST_COLUMNS:
-            centred = filled[:, self.kept] - filled[:, self.kept].mean(axis=0)
-            centred /= np.abs(centred).max(axis=0)
-            strength = np.maximum(*(linear_strength(v, outputs) for v in (centred, abs(centred))))
-            self.kept = self.kept[np.argsort(-strength, kind="stable")[:MOST_COLUMNS]]
         filled = np.asfortranarray(filled[:, self.kept])
-        self.means, self.scales = moments(filled)
+        # Dividing by the size first keeps the squares of huge or tiny values finite.
+        sizes = np.abs(filled).max(axis=0)
+        self.means, self.scales = (each * sizes for each in moments(filled / sizes))
         numbers = _short_tailed((filled - self.means) / self.scales)
-        # Trends carry on for a while past the training rows, and then level off.
+        if len(self.kept) > MOST_COLUMNS:
+            best = _strongest(numbers, outputs)
+            self.kept, self.means, self.scales = (
+                self.kept[best],
+                self.means[best],
+                self.scales[best],
+            )
+            numbers = numbers[:, best]
         self.low, self.high = numbers.min(axis=0) - REACH, numbers.max(axis=0) + REACH
         self.knots = [_mid_ranks(column) for column in numbers.T]
 
@@ -76,8 +86,8 @@ class Columns:
 
     def table(self, x: Floats) -> Table:
         with np.errstate(over="ignore"):
-            numbers = (self._filled(x)[:, self.kept] - self.means) / self.scales
-        numbers = np.ascontiguousarray(np.clip(_short_tailed(numbers), self.low, self.high))
+            numbers = _short_tailed((self._filled(x)[:, self.kept] - self.means) / self.scales)
+        numbers = np.ascontiguousarray(np.clip(numbers, self.low, self.high))
         ranks = np.empty_like(numbers)
         for at, knots in enumerate(self.knots):
             ranks[:, at] = np.interp(numbers[:, at], *knots)
@@ -92,6 +102,15 @@ class Columns:
 def _short_tailed(numbers: Floats) -> Floats:
     body = np.clip(numbers, -TAIL, TAIL)
     return np.asarray(body + np.arcsinh(3 * (numbers - body)) / 3)
+
+
+def _strongest(numbers: Floats, outputs: Floats) -> Index:
+    """The columns that correlate with an output beyond chance, as they are or folded about their
+    mean. Keeping many that do so by chance would make the held-out errors look too good."""
+    scaled = outputs / moments(outputs)[1] / len(outputs) ** 0.5
+    scores = np.maximum(*(linear_strength(each, scaled) for each in (numbers, np.abs(numbers))))
+    count = np.clip(np.count_nonzero(scores > BEYOND_CHANCE), 1, MOST_COLUMNS)
+    return np.argsort(-scores, kind="stable")[:count]
 
 
 def _mid_ranks(column: Floats) -> tuple[Floats, Floats]:

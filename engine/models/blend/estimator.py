@@ -16,7 +16,8 @@ from engine.models.numerics import slices
 from engine.runtime.arrays import Floats
 
 # On a row unlike any training row, smooth members can be far off where trees only level off. So
-# none may stray further from the anchor than it did on held-out rows, or than the leash.
+# none may stray further from the anchor than it did on held-out rows, or than the leash. A
+# member that beats the anchor there gets more room, by the ratio of their errors.
 ANCHOR = "boosting"
 LEASH = 1.5  # In standard deviations of the target.
 MOST_ROWS = 150_000
@@ -61,13 +62,15 @@ class Blend:
         # No class is ever ruled out: each probability is shrunk by one row of the class shares.
         self._floor = outputs.mean(axis=0) / len(outputs)
         self._anchor = int(np.argmax(self._names == ANCHOR))
-        self._leash = np.abs(held_out - held_out[self._anchor]).max(axis=1, initial=LEASH)[:, None]
+        errors = np.square(held_out - outputs[task.scored]).mean(axis=(1, 2)) + 1e-12
+        strayed = np.abs(held_out - held_out[self._anchor]).max(axis=(1, 2), initial=LEASH)
+        self._leash = (strayed * np.maximum(errors[self._anchor] / errors, 1))[:, None, None]
         return self
 
     def member_predictions(self, x: ArrayLike) -> Floats:
         """(members, rows), or (members, rows, classes), in the order of `weights_`."""
         x = np.asarray(x, dtype=float)
-        # A member's variants, on the target and on its log, count as one.
+        # A member's variants, such as on the target and on its log, count as one.
         shares = np.array(
             [(self._names == name) * (self._weights + 1e-15) for name in self.weights_]
         )
@@ -104,11 +107,11 @@ class Blend:
 
 @cache
 def _thread_pools() -> Any:
-    import scipy.linalg  # noqa: F401  It has a pool of its own, which must be loaded to be found.
+    import sklearn.ensemble  # noqa: F401  Only the pools of loaded libraries are found.
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
 def _one_thread() -> Any:
-    return _thread_pools().limit(limits=1, user_api="blas")
+    return _thread_pools().limit(limits=1)

@@ -18,7 +18,7 @@ from engine.runtime.arrays import Floats, Index
 TUNING_ROWS = 320
 TUNING_STEPS = 20
 EXACT_ROWS = 2000
-CENTRES = 600  # The inducing points of the Nyström approximation.
+CENTRES = 800  # The inducing points of the Nyström approximation.
 LARGEST_LOG = 14.0  # Of a variance against the noise, which keeps the solve stable.
 MIXTURES = 2
 MIXED_INPUTS = 16  # With more inputs, the tuning rows cannot settle the mixtures.

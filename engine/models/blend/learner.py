@@ -51,7 +51,9 @@ _Answer = tuple[int, _Outcome | None, str]
 
 def _train(data: Dataset, seed: int, rows: Index) -> Blend:
     blend = Blend(category_columns(data.features), bool(data.classes), seed)
-    return blend.fit(data.x[rows], data.y[rows], rows if data.units is None else data.units[rows])
+    # The rows' own numbers keep a bootstrap's repeats together.
+    units = rows if data.units is None or not np.ptp(data.units[rows]) else data.units[rows]
+    return blend.fit(data.x[rows], data.y[rows], units)
 
 
 def _every_class(blend: Blend, classes: int, predicted: Floats) -> Floats:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from engine.models.blend.boosting import fit_boosting
 from engine.models.blend.columns import Table
 from engine.models.blend.gaussian import fit_gaussian_process
+from engine.models.blend.leafwise import fit_leafwise, suits_leafwise
 from engine.models.blend.network import fit_network
 from engine.models.blend.splines import fit_splines
 from engine.models.blend.target import fit_on_log, suits_log
@@ -44,6 +45,8 @@ def fit_members(task: Task, target: NDArray[Any]) -> list[tuple[str, Fitted]]:
         add("gaussian_process", process)
         add("trees", fit_trees)
         add("boosting", fit_boosting)
+        if suits_leafwise(task):
+            add("boosting", fit_leafwise)
         add("network", fit_network)
     constant = partial(_repeated, task.y.mean(axis=0))
     return members or [("mean", Fitted(constant(task.table)[task.scored], constant))]

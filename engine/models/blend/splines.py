@@ -19,7 +19,7 @@ MOST_WAVES = 24  # For one column.
 PAIRED_COLUMNS = 12  # Up to so many numbers, their products are terms too.
 STEPS = 8
 POOLING = 3.0  # Each group's variance is drawn to its kind's, as if by so many more terms.
-DECAY = 1.5
+DECAY = 1.5  # A cosine's size falls as this power of its frequency.
 
 
 def _terms(waves: Index, table: Table) -> tuple[Floats, Index, Index]:
@@ -35,6 +35,7 @@ def _terms(waves: Index, table: Table) -> tuple[Floats, Index, Index]:
     blocks = [
         (np.full((rows, 1), 1000.0), np.zeros(1, np.intp)),
         (table.numbers, np.arange(width)),
+        (table.tails(), np.arange(width)),
         (cosines[:, curved, frequency] / frequency**DECAY, curved),
         (soft[:, left] * soft[:, right] / 3, np.arange(len(left))),
         (hot, owners),

@@ -9,8 +9,9 @@ from engine.models.blend.columns import Table
 from engine.runtime.arrays import Floats, Index, Mask
 
 FOLDS = 4
-CROSS_VALIDATED_ROWS = 4000  # Past this, one inner hold-out is precise enough.
-HOLD_OUT_FOLDS = 8  # That hold-out is one of so many folds.
+CROSS_VALIDATED_ROWS = 3000  # Past this, one inner hold-out is precise enough.
+HOLD_OUT_FOLDS = 10  # That hold-out is one of so many folds, or of more if it has enough rows.
+ENOUGH_ROWS = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ def deal_folds(units: Index, strata: Floats, random: np.random.Generator) -> tup
     if len(first) == 1:
         first = unit = np.arange(len(units))
     many = len(units) > CROSS_VALIDATED_ROWS and len(first) > HOLD_OUT_FOLDS * FOLDS
-    count = min(HOLD_OUT_FOLDS if many else FOLDS, len(first))
+    count = min(max(HOLD_OUT_FOLDS, len(units) // ENOUGH_ROWS) if many else FOLDS, len(first))
     stratum = np.bincount(unit, strata) / np.bincount(unit)
     order = np.lexsort([random.random(len(units))[first], stratum])
     return (np.argsort(order) % count)[unit], 1 if many else count

@@ -16,10 +16,9 @@ from engine.models.numerics import slices
 from engine.runtime.arrays import Floats
 
 # On a row unlike any training row, smooth members can be far off where trees only level off. So
-# none may stray further from the anchor than it did on held-out rows, or than the leash. A
-# member that beats the anchor there gets more room, by the ratio of their errors.
+# each stays within a leash of the anchor, longer by as much as its held-out error is lower.
 ANCHOR = "boosting"
-LEASH = 1.5  # In standard deviations of the target.
+LEASH = 1.2  # In standard deviations of the target.
 MOST_ROWS = 150_000
 MOST_CELLS = 10_000_000  # Rows times columns and classes.
 CHUNK_ROWS = 10_000
@@ -48,7 +47,7 @@ class Blend:
         else:
             (outputs, self._centre, self._scale), strata = standardised(target), 0 * rows
         self._columns = Columns(x, outputs, self.categories)
-        folds = deal_folds(rows if units is None else np.asarray(units)[rows], 1.0 * strata, random)
+        folds = deal_folds(rows if units is None else np.asarray(units)[rows], strata, random)
         task = Task(self._columns.table(x), outputs, *folds, self.seed)
         # The script then does the same arithmetic as a worker, whatever the number of cores.
         with _one_thread():
@@ -63,8 +62,7 @@ class Blend:
         self._floor = outputs.mean(axis=0) / len(outputs)
         self._anchor = int(np.argmax(self._names == ANCHOR))
         errors = np.square(held_out - outputs[task.scored]).mean(axis=(1, 2)) + 1e-12
-        strayed = np.abs(held_out - held_out[self._anchor]).max(axis=(1, 2), initial=LEASH)
-        self._leash = (strayed * np.maximum(errors[self._anchor] / errors, 1))[:, None, None]
+        self._leash = LEASH * np.maximum(errors[self._anchor] / errors, 1)[:, None, None]
         return self
 
     def member_predictions(self, x: ArrayLike) -> Floats:
@@ -87,7 +85,8 @@ class Blend:
         if self.classify:
             each += self._floor
             return np.asarray(each / each.sum(axis=2, keepdims=True))
-        return np.clip(each, each[self._anchor] - self._leash, each[self._anchor] + self._leash)
+        anchor = each[self._anchor]
+        return np.asarray(np.clip(each, anchor - self._leash, anchor + self._leash))
 
     def combine(self, members: Floats) -> Floats:
         """The blend's values or probabilities, from its `member_predictions`."""

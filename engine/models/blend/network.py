@@ -16,7 +16,7 @@ from engine.models.blend.task import Fitted, Task
 from engine.models.numerics import softmax
 from engine.runtime.arrays import Floats, Index
 
-Singles = NDArray[np.floating[Any]]  # Single precision halves the time.
+Singles = NDArray[Any]  # In single precision, which is quicker.
 
 HIDDEN = (32, 32)
 STEP_ROWS = 256  # In one step's batches, over all folds.
@@ -103,7 +103,7 @@ def _batches(task: Task, steps: int, random: np.random.Generator) -> Index:
 
 
 def fit_network(task: Task) -> Fitted:
-    x, checks = _inputs(task.table), []
+    x, checks = _inputs(task.table), list[tuple[float, int, Fitted]]()
     for layers in _train(task, x):
         unseen = task.y.copy()
         for fold in range(task.held):

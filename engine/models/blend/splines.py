@@ -70,7 +70,7 @@ def _penalties(sums: Sums, groups: Index, kinds: Index) -> Floats:
 
 def fit_splines(task: Task) -> Fitted:
     distinct = np.array([len(np.unique(each)) for each in task.table.ranks[:2000].T], np.intp)
-    most = min(MOST_WAVES, CURVE_TERMS // max(np.count_nonzero(distinct > 2), 1))
+    most = min(MOST_WAVES, CURVE_TERMS // max(int((distinct > 2).sum()), 1))
     waves = np.where(distinct > 2, np.minimum(distinct - 1, most), 0)
     features = partial(_features, waves)
     sums = Sums.of(task, features)

@@ -26,7 +26,7 @@ class Task:
 
     @property
     def classify(self) -> bool:
-        return self.y.shape[1] > 1
+        return bool(self.y.shape[1] > 1)
 
     @property
     def scored(self) -> Mask:
@@ -40,7 +40,7 @@ class Fitted:
     predict: Callable[[Table], Floats]  # It must pickle.
 
 
-def deal_folds(units: Index, strata: Floats, random: np.random.Generator) -> tuple[Index, int]:
+def deal_folds(units: Index, strata: Index, random: np.random.Generator) -> tuple[Index, int]:
     """Each row's fold, and how many folds are held out. A unit's rows share a fold, and each
     stratum is spread evenly. Only which rows share a label matters, not the labels' values."""
     _, first, unit = np.unique(units, return_index=True, return_inverse=True)

@@ -9,7 +9,8 @@ TEMPLATES = {
     # What was measured, or read off a curve.
     "measured": "{action}: {error} ({error:measure} −{gain:percent}).",
     "unsure": "{action}: {error} ({error:measure} −{gain:percent}), though that could be chance.",
-    "measured_on_a_sample": "{action}: {error} ({error:measure} −{gain:percent}) on a sample of the rows.",
+    "measured_on_a_sample": "{action}: {error} ({error:measure} −{gain:percent}) on a "
+    "sample of the rows.",
     "in_folds": "{action}, validated in {folds} folds",
     "move": "{steps:moves}",
     "use_model": "Use {model}",

@@ -58,7 +58,8 @@ TEMPLATES = {
     "fault_without_intervals": "How sure this is cannot be told from errors alone: give per-row "
     "predictions.",
     "may_be_weak": "A weak pattern could still show with more rows.",
-    "gain_at_most": "Allowing for chance (95% interval), the best change could at most reach: {error}.",
+    "gain_at_most": "Allowing for chance (95% interval), the best change could at most reach: "
+    "{error}.",
     "room_at_most": "Up to {most:percent} of the error could still go (95% interval).",
     "none_can_be_better": "Nothing that was tried does better, even allowing for chance.",
     "good_without_intervals": "No gap is a tenth of its error, but errors alone give no intervals.",

@@ -17,6 +17,7 @@ from tests.benchmarks.real.judge import Judge
 from tests.benchmarks.real.peers import PEERS
 from tests.benchmarks.real.tables import load
 from tests.benchmarks.recording import findings, kept_evidence
+from tests.stories import disagreements
 
 MODEL = ("data", "plan", "metric", "family", "fitting", "axes", "point")
 CASES = ("default", "simple", "complex", "tree", "improved")
@@ -45,7 +46,8 @@ class Sample:
 
     def diagnosed(self, study):
         results = self.results(study, ["plan", "evidence", "diagnosis"])
-        return findings(results.diagnosis) | {"evidence": kept_evidence(results)}
+        kept = {"disagreements": disagreements(results), "evidence": kept_evidence(results)}
+        return findings(results.diagnosis) | kept
 
     def study_for(self, case):
         if case == "default":

@@ -144,6 +144,9 @@ def figures(records):
             *promise_figures(improved),
             *bayes_figures(defaults),
             share_of(f"The same verdict over {len(seeds[0])} seeds", map(agreement, seeds), 0.95),
+            share_of(
+                "Not one story", (bool(each.get("disagreements")) for each in records), 0, True
+            ),
             share_of("Crashed", ("crash" in each for each in records), 0, True),
         ]
     }

@@ -57,11 +57,12 @@ def _measured(evidence: Evidence) -> Iterator[Advice]:
     """The trials that help, the best first."""
     for trial, share in sorted(evidence.gains.items(), key=lambda pair: -pair[1].value):
         gain, sure, error = share.value, share.least > 0, trial.losses["val"].error
-        if gain >= (policy.LEAST_SURE_GAIN if sure else policy.MATERIAL_SHARE):
+        trusted = sure or not trial.tuned
+        if gain >= (policy.LEAST_SURE_GAIN if trusted else policy.MATERIAL_SHARE):
             code = "measured_on_a_sample" if trial.sampled else "measured" if sure else "unsure"
             reached = ErrorValue(error, evidence.metric)
             reason = Reason(code, action=trial.action, error=reached, gain=gain)
-            yield Advice(trial.kind, reason, gain, trial.changes, sure, error)
+            yield Advice(trial.kind, reason, gain, trial.changes, sure, error, trusted)
 
 
 def _without_idle_families(measured: list[Advice]) -> list[Advice]:
@@ -69,7 +70,7 @@ def _without_idle_families(measured: list[Advice]) -> list[Advice]:
     own = (each.error or 0 for each in measured if each.kind != "family" and each.sure)
     goal = (1 - policy.LEAST_SURE_GAIN) * min(own, default=inf)
     families = [each for each in measured if each.kind == "family" and (each.error or 0) < goal]
-    kept = sorted(families, key=lambda each: not each.sure)[:MOST_FAMILIES]
+    kept = sorted(families, key=lambda each: not each.trusted)[:MOST_FAMILIES]
     return [each for each in measured if each.kind != "family" or each in kept]
 
 

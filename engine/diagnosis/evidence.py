@@ -32,6 +32,7 @@ class Trial:
     action: Reason
     changes: Changes
     losses: Losses
+    tuned: bool = True  # Its setting was chosen on the validation rows that score it.
     sampled: bool = False  # It was trained on a sample, so applying it gives another error.
 
 

@@ -101,8 +101,10 @@ class Advice:
     reason: Reason
     gain: float | None = None  # The share of the validation error that it takes away, if known.
     changes: Changes = field(default_factory=dict)  # Empty if no setting applies it.
-    sure: bool = True  # Otherwise its gain may be chance, and it is offered only for a fault.
+    sure: bool = True  # Otherwise its gain may be chance.
     error: float | None = None  # The validation error that `changes` reach, if it was measured.
+    # Improve may take it: its gain is beyond chance, or owes nothing to tuning on the rows.
+    trusted: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +135,8 @@ class Diagnosis:
 
     @property
     def improvement(self) -> Advice | None:
-        """The remedy that Improve takes next: the best one that helps beyond chance. There is none
-        where gains on the validation rows are known to be luck."""
-        measured = (each for each in self.advice if each.sure and each.error is not None)
-        best = min(measured, key=lambda each: each.error or 0, default=None)
+        """The remedy that Improve takes next: the best trusted one. There is none where gains on
+        the validation rows are known to be luck."""
+        trusted = (each for each in self.advice if each.trusted)
+        best = min(trusted, key=lambda each: each.error or 0, default=None)
         return None if self.verdict == "val_overfit" else best

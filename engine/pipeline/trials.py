@@ -141,7 +141,9 @@ def _trial(proposal: Proposal, evaluation: Evaluation, changes: Pairs) -> Trial:
 
 def _blend_trial(best: BestModel, changes: Pairs) -> Trial:
     action = _in_folds(Reason("use_blend"), dict(changes))
-    return Trial("family", action, dict(changes), best.losses, sampled=best.sampled_rows > 0)
+    return Trial(
+        "family", action, dict(changes), best.losses, tuned=False, sampled=best.sampled_rows > 0
+    )
 
 
 def _family_trial(model: ComparedModel, evaluation: Evaluation, changes: Pairs) -> Trial:

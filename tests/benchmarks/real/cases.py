@@ -124,4 +124,7 @@ def _add_truth(record, sample):
     if record["case"] == "improved":
         record["peers"] = {peer: judge.of_peer(peer, [judge.final]) for peer in PEERS}
     model = sample.results(sample.study_for(record["case"]))
+    if record["case"] in ("complex", "tree"):
+        # Its family's recommended setting is the same model, made steadier.
+        record["steadier"] = judge.of_fits(sample.model(model.family.name))
     record["more_rows"], record["factor"] = judge.with_more_rows(model)

@@ -29,17 +29,20 @@ class Truth:
         return self.gain >= CLEAR_GAIN and larger >= DOMINANT * smaller
 
 
-def truth(record):
-    """None if the model could not be fitted."""
+def truth(record, steadied=False):
+    """None if the model could not be fitted. Variance is what more rows take away, or if
+    `steadied`, what a simpler setting does where that is more."""
     if not {"own", "more_rows"} <= record.keys():
         return None
     own, more_rows = record["own"], record["more_rows"]
+    if steadied:
+        more_rows = min(more_rows, record.get("steadier", more_rows))
     bias = max(min(own, more_rows) - min(record["all_rows"].values()), 0)
     return Truth(1 - min(record["rivals"].values()) / own, bias, max(own - more_rows, 0))
 
 
-def verdict_figures(records):
-    cases = [(truth(each), each["verdict"]) for each in records]
+def verdict_figures(records, steadied=False):
+    cases = [(truth(each, steadied), each["verdict"]) for each in records]
 
     def where(holds):
         """A case without a truth might belong anywhere, so it is a miss everywhere."""
@@ -150,6 +153,9 @@ def figures(records):
             share_of("Crashed", ("crash" in each for each in records), 0, True),
         ]
     }
+    as_opened = [each for each in real if each["case"] not in ("complex", "tree")]
+    found["without the overfitted settings"] = verdict_figures(as_opened)[:4]
+    found["a simpler setting's gain as variance"] = verdict_figures(real, steadied=True)[:4]
     if noise := _of(records, "noise"):
         found["pure noise"] = promise_figures(noise)
     return found

@@ -20,10 +20,14 @@ def tenfold_error(evidence: Evidence) -> float:
 
 
 def steady_error(evidence: Evidence) -> float:
-    """The held-out error without its variance. A model that grows with its rows, such as an
-    unpruned tree, overfits any number of them, so a simpler setting may show more variance."""
-    noise = evidence.rungs.get("bayes")
-    return min(tenfold_error(evidence), max(evidence.steadier_error, noise.value if noise else 0))
+    """The held-out error without its variance. Trees and neighbours grow with their rows, so more
+    rows cure their underfitting and not their overfitting. Hence what a simpler setting takes away
+    is always variance, and what a more complex one does is bias."""
+    ahead, held = tenfold_error(evidence), evidence.held.value
+    noise = evidence.rungs["bayes"].value if "bayes" in evidence.rungs else 0.0
+    if evidence.steadier_error < evidence.sharper_error:
+        return min(ahead, max(evidence.steadier_error, noise))
+    return max(ahead, min(noise + held - evidence.sharper_error, held))
 
 
 def budget_of(evidence: Evidence) -> Budget:

@@ -60,7 +60,8 @@ class Evidence:
     refittable: bool = False  # Fitlens trained the model, and so can try others.
     yardstick: Yardstick | None = None
     learning: Learning | None = None
-    steadier_error: float = inf  # The lowest held-out error of a simpler setting.
+    steadier_error: float = inf  # The lowest held-out error of a simpler setting,
+    sharper_error: float = inf  # and of a more complex one.
     trials: tuple[Trial, ...] = ()
     untried: tuple[Advice, ...] = ()  # Read off the curves; `advise` chooses among them.
     extrapolation_variance: float = 0.0  # On new rows beyond the range of all held-out ones.

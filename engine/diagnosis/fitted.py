@@ -99,6 +99,9 @@ def full_evidence(
         notes.append(overlooked)
         changes = {"metric": "balanced_error"}
         untried.append(Advice("metric", Reason("count_classes_equally"), None, changes))
+    steadier, sharper = remedies.errors_either_way(
+        curves.grid, evaluation.point, plan.like_training
+    )
     y = evaluation.held_out["val"].actual
     # Per cent would flatter the error of a target that lies far from 0, such as a year.
     relative = (
@@ -109,7 +112,8 @@ def full_evidence(
         metric=facts.metric,
         target_mean=float(y.mean()) if relative else None,
         learning=curves.learning,
-        steadier_error=remedies.steadier_error(curves.grid, evaluation.point, plan.like_training),
+        steadier_error=steadier,
+        sharper_error=sharper,
         trials=trials,
         untried=tuple(untried),
         extrapolation_variance=curves.extrapolation.variance if curves.extrapolation else 0.0,

@@ -44,11 +44,16 @@ def promising_points(curves: Grid, point: Point, tuned: Point, tuned_error: floa
     return [each for each, error in targets.items() if error < goal]
 
 
-def steadier_error(curves: Grid, point: Point, name: SetName) -> float:
-    """The lowest error of a simpler setting along either axis; infinite if there is none."""
-    lines = (line(curves.axes, along, point) for along in range(len(curves.axes)))
-    best = curves.best((each for points in lines for each in points[: points.index(point)]), name)
-    return np.inf if best is None else curves.error(best, name)
+def errors_either_way(curves: Grid, point: Point, name: SetName) -> tuple[float, float]:
+    """The lowest errors of a simpler setting and of a more complex one, along either axis."""
+    simpler, more_complex = [], []
+    for along in range(len(curves.axes)):
+        points = line(curves.axes, along, point)
+        simpler += points[: points.index(point)]
+        more_complex += points[points.index(point) + 1 :]
+    found = (curves.best(points, name) for points in (simpler, more_complex))
+    steadier, sharper = (np.inf if best is None else curves.error(best, name) for best in found)
+    return steadier, sharper
 
 
 def best_stop(curve: Iterations, stop_at: int | None, error: float) -> Proposal | None:

@@ -16,7 +16,13 @@ def gain(record):
 def true_budget(record, held):
     """The parts above the noise, by the verdict that each would give, for this held-out error."""
     true, own = record["true"], record["own"]
-    tenfold = min(max(true["tenfold"], true["bayes"]), held)
+    tenfold, tuned = true["tenfold"], held * record["rivals"][record["model"]] / own["val"]
+    # What a simpler setting takes away is variance, and what a more complex one does is bias.
+    if record["setting"] == "complex":
+        tenfold = min(tenfold, tuned)
+    elif record["setting"] == "simple":
+        tenfold = max(tenfold, true["bayes"] + held - tuned)
+    tenfold = min(max(tenfold, true["bayes"]), held)
     return {
         "high_bias": tenfold - true["bayes"],
         "high_variance": held - tenfold,

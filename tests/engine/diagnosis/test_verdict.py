@@ -66,6 +66,7 @@ def learning(train, now, tenfold, held):
         ({"train": 0.5, "val": 2, "tenfold": 1.8}, "high_bias"),
         # But not if a simpler setting would, as with an unpruned tree.
         ({"train": 0, "val": 2, "tenfold": 1.9, "extra": {"steadier_error": 1.1}}, "high_variance"),
+        ({"train": 2, "val": 2, "tenfold": 1, "extra": {"sharper_error": 1.1}}, "high_bias"),
         # A gap must be larger than what a change would gain.
         ({"train": 2, "train_val": 3.5, "val": 4.5, "tenfold": 1.5}, "high_variance"),
         # A change that only suffers less from the mismatch does not make it bias.

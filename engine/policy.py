@@ -27,12 +27,9 @@ NOTICEABLE_SHARE = 0.02  # The least that stopping early or training longer must
 # Intervals, by the Bayesian bootstrap.
 BOOTSTRAP_DRAWS = 2000
 BOOTSTRAP_BUCKETS = 512  # More units are pooled at random, which keeps the spread of a mean.
-SKEW_PER_RELATIVE_ERROR = 1.5  # How far the upper draws are stretched, as losses are skewed.
-MOST_SKEW_STRETCH = 0.15  # More would hide over-tuning on the small sets where it happens.
-# In folds, each row's loss also depends on the rows of the other folds. Resampling sees each such
-# pair from one side only, which is half of the variance of a difference on the same rows.
-FOLD_WIDENING = 2**0.5
-SET_WIDENING = 1.15  # Percentiles of a few hundred skewed losses cover less than they claim.
+# A sample usually lacks the rare large losses. That cancels in a paired difference, but between two
+# sets it would pass for a gap, so that interval is widened.
+SET_WIDENING = 1.15
 
 # The work that a trial of another family may do.
 MOST_TRIAL_FITS = 20  # A study with more is tried, and the remedy applied, under K-fold,

@@ -69,18 +69,6 @@ class ResampledError:
             return ResampledError(value, self.draws)
         return ResampledError(value, self.draws * (value / self.value))
 
-    def skew_corrected(self) -> "ResampledError":
-        """With the upper draws stretched. A sample usually lacks the rare large losses, so its
-        bootstrap understates how high the true error may be. That cancels in a paired difference,
-        but between two sets it would pass for a gap."""
-        if self.draws is None or not 0 < self.value < np.inf:
-            return self
-        ratios = self.draws / self.value
-        power = 1 + min(
-            policy.SKEW_PER_RELATIVE_ERROR * float(ratios.std()), policy.MOST_SKEW_STRETCH
-        )
-        return ResampledError(self.value, self.value * np.maximum(ratios, ratios**power))
-
     def _each(self) -> Floats:
         return np.full(policy.BOOTSTRAP_DRAWS, self.value) if self.draws is None else self.draws
 

@@ -94,6 +94,11 @@ def full_evidence(
     untried = list(remedies.beyond_the_grid(curves.grid, evaluation.point))
     if steps := curves.iterations:
         untried += remedies.beyond_the_curve(steps, facts.stop_at, facts.solved_outright)
+    doubts = [*_warnings(facts), *_too_few(evaluation.losses["val"], data, plan)]
+    beyond, material = curves.extrapolation, policy.MATERIAL_SHARE * evidence.held.value
+    if beyond and beyond.variance > max(material, evidence.negligible):
+        wild = Reason("wild_beyond_range", column=beyond.column)
+        doubts.append(Doubt(wild, Reason("simplify_or_add_rows")))
     notes = []
     if facts.metric != "balanced_error" and (overlooked := _overlooked(evaluation, data.classes)):
         notes.append(overlooked)
@@ -119,7 +124,7 @@ def full_evidence(
         extrapolation_variance=curves.extrapolation.variance if curves.extrapolation else 0.0,
         columns=len(data.features),
         moved=facts.moved,
-        doubts=(*_warnings(facts), *_too_few(evaluation.losses["val"], data, plan)),
+        doubts=tuple(doubts),
         notes=tuple(notes),
     )
 

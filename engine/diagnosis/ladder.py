@@ -41,7 +41,8 @@ def _gap(evidence: Evidence, name: GapName, kind: GapKind, start: Rung, end: Run
     if name == "avoidable_bias":
         size = rungs[end].minus(rungs[start])
     elif name == "variance" and evidence.folded:
-        size = _folded_variance(rungs[start], rungs[end])
+        # Both errors are of the same rows, whose luck would cancel. That of new rows does not.
+        size = between_sets(ResampledError(rungs[start].value), rungs[end])
     else:
         size = between_sets(rungs[start], rungs[end])
     if name == "variance" and size.high is not None:
@@ -54,7 +55,7 @@ def _gap(evidence: Evidence, name: GapName, kind: GapKind, start: Rung, end: Run
 
 
 def between_sets(start: ResampledError, end: ResampledError) -> Estimate:
-    return end.skew_corrected().minus(start.skew_corrected(), policy.SET_WIDENING)
+    return end.minus(start, policy.SET_WIDENING)
 
 
 def status_of(evidence: Evidence, size: Estimate, error: float) -> Measured:
@@ -70,13 +71,3 @@ def _lacking(evidence: Evidence, name: GapName) -> Lacking:
     if name == "mismatch":
         return "deployment" if evidence.refittable else "train_val"
     return "reveal" if evidence.has_test else "test" if evidence.refittable else "test_scores"
-
-
-def _folded_variance(train: ResampledError, held: ResampledError) -> Estimate:
-    """In folds both errors are of the same rows, so their sampling errors cancel. On new rows they
-    would not, so the unpaired interval sets the upper end too, and a slight gap's lower end."""
-    paired = held.minus(train, policy.FOLD_WIDENING)
-    unpaired = held.minus(ResampledError(train.value), policy.FOLD_WIDENING)
-    slight = paired.value < policy.MATERIAL_SHARE * held.value
-    low = min(paired.least, unpaired.least) if slight else paired.least
-    return Estimate(paired.value, low, max(paired.most, unpaired.most))

@@ -43,6 +43,7 @@ TEMPLATES = {
     # What would settle a doubt.
     "narrow_intervals": "Hold out or collect more rows, to narrow the intervals.",
     "answer_the_warning": "Answer that warning under Checks.",
+    "simplify_or_add_rows": "Choose a simpler setting or another family, or collect more rows.",
     "collect_positives": "Collect more rows of the rarer classes.",
     # For a model trained elsewhere.
     "larger_model": "Use a larger model, or another kind of model.",

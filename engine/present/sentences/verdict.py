@@ -75,6 +75,8 @@ TEMPLATES = {
     "open_leak": "{columns:listed} may give the target away, which makes any model look good.",
     "open_groups": "Rows that share {columns:listed} lie in several sets, which makes any model "
     "look good.",
+    "wild_beyond_range": "Just beyond the range of “{column}” this model's fits disagree wildly, "
+    "and a few new rows will fall there.",
     # Notes.
     "another_finding": "Also a finding: {gap.kind:gap|lower}. {gap}",
     "rare_class": "The model finds only {recall:percent} of the rows of the rare class “{label}”, "

@@ -4,6 +4,7 @@ from scipy import stats
 
 from engine.analyses.intervals import bootstrap
 from engine.analyses.losses import RowLosses
+from engine.diagnosis.ladder import between_sets
 
 
 def losses(values):
@@ -58,6 +59,6 @@ def test_two_sets_of_heavy_tailed_losses_seldom_show_a_gap():
         rows = RowLosses(
             start + np.arange(200), random.standard_t(5, 200) ** 2, np.full(200, 0.005)
         )
-        return draws.resampled(rows).skew_corrected()
+        return draws.resampled(rows)
 
-    assert np.mean([drawn(200).minus(drawn(0)).low > 0 for _ in range(1000)]) <= 0.035
+    assert np.mean([between_sets(drawn(0), drawn(200)).low > 0 for _ in range(1000)]) <= 0.035

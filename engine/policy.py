@@ -7,7 +7,6 @@ NEGLIGIBLE_SHARE_OF_GUESS = 1e-6  # Of the error of guessing; below it lie round
 
 # Verdicts.
 SHORT_OF_ROWS_SHARE = 0.25  # Of the error, that ten times the rows should take away.
-LEAST_SIGNAL = 0.02  # The best of several models beats guessing by about this share on pure noise.
 UNSETTLED_SHARE = 0.3  # A gap or gain that could be chance, or could be this large, is left open.
 FEWEST_UNITS = 10  # Validation rows, groups, or rows outside the commonest class.
 

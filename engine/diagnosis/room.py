@@ -51,13 +51,12 @@ def hidden_mismatch(evidence: Evidence) -> Estimate | None:
 
 
 def has_signal(evidence: Evidence) -> bool:
-    """Whether the selected model or the best one beats guessing."""
+    """Whether the selected model or the blend beats guessing."""
     guess, best = evidence.guessing, evidence.yardstick
     if guess is None:
         return True
-    others = [evidence.resampled(best.lowest)] if best else []
-    gains = (guess.minus(model) for model in (evidence.held, *others))
-    return any(gain.least > 0 and gain.value >= policy.LEAST_SIGNAL * guess.value for gain in gains)
+    blend = [evidence.resampled(best.blend[evidence.like_training])] if best else []
+    return any(guess.minus(model).least > 0 for model in (evidence.held, *blend))
 
 
 def open_questions(evidence: Evidence, ladder: Ladder) -> Iterator[Doubt]:

@@ -20,13 +20,13 @@ def _shipped(loader: str, title: str, target: str, credit: str, **options: bool)
     return table_of(title, {**columns, target: y}, [f"{credit} Shipped with scikit-learn."])
 
 
-def _daily_sales() -> Table:
-    """Sales follow the weather and the price, on a level that climbs ever faster."""
+def _daily_sales(slope: float, bend: float) -> Table:
+    """Sales follow the weather and the price, on a level that climbs."""
     random = np.random.default_rng(0)
     day = np.arange(730)
     temperature = 14 - 5 * np.cos(2 * np.pi * day / 365) + random.normal(0, 5, len(day))
     price = random.uniform(2, 4, len(day))
-    level = 200 + 0.2 * day + 0.0002 * day**2
+    level = 200 + slope * day + bend * day**2
     sales = level + 6 * temperature - 40 * price + random.normal(0, 15, len(day))
     columns: dict[str, ArrayLike] = {
         "date": np.datetime64("2022-01-01") + day,
@@ -87,7 +87,8 @@ BUNDLED: dict[str, Callable[[], Table]] = {
         "From Wolberg, Street and Mangasarian (1995), Breast Cancer Wisconsin (Diagnostic), "
         "UCI Machine Learning Repository.",
     ),
-    "daily_sales": _daily_sales,
+    "steady_sales": partial(_daily_sales, 0.3, 0),
+    "daily_sales": partial(_daily_sales, 0.2, 0.0002),  # No example, but saved studies name it.
     "patient_visits": _patient_visits,
     "many_signals": _many_signals,
 }

@@ -65,6 +65,28 @@ def test_the_gallery_imports_nothing_heavy():
     subprocess.run([sys.executable, "-c", code], check=True, cwd=FOLDER.parent.parent)
 
 
+def cure_of(name):
+    """The changes that the example's note asks for."""
+    if name == "early_stopping":
+        return compute(STUDIES[name], parts=["iterations"]).iterations.changes
+    return {
+        "underfitting": {"point": point(2, 0)},
+        "overfitting": {"point": point(3, 0)},
+        "lambda_cures": {"point": point(2, 0.3)},
+        "more_data_cures": regenerated("more_data_cures", rows=2000),
+        "data_mismatch": regenerated("data_mismatch", shift=0),
+        "time_series": {"features": ("date", "temperature", "price")},
+        "grouped_patients": {"group": "patient"},
+        "over_tuning": {"features": ("s1", "s2")},
+    }[name]
+
+
+@pytest.mark.parametrize("name", sorted(STUDIES.keys() - {"good_fit", "diabetes", "breast_cancer"}))
+def test_the_cure_ends_in_a_verdict_that_is_no_fault(name):
+    found = opened(name, revealed=name == "over_tuning", **cure_of(name)).diagnosis
+    assert found.fault is None, found.verdict
+
+
 def test_underfitting():
     results = opened("underfitting")
     (train, val), noise = errors(results), results.truth.noise_variance
@@ -97,8 +119,8 @@ def test_lambda_cures():
     results = opened("lambda_cures")
     train, val = errors(results)
     assert (results.diagnosis.verdict, warnings(results)) == ("high_variance", [])
-    assert len(results.plan.fits[0].rows("train")) == 60
-    calm_train, calm_val = tried("lambda_cures", point=point(2, 0.1))
+    assert len(results.plan.fits[0].rows("train")) == 72
+    calm_train, calm_val = tried("lambda_cures", point=point(2, 0.3))
     assert calm_train > train
     assert calm_val < val / 2
     assert opened("lambda_cures", point=point(2, 100)).diagnosis.verdict == "high_bias"

@@ -72,7 +72,7 @@ class Plan(Partition):
     split: Split
     fits: Sequence[Fit]
     # The same as `fits`, except that ten folds replace leave-one-out. They serve the analyses that
-    # must refit every fold: the learning and iteration curves, refits and reference models.
+    # must refit every fold: the learning and iteration curves, and the refits.
     few_fits: Sequence[Fit]
     # Rows that share a unit are not independent (a group, copies, a block of time) and are
     # resampled together. One label for each table row; labels are less than the number of rows.

@@ -36,6 +36,9 @@ TRIAL_FOLDS = 10  # with at most so many folds.
 TRIAL_ROWS, TRIAL_CELLS = 50_000, 600_000  # Over all fits. Past these the blend gets a sample.
 FEWEST_TRIAL_ROWS = 1000  # No fit's training rows are thinned below this.
 SAMPLE_HELD_OUT_ROWS = 8000  # A sample is scored on about so many rows.
+# The window's first verdict, and the blend's forecast, need only these many held-out rows,
+FIRST_LOOK_HELD_OUT_ROWS = 1500
+FIRST_LOOK_SHARE = 0.25  # and this share of the training rows that a trial may have.
 ROWS_PER_TERM = 30  # With more, a polynomial has no variance for the lasso to remove.
 LASSO_TERMS = 500  # Shared among the classes.
 LASSO_LAMBDA = 1e-3  # The least that is tried.

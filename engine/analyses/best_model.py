@@ -21,24 +21,44 @@ class BestModel:
     evaluation: Evaluation
     losses: Losses  # For all held-out rows, even if it was scored on a sample.
     learning: Learning
-    sampled_rows: int  # In each fit, if it was trained on a sample; otherwise 0.
+    sampled: bool
+
+
+def first_look(scorer: Scorer) -> Scorer:
+    """A scorer on just enough fits and rows for a verdict; on a small table, the scorer itself."""
+    return _sampled(scorer, policy.FIRST_LOOK_HELD_OUT_ROWS, policy.FIRST_LOOK_SHARE)
 
 
 def within_budget(scorer: Scorer) -> Scorer:
     """The scorer itself if its fits are affordable, and otherwise one on a sample of them."""
-    data, plan = scorer.learner.data, scorer.plan
-    cost = len(data.features) * (len(data.classes) if len(data.classes) > 2 else 1)
-    affordable = min(policy.TRIAL_ROWS, policy.TRIAL_CELLS // cost)
-    rows = max(policy.FEWEST_TRIAL_ROWS * len(plan.fits), affordable)
-    if sum(fit.size("train") for fit in plan.fits) <= rows:
+    whole = sum(fit.size("train") for fit in scorer.plan.fits)
+    if whole <= max(policy.FEWEST_TRIAL_ROWS * len(scorer.plan.fits), _affordable_rows(scorer)):
         return scorer
+    return _sampled(scorer, policy.SAMPLE_HELD_OUT_ROWS, 1)
+
+
+def _affordable_rows(scorer: Scorer) -> int:
+    data = scorer.learner.data
+    width = len(data.features) * (len(data.classes) if len(data.classes) > 2 else 1)
+    return min(policy.TRIAL_ROWS, policy.TRIAL_CELLS // width)
+
+
+def _sampled(scorer: Scorer, held_out: int, share: float) -> Scorer:
+    """On as many fits as give so many held-out rows, with this share of the affordable training
+    rows. A fit that is small enough stays the same object, so the learner trains it only once."""
+    plan = scorer.plan
     # Time-ordered folds differ from one another, so all of them are kept.
-    needed = -(-policy.SAMPLE_HELD_OUT_ROWS // plan.fits[0].size(plan.like_training))
-    whole = plan.fits[:needed] if plan.times is None else plan.fits
-    training = max(policy.FEWEST_TRIAL_ROWS, affordable // 2 // len(whole))
+    needed = -(-held_out // plan.fits[0].size(plan.like_training))
+    whole = list(plan.fits[:needed] if plan.times is None else plan.fits)
+    training = max(policy.FEWEST_TRIAL_ROWS, int(share * _affordable_rows(scorer)) // len(whole))
     limits: dict[SetName, int] = dict.fromkeys(plan.sets, policy.SAMPLE_HELD_OUT_ROWS)
-    shuffler = make_shuffler(data, plan, 3)
-    fits = [subsampled(fit, limits | {"train": training}, shuffler) for fit in whole]
+    limits["train"] = training
+    shuffler = make_shuffler(scorer.learner.data, plan, 3)
+    fits = [
+        subsampled(fit, limits, shuffler) if fit.size("train") > training else fit for fit in whole
+    ]
+    if fits == list(plan.fits):
+        return scorer
     return Scorer(scorer.learner, replace(plan, fits=fits, few_fits=fits), scorer.metric, False)
 
 
@@ -47,10 +67,10 @@ def best_model_of(
 ) -> BestModel:
     """`anchor` is a model that is scored on all rows, if the blend had only a sample."""
     if anchor is None:
-        return BestModel(evaluation, evaluation.losses, learning, 0)
+        return BestModel(evaluation, evaluation.losses, learning, False)
     held_out: list[SetName] = [name for name in evaluation.losses if name != "train"]
     losses = {name: _on_all_rows(evaluation.losses[name], anchor.losses[name]) for name in held_out}
-    return BestModel(evaluation, losses, learning, int(learning.sizes[-1]))
+    return BestModel(evaluation, losses, learning, True)
 
 
 def _on_all_rows(sampled: RowLosses, anchor: RowLosses) -> RowLosses:

@@ -31,8 +31,7 @@ FALL_BAND = (1.0, 1.8, 0.3)  # The same for the forecast itself, and for its ban
 
 # The grid of power laws, and their priors.
 POWERS = np.geomspace(0.25, 4, 25)
-POWER_SPREAD = 0.6  # The prior's standard deviation for the power's logarithm.
-FLEXIBLE_POWER = 0.5  # Its centre for a model that grows with its rows; for any other, 1.
+POWER_SPREAD = 0.6  # The prior's standard deviation for the power's logarithm, around 0.
 LIMIT_STEPS = np.square(np.linspace(0, 1, 60))  # From the current error down to the floor.
 HIGHEST_FLOOR = 0.99
 RISING = 0.97  # A training error that keeps this share of its first value is not falling.
@@ -142,8 +141,7 @@ def _power_laws(
     limits = _limits(train.mean(axis=1), float(curve[-1]), kind)[:, None, None]
     laws = np.log(limits + (1 - limits) * shares[:-1] ** -POWERS[:, None])
     misfit = np.log1p(np.square((laws - falls[:-1]) / noise[:-1]) / T_DEGREES).sum(axis=-1)
-    unusual = np.log(POWERS / (FLEXIBLE_POWER if kind == "flexible" else 1)) / POWER_SPREAD
-    log_weights = -(T_DEGREES + 1) / 2 * misfit - np.square(unusual) / 2
+    log_weights = -(T_DEGREES + 1) / 2 * misfit - np.square(np.log(POWERS) / POWER_SPREAD) / 2
     share = float(train[-1].mean() / curve[-1])
     if kind == "least_squares" and 0 < share < 1:
         # Its two curves meet at about their geometric mean, as `_past_the_peak` explains.

@@ -55,8 +55,7 @@ def yardstick_of(
     own = blend.losses[name]
     lowest = min([own, *(each.losses[name] for each in others)], key=lambda losses: losses.error)
     noise = noise_from(blend.learning, own.error, draws.resampled(lowest))
-    note = Reason("blend_on_a_sample", rows=blend.sampled_rows)
-    return Yardstick(blend.losses, lowest, noise, (note,) if blend.sampled_rows else ())
+    return Yardstick(blend.losses, lowest, noise, (Reason("blend_on_a_sample"),) * blend.sampled)
 
 
 def ladder_evidence(

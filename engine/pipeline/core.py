@@ -51,17 +51,20 @@ T = TypeVar("T")
 class Core:
     """A short-lived view of the store for one study. Make a new one to see new results."""
 
-    def __init__(self, study: Study, store: Store, revealed: bool = False) -> None:
+    def __init__(
+        self, study: Study, store: Store, revealed: bool = False, hasty: bool = False
+    ) -> None:
         self.study = study
         self.store = store
         self.revealed = revealed
+        self.hasty = hasty  # It takes a first look at the best model, until that is fitted in full.
         self.known: dict[object, object] = {}  # What `memoised` steps gave, or wait for.
         self._others: dict[Study, Core] = {}
 
     def after(self, changes: Changes) -> "Core":
         """The steps for the study that these changes make, with its test rows sealed."""
         study = edited(self.study, changes)
-        if study == self.study and not self.revealed:
+        if study == self.study and not (self.revealed or self.hasty):
             return self
         if study not in self._others:
             self._others[study] = Core(study, self.store)

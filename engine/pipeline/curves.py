@@ -7,7 +7,8 @@ from engine.analyses.iterations import Iterations, iteration_curve, stop_early
 from engine.analyses.learning import Learning, learning_curve
 from engine.analyses.subsets import Subsets, nested_subsets
 from engine.models.blend import BlendLearner, Member
-from engine.pipeline.core import Core, memoised
+from engine.models.streams import collect
+from engine.pipeline.core import Core, memoised, together
 from engine.runtime.jobs import Job
 
 
@@ -24,11 +25,18 @@ def learning(core: Core) -> Learning:
 
 def blend_learning(core: Core, scorer: Scorer, to_show: bool) -> Learning:
     """The forecast reads only the last two sizes, so the first is fitted only `to_show`."""
-    point = core.recommended_by(scorer)
     subsets = core.run(nested_subsets, core.data, scorer.plan, False, BLEND_SHARES)
     subsets = subsets if to_show else core.call(_last_two, subsets)
+    # The smaller fits start with the whole ones, so that no worker idles.
+    together(lambda: core.recommended_by(scorer), lambda: core.run(_train, scorer, subsets))
     kind: CurveKind = "blend_of_classifiers" if core.data.classes else "blend"
-    return core.run(learning_curve, scorer, subsets, point, kind)
+    return core.run(learning_curve, scorer, subsets, core.recommended_by(scorer), kind)
+
+
+def _train(scorer: Scorer, subsets: Subsets) -> Job[None]:
+    """Train the fits of all but the last size. The blend's learner keeps what they predict."""
+    fits = [fit for level in subsets.fits[:-1] for fit in level]
+    yield from collect(scorer.learner.errors(fits, [()], scorer.plan.sets, scorer.metric))
 
 
 def _last_two(subsets: Subsets) -> Subsets:

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from engine.analyses.best_model import BestModel
 from engine.analyses.comparison import Comparison, pin_of, with_pins
 from engine.analyses.decomposition import Decomposition
 from engine.analyses.evaluation import Evaluation
@@ -30,7 +31,7 @@ from engine.diagnosis.outside.diagnosed import Outside
 from engine.diagnosis.result import Diagnosis, Ladder
 from engine.models.blend import Member
 from engine.models.family import Axis, Family, Point
-from engine.pipeline import checking, comparing, curves, diagnosing, improving
+from engine.pipeline import checking, comparing, curves, diagnosing, improving, trials
 from engine.pipeline.core import Core
 from engine.pipeline.improving import Improvement
 from engine.pipeline.store import KeyedTask, Pending, Store
@@ -90,6 +91,7 @@ class Results:
     learning: Learning | None = None
     iterations: Iterations | None = None
     members: tuple[Member, ...] | None = None  # Of the blend, if that is selected.
+    best_model: BestModel | None = None
     evidence: Evidence | None = None
     diagnosis: Diagnosis | None = None
     improvement: Improvement | None = None  # Only if it is asked for by name.
@@ -164,6 +166,7 @@ PARTS: Steps = {
     "diagnosis": diagnosing.diagnosis,
     "improvement": improving.improvement,
     "checks": checking.checks,
+    "best_model": trials.best_model,
     **_of_core("final", "final_test_error", "bands", "shown", "profile"),
     "decomposition": diagnosing.decomposition,
     "comparison": comparing.comparison,
@@ -208,9 +211,10 @@ def look(
     study: Study, store: Store, revealed: bool = False, parts: Iterable[str] | None = None
 ) -> Results:
     """The results for exactly this study, so a late result of another can never show."""
-    core = Core(study, store, revealed)
     steps = _steps_for(study)
     wanted = every_part(study) if parts is None else set(parts)
+    # A diagnosis need not wait for all of the best model if that is to follow anyway.
+    core = Core(study, store, revealed, hasty="best_model" in wanted)
     values: dict[str, Any] = {}
     failures: dict[str, Exception] = {}
     tasks: dict[KeyedTask, Progress | None] = {}

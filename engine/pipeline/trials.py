@@ -6,11 +6,16 @@ from contextlib import suppress
 from functools import partial
 
 from engine import policy
-from engine.analyses.best_model import BEST_FAMILY, BestModel, best_model_of, within_budget
+from engine.analyses.best_model import (
+    BEST_FAMILY,
+    BestModel,
+    best_model_of,
+    first_look,
+    within_budget,
+)
 from engine.analyses.comparison import ComparedModel, best_on_first_repeat, lasso_points
 from engine.analyses.evaluation import Evaluation, evaluate
-from engine.analyses.grid import Grid, named_point, points_of
-from engine.analyses.learning import Learning
+from engine.analyses.grid import Grid, Scorer, named_point, points_of
 from engine.diagnosis.evidence import Trial, Yardstick
 from engine.diagnosis.fitted import yardstick_of
 from engine.diagnosis.remedies import Proposal, best_stop, move, promising_points
@@ -18,6 +23,7 @@ from engine.models.family import Point
 from engine.pipeline.comparing import compared, finished_pins, selecting
 from engine.pipeline.core import Core, memoised, optional, together
 from engine.pipeline.curves import blend_learning, iterations
+from engine.pipeline.store import Pending
 from engine.runtime.errors import InputError
 from engine.runtime.reasons import Reason
 from engine.splits.plan import Plan
@@ -44,22 +50,32 @@ def _grid_best(core: Core) -> Evaluation:
     return core.evaluation_at(core.call(_best_like_training, core.grid, core.plan))
 
 
-@memoised
-def best_model(core: Core) -> BestModel:
+def _blend_on(core: Core, limited: Callable[[Scorer], Scorer]) -> BestModel:
+    """The blend on the fits that are `limited` in this way. If it is selected, on all of them."""
     changes = _switch(core, BEST_FAMILY)
     blend = core.after(changes)
-    scorer = core.call(within_budget, blend.scorer) if changes else blend.scorer
-    point = blend.recommended_by(scorer)
-
-    def scored() -> Evaluation:
-        return core.run(evaluate, scorer, point, blend.plan.sets)
-
-    def curve() -> Learning:
-        return blend_learning(blend, scorer, to_show=not changes)
-
-    together(scored, curve)
+    scorer = core.call(limited, blend.scorer) if changes else blend.scorer
+    # The curve goes first: the learner keeps its fits, which the scorer may share.
+    first = core.call(first_look, blend.scorer) if changes else blend.scorer
+    curve = blend_learning(blend, first, to_show=not changes)
+    evaluation = core.run(evaluate, scorer, blend.recommended_by(scorer), blend.plan.sets)
     anchor = None if scorer is blend.scorer else _grid_best(core)
-    return core.call(best_model_of, scored(), curve(), anchor)
+    return core.call(best_model_of, evaluation, curve, anchor)
+
+
+def best_model(core: Core) -> BestModel:
+    return _blend_on(core, within_budget)
+
+
+@memoised
+def best_so_far(core: Core) -> BestModel:
+    """The best model, or for a hasty `core` a first look at it, while it is being fitted."""
+    try:
+        return best_model(core)
+    except Pending:
+        if not core.hasty:
+            raise
+    return _blend_on(core, first_look)
 
 
 def _polynomial(core: Core) -> Core:
@@ -85,9 +101,9 @@ def yardstick(core: Core) -> Yardstick:
         lambda: _grid_best(_polynomial(core)),
         lambda: core.after(changes).evaluation if (changes := _lasso(core)) else None,
     ]
-    together(lambda: best_model(core), *steps)
+    together(lambda: best_so_far(core), *steps)
     others = tuple(filter(None, map(optional, steps)))
-    return core.call(yardstick_of, best_model(core), others, core.plan, core.draws)
+    return core.call(yardstick_of, best_so_far(core), others, core.plan, core.draws)
 
 
 @memoised
@@ -116,7 +132,7 @@ def _stopping(core: Core) -> Iterator[Trial]:
 
 def _blend(core: Core) -> Iterator[Trial]:
     if changes := _switch(core, BEST_FAMILY):
-        yield core.call(_blend_trial, best_model(core), tuple(changes.items()))
+        yield core.call(_blend_trial, best_so_far(core), tuple(changes.items()))
 
 
 def _other_families(core: Core) -> Iterator[Trial]:
@@ -141,9 +157,7 @@ def _trial(proposal: Proposal, evaluation: Evaluation, changes: Pairs) -> Trial:
 
 def _blend_trial(best: BestModel, changes: Pairs) -> Trial:
     action = _in_folds(Reason("use_blend"), dict(changes))
-    return Trial(
-        "family", action, dict(changes), best.losses, tuned=False, sampled=best.sampled_rows > 0
-    )
+    return Trial("family", action, dict(changes), best.losses, tuned=False, sampled=best.sampled)
 
 
 def _family_trial(model: ComparedModel, evaluation: Evaluation, changes: Pairs) -> Trial:

@@ -87,7 +87,7 @@ TEMPLATES = {
     "that figure is too high or the model sees something that it should not.",
     "variance_may_be_harmless": "Some models, such as forests, always score far better on their "
     "training rows. Check that a simpler or more regularised one really lowers the held-out error.",
-    "blend_on_a_sample": "The blend was tried on a sample of {rows:grouped} training rows.",
+    "blend_on_a_sample": "The blend was tried on a sample of the rows.",
 }
 TERMS = {
     "short_of_rows": "more rows would help",

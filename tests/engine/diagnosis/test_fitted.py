@@ -105,6 +105,23 @@ def test_a_large_table_tries_the_blend_on_a_sample_and_says_so(tmp_path, monkeyp
     assert found.improvement.error == pytest.approx(0.04, rel=0.25)
 
 
+def test_a_first_verdict_from_some_fits_is_replaced_by_the_exact_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(policy, "FIRST_LOOK_HELD_OUT_ROWS", 100)
+    study, seen = study_of(tmp_path / "t.csv", waves(1000), max_degree=3), {}
+
+    def note(results):
+        if results.diagnosis:
+            seen[results.diagnosis.improvement.reason.code] = results.diagnosis
+
+    compute(study, parts=["diagnosis", "best_model"], on_change=note)
+    assert list(seen) == ["measured_on_a_sample", "measured"]
+    assert {each.verdict for each in seen.values()} == {"high_bias"}
+    applied = compute(edited(study, {"model": "blend"}), parts=["evaluation"]).evaluation
+    assert seen["measured"].improvement.error == pytest.approx(applied.error("val"), rel=1e-9)
+    waited = compute(study, parts=["diagnosis"]).diagnosis
+    assert waited.budget == seen["measured"].budget
+
+
 def test_improve_ends_where_no_remedy_helps(tmp_path):
     study, store = study_of(tmp_path / "t.csv", waves(), **at(1, 0)), Store()
     improved = compute(study, parts=["improvement"], store=store).improvement

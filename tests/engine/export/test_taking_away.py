@@ -36,6 +36,7 @@ POINTS = {
     "boosting": (4, 1.0),
     "neighbours": (5,),
     "kernel": (1.0, 1e-3),
+    "blend": (),
 }
 
 

@@ -4,7 +4,7 @@ Each step is plain code that asks for earlier results. Asking for one that is no
 raises `Pending`, which names the task to run; the step is simply asked again later.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property, wraps
 from typing import ParamSpec, TypeVar, cast
@@ -59,16 +59,15 @@ class Core:
         self.revealed = revealed
         self.hasty = hasty  # It takes a first look at the best model, until that is fitted in full.
         self.known: dict[object, object] = {}  # What `memoised` steps gave, or wait for.
-        self._others: dict[Study, Core] = {}
+        self._others: dict[Hashable, Core] = {}
 
     def after(self, changes: Changes) -> "Core":
         """The steps for the study that these changes make, with its test rows sealed."""
-        study = edited(self.study, changes)
-        if study == self.study and not (self.revealed or self.hasty):
+        if not (changes or self.revealed or self.hasty):
             return self
-        if study not in self._others:
-            self._others[study] = Core(study, self.store)
-        return self._others[study]
+        if (key := tuple(changes.items())) not in self._others:
+            self._others[key] = Core(edited(self.study, changes), self.store)
+        return self._others[key]
 
     def run(self, job: Callable[P, Job[T]], /, *arguments: P.args, **keywords: P.kwargs) -> T:
         """The cached result of a module-level job. Its arguments are results or settings."""

@@ -70,7 +70,10 @@ def _without_idle_families(measured: list[Advice]) -> list[Advice]:
     own = (each.error or 0 for each in measured if each.kind != "family" and each.sure)
     goal = (1 - policy.LEAST_SURE_GAIN) * min(own, default=inf)
     families = [each for each in measured if each.kind == "family" and (each.error or 0) < goal]
-    kept = sorted(families, key=lambda each: not each.trusted)[:MOST_FAMILIES]
+    best_of_each: dict[str, Advice] = {}
+    for each in sorted(families, key=lambda each: not each.trusted):
+        best_of_each.setdefault(each.changes["model"], each)
+    kept = list(best_of_each.values())[:MOST_FAMILIES]
     return [each for each in measured if each.kind != "family" or each in kept]
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from engine import policy
 from engine.diagnosis.budget import tenfold_share
 from engine.diagnosis.evidence import Doubt, Evidence
-from engine.diagnosis.result import Budget, ErrorValue, Gap, Ladder, Verdict
-from engine.diagnosis.room import Room, clear_room, hidden_mismatch, rooms
+from engine.diagnosis.result import Advice, Budget, ErrorValue, Gap, Ladder, Verdict
+from engine.diagnosis.room import Room, hidden_mismatch, rooms
 from engine.runtime.reasons import Reason
 
 Explanation = tuple[Reason, Reason, Reason]  # The headline, the evidence and the confidence.
@@ -26,8 +26,12 @@ def explain(
     verdict: Verdict,
     fault: Gap | None,
     doubts: Sequence[Doubt],
+    advice: Sequence[Advice],
 ) -> Explanation:
-    room = clear_room(evidence)
+    # The gain that is quoted is that of a remedy on offer.
+    offered = [each.changes for each in advice]
+    clear = (each for each in rooms(evidence) if each.clear)
+    room = min(clear, key=lambda r: bool(r.trial and r.trial.changes not in offered), default=None)
     if fault and room and verdict in ("high_bias", "high_variance"):
         return _bias_or_variance(evidence, budget, fault, room)
     if fault:
@@ -98,6 +102,9 @@ def _no_fault(evidence: Evidence, budget: Budget, verdict: Verdict) -> Explanati
     rows = Reason("tenfold_gain", share=tenfold_share(evidence, budget))
     shown = Reason("change_and_rows", change=change, rows=rows)
     if verdict == "good_fit":
+        held, guess = evidence.held.value, evidence.guessing
+        if guess and held > (1 - policy.MATERIAL_SHARE) * guess.value:
+            shown = Reason("little_signal", share=max(1 - held / guess.value, 0), rest=shown)
         return Reason("good_fit"), shown, confidence
     confidence = Reason("without_a_forecast")
     if curve and curve.forecasts:

@@ -22,6 +22,11 @@ class Room:
     def material(self) -> bool:
         return self.share.value >= policy.MATERIAL_SHARE
 
+    @property
+    def clear(self) -> bool:
+        """Whether it is a tenth of the validation error, and beyond chance."""
+        return self.material and self.share.least > 0
+
 
 def rooms(evidence: Evidence) -> list[Room]:
     """The largest first."""
@@ -32,11 +37,6 @@ def rooms(evidence: Evidence) -> list[Room]:
     ):
         found.append(Room(evidence.held.share_of(rungs.get("bayes", rungs["train"]), rungs["val"])))
     return sorted(found, key=lambda room: room.share.value, reverse=True)
-
-
-def clear_room(evidence: Evidence) -> Room | None:
-    """The largest room that is a tenth of the validation error, and beyond chance."""
-    return next((room for room in rooms(evidence) if room.material and room.share.least > 0), None)
 
 
 def hidden_mismatch(evidence: Evidence) -> Estimate | None:

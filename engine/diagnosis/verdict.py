@@ -9,14 +9,14 @@ from engine.diagnosis.evidence import Evidence
 from engine.diagnosis.explanation import explain, notes_on, standing
 from engine.diagnosis.ladder import build_ladder
 from engine.diagnosis.result import Budget, Diagnosis, GapName, Ladder, Verdict
-from engine.diagnosis.room import clear_room, has_signal, hidden_mismatch, open_questions
+from engine.diagnosis.room import has_signal, hidden_mismatch, open_questions, rooms
 
 
 def verdict_of(
     evidence: Evidence, ladder: Ladder, budget: Budget
 ) -> tuple[Verdict, GapName | None]:
     """The verdict, and for a fault the gap of that name."""
-    room, bias = clear_room(evidence), budget.bias or 0
+    room, bias = next((each for each in rooms(evidence) if each.clear), None), budget.bias or 0
     # What a change gains beyond bias and variance, it gains by suffering less from the mismatch.
     gain = min(room.share.value * evidence.val, bias + budget.variance) if room else 0
     findings = (gap for gap in ladder.gaps.values() if gap.finding and (gap.value or 0) > gain)
@@ -45,7 +45,8 @@ def diagnose(evidence: Evidence) -> Diagnosis:
     ladder = _settled(evidence, ladder, name)
     fault = ladder.gaps[name] if name else None
     doubts = (*evidence.doubts, *open_questions(evidence, ladder))
-    headline, shown, confidence = explain(evidence, budget, verdict, fault, doubts)
+    advice = advise(evidence, ladder, verdict, fault, doubts)
+    headline, shown, confidence = explain(evidence, budget, verdict, fault, doubts, advice)
     return Diagnosis(
         ladder,
         budget,
@@ -56,7 +57,7 @@ def diagnose(evidence: Evidence) -> Diagnosis:
         shown,
         confidence,
         notes=tuple(notes_on(evidence, ladder, verdict, fault)),
-        advice=advise(evidence, ladder, verdict, fault, doubts),
+        advice=advice,
         learning=evidence.bounded_learning,
     )
 

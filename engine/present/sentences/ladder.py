@@ -77,7 +77,7 @@ def gap_reading(gap: Gap, fault: Gap | None) -> str:
         return "This gap understates the bias, since the model fits some noise in its own rows."
     if gap.name == "variance":
         return "The verdict rests on how much of the error could go, which this gap leaves open."
-    return "The model is too blunt to show it in this gap, but the best model does."
+    return "This model has too little detail to show it in this gap, but the blend does."
 
 
 def reveals_sentence(reveals: Reveals, study: Study) -> str:

@@ -34,8 +34,10 @@ TEMPLATES = {
     "many rows it gets, but a steadier one would not.",
     "part_and_remedy": "{part} The best change takes away {gain:percent}.",
     "largest_gap": "{gap}",
-    "blunted": "The model is blunt, but a sharper one gains nothing on the validation rows: the "
-    "best model is {gap.value} worse there than on rows like its training rows.",
+    "blunted": "A more detailed model would have less bias, but the validation rows undo that "
+    "gain: the blend is {gap.value} worse on them than on rows like its training rows.",
+    "little_signal": "The columns say little: the model is only {share:percent} better than "
+    "guessing. {rest}",
     "change_and_rows": "{change} {rows}",
     "no_change_helps": "No change that was tried helps much.",
     "small_change": "The best change that was tried takes away {gain:percent} of the error.",
@@ -50,7 +52,7 @@ TEMPLATES = {
     "sure": "Sure: {interval}.",
     "may_be_small": "Fairly sure: {interval}, so the fault is real but may be small.",
     "other_part_as_large": "Fairly sure: {interval}, but {other:part|lower} may be as large.",
-    "of_the_best": "Fairly sure: for the best model {interval}.",
+    "of_the_best": "Fairly sure: for the blend {interval}.",
     "rests_on_a_forecast": "This rests on a forecast, whose 80% range is {low:percent} to "
     "{high:percent}.",
     "without_a_forecast": "The rows are too few for a forecast, so this rests on the training "
@@ -58,15 +60,14 @@ TEMPLATES = {
     "fault_without_intervals": "How sure this is cannot be told from errors alone: give per-row "
     "predictions.",
     "may_be_weak": "A weak pattern could still show with more rows.",
-    "gain_at_most": "Allowing for chance (95% interval), the best change could at most reach: "
-    "{error}.",
+    "gain_at_most": "At the lucky end of its 95% interval, the best change gives: {error}.",
     "room_at_most": "Up to {most:percent} of the error could still go (95% interval).",
     "none_can_be_better": "Nothing that was tried does better, even allowing for chance.",
     "good_without_intervals": "No gap is a tenth of its error, but errors alone give no intervals.",
     # Doubts about a good fit.
     "no_bayes_error": "Without a Bayes error, underfitting cannot be ruled out. Enter one.",
-    "unsure_gain": "Up to {most:percent} of the error could go, or none of it (95% interval). More "
-    "rows would tell.",
+    "unsure_gain": "A change might take away {most:percent} of the error, or nothing (95% "
+    "interval). More rows would tell.",
     "unsure_gap": "{gap.kind:gap} could be anything from {gap.low} to {gap.high} (95% interval). "
     "More held-out rows would tell.",
     "few_rows": "The model is scored on only {count:counted,row}.",

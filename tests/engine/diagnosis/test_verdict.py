@@ -129,6 +129,13 @@ def test_the_ladder_has_no_finding_that_the_verdict_denies():
     assert diagnose(evidence(train=0.5, val=2, tenfold=1.1)).gaps["variance"].finding
 
 
+def test_a_good_fit_that_barely_beats_guessing_says_so():
+    weak, strong = (diagnose(evidence(train=1, val=1, guess=guess)) for guess in (1.05, 2))
+    assert weak.verdict == strong.verdict == "good_fit"
+    assert "only 5% better than guessing" in say(weak.evidence)
+    assert "guessing" not in say(strong.evidence)
+
+
 def test_a_good_fit_claims_no_more_than_its_interval():
     given = evidence(rows=150, train=1, val=1.05)
     found, (gain,) = diagnose(given), given.gains.values()

@@ -47,6 +47,7 @@ def explain(
 def _bias_or_variance(evidence: Evidence, budget: Budget, fault: Gap, room: Room) -> Explanation:
     bias, variance = budget.share(budget.bias), budget.share(budget.variance)
     gain, low, high = room.share.value, room.share.least, min(room.share.most, 1)
+    name, other = ("variance", "bias") if fault.name == "variance" else ("bias", "variance")
     headline = Reason("fault", gap=fault)
     if gain < policy.MILD_SHARE:
         headline = Reason("mild_variance" if fault.name == "variance" else "mild_bias")
@@ -54,12 +55,13 @@ def _bias_or_variance(evidence: Evidence, budget: Budget, fault: Gap, room: Room
     part = Reason("variance_beyond_rows" if levelled else "variance_part", share=variance)
     if fault.name == "avoidable_bias":
         part = Reason("bias_part", share=bias)
+    if budget.share(budget.mismatch) > bias + variance:
+        part = Reason("magnified", part=name)
     shown = Reason("part_and_remedy", part=part, gain=gain) if room.trial else part
     if room.share.low is None:
         return headline, shown, Reason("fault_without_intervals")
     interval = Reason("gain_interval" if room.trial else "room_interval", low=low, high=high)
     if min(bias, variance) > policy.RIVAL_RATIO * max(bias, variance):
-        other = "variance" if fault.name == "avoidable_bias" else "bias"
         return headline, shown, Reason("other_part_as_large", interval=interval, other=other)
     sure = low >= policy.MATERIAL_SHARE
     return headline, shown, Reason("sure" if sure else "may_be_small", interval=interval)

@@ -17,12 +17,14 @@ def verdict_of(
 ) -> tuple[Verdict, GapName | None]:
     """The verdict, and for a fault the gap of that name."""
     room, bias = next((each for each in rooms(evidence) if each.clear), None), budget.bias or 0
-    # What a change gains beyond bias and variance, it gains by suffering less from the mismatch.
-    gain = min(room.share.value * evidence.val, bias + budget.variance) if room else 0
+    gain, own = room.share.value * evidence.val if room else 0, bias + budget.variance
+    if own <= (budget.noise or 0):
+        # The model is mostly sound on rows like its own, so any larger gain is off the mismatch.
+        gain = min(gain, own)
     findings = (gap for gap in ladder.gaps.values() if gap.finding and (gap.value or 0) > gain)
     if gap := max(findings, key=lambda gap: gap.value or 0, default=None):
         return "val_overfit" if gap.kind == "val_overfit" else "mismatch", gap.name
-    if room and (budget.mismatch or 0) <= bias + budget.variance:
+    if room and (budget.mismatch or 0) <= max(gain, own):
         if bias > budget.variance:
             return "high_bias", "avoidable_bias"
         return "high_variance", "variance"

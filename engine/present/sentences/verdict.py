@@ -32,6 +32,8 @@ TEMPLATES = {
     "would remove it.",
     "variance_beyond_rows": "Variance is {share:percent} of the error: this model overfits however "
     "many rows it gets, but a steadier one would not.",
+    "magnified": "The validation rows magnify the model's {part:part|lower}, which makes it look "
+    "like a mismatch, but a better model removes that too.",
     "part_and_remedy": "{part} The best change takes away {gain:percent}.",
     "largest_gap": "{gap}",
     "blunted": "A more detailed model would have less bias, but the validation rows undo that "

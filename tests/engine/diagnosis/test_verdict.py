@@ -71,6 +71,8 @@ def learning(train, now, tenfold, held):
         ({"train": 2, "train_val": 3.5, "val": 4.5, "tenfold": 1.5}, "high_variance"),
         # A change that only suffers less from the mismatch does not make it bias.
         ({"train": 1, "train_val": 1.2, "val": 9}, "mismatch"),
+        # But a model that goes wild on its own kind of rows is at fault itself.
+        ({"train": 0.5, "train_val": 9, "val": 900, "tenfold": 1.1}, "high_variance"),
         # A model that is blunt for the deployment rows' sake has no gap of its own.
         ({"train": 5, "train_val": 5, "val": 5, "blend": {"train_val": 1, "val": 9}}, "mismatch"),
         # A change must gain a tenth, however small the error is beside that of guessing.

@@ -61,9 +61,8 @@ def given_values(family: Family, axes: tuple[Axis, ...], point: NamedPoint) -> d
     given = {}
     for name, value in point:
         if name_key(name) not in names:
-            raise InputError(
-                f"The {family.name} model has no setting “{name}”. It has {' and '.join(names)}."
-            )
+            has = " and ".join(names) or "none, as it tunes itself"
+            raise InputError(f"The {family.name} model has no setting “{name}”. It has {has}.")
         at = names.index(name_key(name))
         axis = axes[at]
         if not axis.low <= value <= axis.high or (axis.whole and value % 1):

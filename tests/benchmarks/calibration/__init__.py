@@ -16,7 +16,7 @@ from tests.benchmarks.calibration.scoring import figures
 from tests.benchmarks.goals import goal_rows
 from tests.benchmarks.recording import run_tables
 
-SEEDS = "4000000"  # The engine was tuned on seeds below this.
+SEEDS = "6000000"  # The engine was tuned on seeds below this.
 # The group, the family and the number of tables.
 TABLES = (
     ("polynomial", "polynomial", 51),

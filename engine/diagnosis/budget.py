@@ -34,17 +34,21 @@ def budget_of(evidence: Evidence) -> Budget:
     errors = {name: each.value for name, each in evidence.rungs.items()}
     held, ahead = evidence.held.value, steady_error(evidence)
     total = errors.get("test", errors["val"])
-    noise = min(errors.get("bayes", ahead), total)
-    # A later set may be easier. The parts before it then shrink in proportion, but for the noise.
+    noise = errors.get("bayes", ahead)
     parts = np.maximum([ahead - noise, held - max(ahead, noise)], 0)
+    # A later set may be easier. The parts before it then shrink in proportion. The noise does so
+    # only if it would leave no room for bias and variance, whose ratio names the fault.
     for later in (errors["val"], total):
-        room, spent = max(later - noise, 0), parts.sum()
+        spent = parts.sum()
+        if spent > 0 and later <= noise:
+            noise *= later / (noise + spent)
+        room = max(later - noise, 0)
         parts = (
             np.append(parts * room / spent, 0) if spent > room else np.append(parts, room - spent)
         )
     bias, variance, mismatch, tuning = parts.tolist()
     return Budget(
-        noise=noise if "bayes" in errors else None,
+        noise=min(noise, total) if "bayes" in errors else None,
         bias=bias if "bayes" in errors else None,
         variance=variance,
         mismatch=mismatch if "train_val" in errors else None,

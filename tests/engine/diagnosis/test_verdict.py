@@ -88,6 +88,8 @@ def learning(train, now, tenfold, held):
         ({"train": 1, "train_val": 1, "val": 1.2, "blend": 1.2, "rows": 30}, "inconclusive"),
         ({"train": 1.2, "val": 1.2, "rows": 30}, "inconclusive"),
         ({"train": 1, "val": 1, "extra": {"doubts": (LEAK,)}}, "inconclusive"),
+        # Test rows that happen to lie below the noise do not turn bias into variance.
+        ({"train": 1.3, "val": 1.35, "test": 0.9}, "high_bias"),
         # Tuned validation rows lower the Bayes estimate too, which is not bias.
         ({"train": 2.2, "val": 1, "test": 2}, "val_overfit"),
         ({"train": 1, "val": 1, "extra": {"bayes": 0.5}}, "high_bias"),

@@ -110,7 +110,9 @@ def _pooled(by_fit: Mapping[int, HeldOut]) -> HeldOut:
 def familiar_scores(repeats: Sequence[HeldOut]) -> dict[str, float]:
     """Each score of each repeat's pooled predictions, averaged over the repeats."""
     scores = [_scores(repeat) for repeat in repeats]
-    return {label: float(np.mean([each[label] for each in scores])) for label in scores[0]}
+    means = {label: float(np.mean([each[label] for each in scores])) for label in scores[0]}
+    # The root comes last, as in the budget's "typically off by".
+    return {"RMSE": means.pop("MSE") ** 0.5, **means} if "MSE" in means else means
 
 
 def _scores(held: HeldOut) -> dict[str, float]:
@@ -118,7 +120,7 @@ def _scores(held: HeldOut) -> dict[str, float]:
         with np.errstate(over="ignore"):
             squared = float(np.square(held.predicted - held.actual).mean())
         spread = float(held.actual.var())
-        return {"RMSE": squared**0.5, "R²": 1 - squared / spread if spread else np.nan}
+        return {"MSE": squared, "R²": 1 - squared / spread if spread else np.nan}
     present = np.unique(held.actual).astype(np.intp)
     areas = [area_under_roc(held.actual == at, held.predicted[:, at]) for at in present]
     return {"Accuracy": float(np.mean(held.decided == held.actual)), "AUC": float(np.mean(areas))}

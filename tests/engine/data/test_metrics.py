@@ -54,6 +54,13 @@ def test_regression_scores_match_scikit_learn():
     )
 
 
+def test_the_rmse_of_several_repeats_is_that_of_all_their_rows():
+    y, close, far = np.random.default_rng(0).normal(size=(3, 50)) * [[1], [1], [5]]
+    repeats = [HeldOut(np.arange(50), y, predicted) for predicted in (close, far)]
+    expected = metrics.root_mean_squared_error(np.tile(y, 2), np.concatenate([close, far]))
+    assert familiar_scores(repeats)["RMSE"] == pytest.approx(expected)
+
+
 def test_guessing_under_balanced_error_ignores_a_stray_class():
     y = np.array([0.0, *[1, 2, 2] * 20])
     data = Dataset(y[:, None], y, (Feature("x"),), "y", ("a stray", "b", "c"))

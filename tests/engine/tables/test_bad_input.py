@@ -38,7 +38,8 @@ def zipped(name, content):
         ("@relation r\n@attribute x real\n", "cut off.*again"),
         (",".join(["1"] * 2001) + "\n", "limit of 2,000 columns. Save"),
     ],
-    ids=lambda value: repr(value[:12]),
+    # Archives hold the time of day, and every worker must give a test the same name.
+    ids=lambda value: "bytes" if isinstance(value, bytes) else repr(value[:12]),
 )
 def test_a_file_without_a_table_is_refused(read, content, message):
     with pytest.raises(InputError, match=message):

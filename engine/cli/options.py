@@ -22,6 +22,7 @@ GROUPS = {
 }
 PLACEHOLDERS = {
     **dict.fromkeys(("target", "features", "exclude", "time", "group", "sets"), "COL"),
+    "match_labels": "COL",
     **dict.fromkeys(("deploy_where", "column_codes"), "COL=VALUE"),
     "kinds": "COL=TYPE",
     "split": "60/20/20",

@@ -14,9 +14,10 @@ from engine.study.settings import OPTIONS
 
 
 def refuse_misspelt(options: Namespace, results: Results) -> None:
-    """Raise InputError if --kinds or --column-codes names no column. Readers would ignore it."""
+    """Raise InputError if an option for reading a column names none. Readers would ignore it."""
     given, deploy = vars(options), results.deploy_table
-    for name, _ in map(pair, (*given.get("kinds", ()), *given.get("column_codes", ()))):
+    pairs = map(pair, (*given.get("kinds", ()), *given.get("column_codes", ())))
+    for name in (*(name for name, _ in pairs), *given.get("match_labels", ())):
         if results.table and not (deploy and deploy.find(name)):
             results.table.column(name)  # Raises if there is none.
 

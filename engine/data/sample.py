@@ -1,15 +1,18 @@
 """The rows under study: the main table, followed by any deployment rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.runtime.arrays import Mask
 from engine.runtime.errors import InputError
+from engine.runtime.formatting import listed
 from engine.study.schema import name_key
-from engine.tables.matching import label_key
-from engine.tables.table import MOST_CATEGORIES, Column, Table
+from engine.tables.matching import respellings
+from engine.tables.table import Column, Table
+
+MOST_TEXTS_MATCHED = 300  # More are ids or prose, and slow to match.
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +21,7 @@ class Sample:
     deployed: Mask | None = None
     marker: str = ""  # The column whose value marks the deployment rows.
     unmatched: tuple[tuple[str, str], ...] = ()  # Columns that deployment data lacks, and why.
+    notes: tuple[str, ...] = ()  # On how the two tables were joined.
 
     def column(self, name: str) -> Column:
         """A column that every row has."""
@@ -51,16 +55,30 @@ def _marked(table: Table, name: str, wanted: str) -> Sample:
 
 
 def _joined(table: Table, deploy: Table) -> Sample:
-    columns, unmatched = [], []
+    columns, unmatched, respelled, notes = [], [], [], []
     for column in table.columns:
         other = deploy.find(column.name)
         if problem := _mismatch(column, other, deploy.name):
             unmatched.append((column.name, problem))
         if problem or other is None or other.missing == deploy.rows:
             other = Column(column.name, column.kind, np.full(deploy.rows, np.nan))
-        columns.append(_stacked(column, other))
+        usual = {}
+        if _has_levels(column):
+            other = as_levels(other)
+            if column.kind == "category" or len(column.levels) <= MOST_TEXTS_MATCHED:
+                usual = respellings(other.levels, column.levels, column.twins_matched)
+        elif column.unit and other.unit and column.unit != other.unit:
+            notes.append(
+                f"“{column.name}” is in {column.unit}, but in {other.unit} in {deploy.name}. "
+                "Nothing was converted."
+            )
+        respelled += [column.name] * bool(usual)
+        columns.append(_stacked(column, other, usual))
+    if respelled:
+        notes.append(f"Labels of {listed(respelled)} in {deploy.name} take the main spelling.")
     joined = Table(table.name, tuple(columns), table.fingerprint)
-    return Sample(joined, np.arange(joined.rows) >= table.rows, unmatched=tuple(unmatched))
+    deployed = np.arange(joined.rows) >= table.rows
+    return Sample(joined, deployed, unmatched=tuple(unmatched), notes=tuple(notes))
 
 
 def _has_levels(column: Column) -> bool:
@@ -81,29 +99,18 @@ def _mismatch(column: Column, other: Column | None, file: str) -> str:
     )
 
 
-def _stacked(column: Column, other: Column) -> Column:
+def _stacked(column: Column, other: Column, usual: Mapping[str, str]) -> Column:
+    """`usual` has the main table's spelling of labels, so that “male” there is no new level."""
     if not _has_levels(column):
-        return Column(column.name, column.kind, np.concatenate([column.values, other.values]))
-    parts = [column, _respelled(as_levels(other), column.levels)]
+        return replace(column, values=np.concatenate([column.values, other.values]))
+    parts = [column, replace(other, levels=[usual.get(each, each) for each in other.levels])]
     levels = sorted({level for part in parts for level in part.levels})
     position = {level: at for at, level in enumerate(levels)}
     values = []
     for part in parts:
         recoded = np.array([*(position[level] for level in part.levels), np.nan])
         values.append(recoded[np.nan_to_num(part.values, nan=-1).astype(np.intp)])
-    return Column(column.name, column.kind, np.concatenate(values), levels)
-
-
-def _respelled(column: Column, usual: Sequence[str]) -> Column:
-    """With the main table's spelling of labels, so that “male” there is no new level."""
-    if len(usual) > MOST_CATEGORIES:
-        return column
-    known = set(usual)
-    spellings = {label_key(label): label for label in usual}
-    levels = [
-        each if each in known else spellings.get(label_key(each), each) for each in column.levels
-    ]
-    return replace(column, levels=levels)
+    return replace(column, values=np.concatenate(values), levels=levels)
 
 
 def as_levels(column: Column) -> Column:

@@ -27,6 +27,7 @@ class Target:
     name: str
     y: Floats  # For each row of the sample; NaN where missing.
     classes: tuple[str, ...] = ()
+    unit: str = ""
 
     @property
     def task(self) -> Task:
@@ -58,7 +59,7 @@ def choose_target(
             f"The target “{column.name}” reaches {np.abs(known).max():.3g}, too large to square. "
             "Give it in larger units, or declare that value a missing-value code."
         )
-    return Target(column.name, column.values)
+    return Target(column.name, column.values, unit=column.unit)
 
 
 def _last_usable(sample: Sample, task: Task | None, reserved: tuple[str, ...]) -> str:

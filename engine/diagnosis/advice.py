@@ -60,7 +60,7 @@ def _measured(evidence: Evidence) -> Iterator[Advice]:
         trusted = sure or not trial.tuned
         if gain >= (policy.LEAST_SURE_GAIN if trusted else policy.MATERIAL_SHARE):
             code = "measured_on_a_sample" if trial.sampled else "measured" if sure else "unsure"
-            reached = ErrorValue(error, evidence.metric)
+            reached = ErrorValue(error, evidence.metric, evidence.unit)
             reason = Reason(code, action=trial.action, error=reached, gain=gain)
             yield Advice(trial.kind, reason, gain, trial.changes, sure, error, trusted)
 

@@ -11,7 +11,7 @@ from engine.analyses.intervals import Bootstrap, Estimate, ResampledError, Score
 from engine.analyses.learning import Learning
 from engine.analyses.losses import Losses, RowLosses
 from engine.data.sets import SetName
-from engine.diagnosis.result import Advice, Rung
+from engine.diagnosis.result import Advice, ErrorValue, Rung
 from engine.runtime.reasons import Reason
 from engine.study.schema import MetricName
 from engine.study.settings import Changes
@@ -56,6 +56,7 @@ class Evidence:
     bayes: float | None = None  # The Bayes error, if the user entered one.
     guess: Score | None = None  # The constant baseline's, on rows like the training rows.
     metric: MetricName | None = None
+    unit: str = ""  # The target's.
     target_mean: float | None = None  # Of a positive target, whose error can be in per cent.
     refittable: bool = False  # Fitlens trained the model, and so can try others.
     yardstick: Yardstick | None = None
@@ -77,6 +78,9 @@ class Evidence:
     @property
     def like_training(self) -> SetName:
         return "train_val" if "train_val" in self.scores else "val"
+
+    def in_words(self, error: float) -> ErrorValue:
+        return ErrorValue(error, self.metric, self.unit)
 
     def resampled(self, score: Score) -> ResampledError:
         if not isinstance(score, RowLosses):

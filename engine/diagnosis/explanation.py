@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from engine import policy
 from engine.diagnosis.budget import tenfold_share
 from engine.diagnosis.evidence import Doubt, Evidence
-from engine.diagnosis.result import Advice, Budget, ErrorValue, Gap, Ladder, Verdict
+from engine.diagnosis.result import Advice, Budget, Gap, Ladder, Verdict
 from engine.diagnosis.room import Room, hidden_mismatch, rooms
 from engine.runtime.reasons import Reason
 
@@ -13,8 +13,9 @@ Explanation = tuple[Reason, Reason, Reason]  # The headline, the evidence and th
 
 
 def standing(evidence: Evidence) -> Reason:
-    error = ErrorValue(evidence.val, evidence.metric)
-    if evidence.target_mean:
+    error = evidence.in_words(evidence.val)
+    # Beside an error that is in per cent itself, a share of the mean would confuse.
+    if evidence.target_mean and not error.in_per_cent:
         share = error.in_units / evidence.target_mean
         return Reason("standing_in_per_cent", error=error, share=share)
     return Reason("standing", error=error)
@@ -91,7 +92,7 @@ def _no_fault(evidence: Evidence, budget: Budget, verdict: Verdict) -> Explanati
     if evidence.bootstrap is None:
         confidence = Reason("good_without_intervals")
     elif most > 0 and evidence.refittable and evidence.bayes is None:
-        reached = ErrorValue(evidence.val * max(1 - most, 0), evidence.metric)
+        reached = evidence.in_words(evidence.val * max(1 - most, 0))
         confidence = Reason("gain_at_most", error=reached)
     elif most > 0:
         confidence = Reason("room_at_most", most=min(most, 1))
@@ -120,10 +121,10 @@ def _no_fault(evidence: Evidence, budget: Budget, verdict: Verdict) -> Explanati
 
 
 def _against_guessing(evidence: Evidence) -> Reason:
-    error = ErrorValue(evidence.held.value, evidence.metric)
+    error = evidence.in_words(evidence.held.value)
     if evidence.guessing is None:
         return Reason("held_out_error", error=error)
-    guess = ErrorValue(evidence.guessing.value, evidence.metric)
+    guess = evidence.in_words(evidence.guessing.value)
     return Reason("against_guessing", error=error, guess=guess)
 
 

@@ -45,6 +45,8 @@ class StudyFacts:
     moved: tuple[str, ...]
     leaks: tuple[str, ...]  # The columns named in unanswered warnings of leaks, and of groups.
     groups: tuple[str, ...]
+    interpolated: bool  # Whether a warning of interpolated rows stands.
+    unit: str
 
 
 def yardstick_of(
@@ -114,6 +116,7 @@ def full_evidence(
     return replace(
         evidence,
         metric=facts.metric,
+        unit=facts.unit,
         target_mean=float(y.mean()) if relative else None,
         learning=curves.learning,
         steadier_error=steadier,
@@ -134,6 +137,8 @@ def _warnings(facts: StudyFacts) -> Iterator[Doubt]:
         yield Doubt(Reason("open_leak", columns=facts.leaks), answer)
     if facts.groups:
         yield Doubt(Reason("open_groups", columns=facts.groups), answer)
+    if facts.interpolated:
+        yield Doubt(Reason("open_interpolated"), Reason("use_original_rows"))
 
 
 def _too_few(val: RowLosses, data: Dataset, plan: Plan) -> Iterator[Doubt]:

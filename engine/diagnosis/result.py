@@ -30,10 +30,15 @@ class ErrorValue:
 
     value: float
     metric: MetricName | None
+    unit: str = ""  # The target's.
 
     @property
     def in_units(self) -> float:
         return float(self.value**0.5) if self.metric == "mse" else self.value
+
+    @property
+    def in_per_cent(self) -> bool:
+        return any(sign in self.unit for sign in "%％‰")
 
 
 @dataclass(frozen=True)
@@ -120,6 +125,7 @@ class Diagnosis:
     notes: tuple[Reason, ...] = ()
     advice: tuple[Advice, ...] = ()  # The best first.
     learning: Learning | None = None  # With its forecasts kept above the noise, as in the budget.
+    unit: str = ""  # The target's.
 
     @property
     def errors(self) -> Mapping[Rung, float | None]:

@@ -61,6 +61,7 @@ def diagnose(evidence: Evidence) -> Diagnosis:
         notes=tuple(notes_on(evidence, ladder, verdict, fault)),
         advice=advice,
         learning=evidence.bounded_learning,
+        unit=evidence.unit,
     )
 
 

@@ -101,6 +101,8 @@ def _facts(core: Core) -> StudyFacts:
         moved=moved.moved if moved else (),
         leaks=leaks,
         groups=groups,
+        interpolated=any(check.kind == "interpolated" for check in warnings),
+        unit=core.target.unit,
     )
 
 

@@ -37,6 +37,7 @@ def deployment_source(study: Study) -> Source | None:
         kinds=main.kinds + own.kinds,
         missing_codes=main.missing_codes + own.missing_codes,
         column_codes=main.column_codes + own.column_codes,
+        match_labels=main.match_labels + own.match_labels,
     )
     return replace(study.deploy, reading=reading)
 

@@ -90,9 +90,10 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
         grouped=bool(sampling.group),
         copies=copies,
         notes=(
+            *sample.notes,
             *notes,
             *unit_notes,
-            *_rare_classes(target, sets["train"], scheme, sampling.folds),
+            *_rare_classes(target, main, sets["train"], scheme, sampling.folds),
         ),
     )
 
@@ -215,11 +216,13 @@ def _fits(
     return fits, fits
 
 
-def _rare_classes(target: Target, pool: Index, scheme: Scheme, folds: int) -> tuple[str, ...]:
+def _rare_classes(target: Target, main: Index, pool: Index, scheme: Scheme, folds: int) -> tuple[str, ...]:
     if not target.classes or scheme not in ("kfold", "iterated"):
         return ()
     counts = np.bincount(target.y[pool].astype(np.intp), minlength=len(target.classes))
-    rare = [name for name, count in zip(target.classes, counts, strict=True) if count < folds]
+    # A class of the deployment data alone has a check of its own.
+    present = np.unique(target.y[main]).astype(np.intp)
+    rare = [target.classes[at] for at in present if counts[at] < folds]
     if not rare:
         return ()
     return (f"Fewer rows than folds in class {listed(rare)}: some folds are scored without it.",)

@@ -45,12 +45,17 @@ def edited(study: Study, changes: Changes, in_effect: Changes | None = None) -> 
     if study.data and asked.data:
         if differs("sheet", "header_row", "separator"):
             implied |= _dropping(study, lambda name: True, target) | NEW_TARGET
-            implied |= {"kinds": (), "column_codes": ()}
+            implied |= {"kinds": (), "column_codes": (), "match_labels": ()}
         elif differs("encoding") and "encoding" in in_effect:  # Only if the table could be read.
             implied |= _dropping(study, lambda name: not name.isascii(), target)
             for setting in ("kinds", "column_codes"):
                 pairs = getattr(study.data.reading, setting)
                 implied[setting] = tuple(pair for pair in pairs if pair[0].isascii())
+            implied["match_labels"] = tuple(filter(str.isascii, study.data.reading.match_labels))
+        elif differs("kinds"):
+            matched = study.data.reading.match_labels
+            labelled = (name for name in matched if _kind(asked, name) in (None, "category"))
+            implied["match_labels"] = tuple(labelled)
     if "target" in changes and not _matches(target)(asked.columns.target or ""):
         implied |= _dropping(study, _matches(asked.columns.target), None) | NEW_TARGET
     other_source = type(asked.outside) is not type(study.outside)

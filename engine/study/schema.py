@@ -80,6 +80,10 @@ class Reading(Section, frozen=True):
         tuple[tuple[str, Kind], ...],
         about("Column types", "COLUMN=TYPE: number, category, date or text."),
     ] = ()
+    match_labels: Annotated[
+        tuple[str, ...],
+        about("Near twins matched", "Columns in which labels such as high and high. are one."),
+    ] = ()
 
 
 class Source(Section, frozen=True):

@@ -102,6 +102,8 @@ def _hints(layout: Layout, positions: list[int], reading: Reading, notes: Notes)
             layout.mark,
             reading.separator == ";",
             reading.date_order,
+            layout.units.get(at, ""),
+            bool(_settings_for([(each, True) for each in reading.match_labels], name, names)),
         )
         for at, name in zip(positions, names, strict=True)
     ]
@@ -144,8 +146,8 @@ def _share_date_order(body: Body, hints: list[Hints], typed: list[TypedColumn]) 
 def _add_notes(body: Body, typed: list[TypedColumn], notes: Notes) -> None:
     for each in typed:
         name = each.column.name
-        if each.remark:
-            notes.column(each.remark, name)
+        for remark in each.remarks:
+            notes.column(remark, name)
         such_as = f", such as {listed(each.examples)}," if each.examples else ""
         notes.cells(
             f"Counted {{}}{such_as} as missing", "unreadable cell", name, body.lines[each.unparsed]

@@ -12,7 +12,7 @@ from engine.study.schema import Kind
 from engine.tables import dates
 from engine.tables.cell_types import CellType, cell_type
 from engine.tables.gather import Cells
-from engine.tables.labels import merge_case_variants, read_labels
+from engine.tables.labels import merge_case_variants, merge_near_twins, read_labels
 from engine.tables.name_hints import says_cluster, says_subject
 from engine.tables.numbers import read_numbers
 from engine.tables.patterns import (
@@ -29,6 +29,7 @@ from engine.tables.table import Column, label_kind
 
 _SAMPLE = 100
 _FEW_QUOTED = 20
+_MANY_DISTINCT = 10_000
 # Quotes mark a cell as a label, as in '-1' and a spreadsheet's ="007".
 _QUOTED = r"""^(?:'(.*)'|="(.*)")$"""
 _LETTERED_ID = r"^[A-Za-z]+[-/ ]?[0-9]+$|^[0-9]+[A-Za-z]$"
@@ -50,6 +51,8 @@ class Hints:
     mark: DecimalMark | None
     semicolons: bool
     order: dates.Order | None
+    unit: str
+    match_twins: bool
 
 
 @dataclass(eq=False)
@@ -57,7 +60,7 @@ class TypedColumn:
     """A column, and what the notes and questions need to say about how it was read."""
 
     column: Column
-    remark: str = ""  # A note, with {} in place of the column's name.
+    remarks: Sequence[str] = ()  # Notes, with {} in place of the column's name.
     unparsed: Index = field(default_factory=lambda: NO_ROWS)  # Rows that could not be parsed.
     examples: Sequence[str] = ()
     coded: Index = field(default_factory=lambda: NO_ROWS)  # Rows with a missing-value code.
@@ -76,7 +79,7 @@ def read_column(cells: Cells, hints: Hints) -> TypedColumn | None:
         chosen = text.is_in([code.strip() for code in hints.codes]).fill_null(False)
         text, coded = text.set(chosen, None), cells.rows_of(chosen)
     if cells.numbers is None:
-        typed: TypedColumn | None = _from_text(text, hints)
+        typed: TypedColumn | None = _from_text(text, hints, cells.respaced)
     else:
         typed = _from_floats(replace(cells, text=text), cells.numbers, hints)
     if typed is None:
@@ -84,6 +87,7 @@ def read_column(cells: Cells, hints: Hints) -> TypedColumn | None:
     typed.coded = coded
     if typed.column.kind == "number":
         _blank_codes(typed, hints)
+        typed.column = replace(typed.column, unit=typed.column.unit or hints.unit)
         _number_to_date(typed, hints)
     return typed
 
@@ -102,7 +106,7 @@ def _from_floats(cells: Cells, numbers: Floats, hints: Hints) -> TypedColumn | N
     return typed
 
 
-def _from_text(text: pl.Series, hints: Hints) -> TypedColumn:
+def _from_text(text: pl.Series, hints: Hints, respaced: bool) -> TypedColumn:
     if not text.count():
         return TypedColumn(Column(hints.name, hints.kind or "number", np.full(len(text), np.nan)))
     # Tests on a sample spare most columns a pass over all their cells.
@@ -119,18 +123,33 @@ def _from_text(text: pl.Series, hints: Hints) -> TypedColumn:
     if may_be_values and (typed := _from_values(_without_missing(text), hints)):
         return typed
     errors = text.str.contains(ERROR).fill_null(False)
-    codes, levels = read_labels(text.set(errors, None) if errors.any() else text)
-    kind, spellings = hints.kind or label_kind(codes, levels), len(levels)
-    if hints.kind is None and kind == "category":
-        codes, levels = merge_case_variants(codes, levels)
-    typed = TypedColumn(Column(hints.name, kind, codes, levels))
-    if len(levels) < spellings:
-        typed.remark = "Merged labels in {} that differ only in case."
+    typed = _labels(text.set(errors, None) if errors.any() else text, hints, respaced)
     if errors.any():
         typed.unparsed, typed.examples = np.flatnonzero(errors), _examples(text.filter(errors))
     if coded:
-        typed.remark = "Kept {} as labels, since the digits look like codes, not amounts."
+        kept = "Kept {} as labels, since the digits look like codes, not amounts."
+        typed.remarks = [*typed.remarks, kept]
     return typed
+
+
+def _labels(text: pl.Series, hints: Hints, respaced: bool) -> TypedColumn:
+    """Text keeps every spelling, so that type is the way out of a merge that is not wanted."""
+    codes, levels = read_labels(text)
+    as_text = Column(hints.name, hints.kind or "text", codes, levels)
+    # Among very many distinct cells, merging would cost time and seldom change the type.
+    distinct = len(levels) > _MANY_DISTINCT and len(levels) > 0.9 * text.count()
+    if hints.kind == "text" or (distinct and hints.kind is None):
+        return TypedColumn(as_text)
+    remarks = []
+    codes, levels = merge_case_variants(codes, levels)
+    if respaced or len(levels) < len(as_text.levels):
+        remarks.append("Merged labels in {} that differ only in case or outer spaces.")
+    if hints.match_twins:
+        codes, levels = merge_near_twins(codes, levels)
+    if (hints.kind or label_kind(codes, levels)) == "text":
+        return TypedColumn(as_text)
+    column = Column(hints.name, "category", codes, levels, twins_matched=hints.match_twins)
+    return TypedColumn(column, remarks)
 
 
 def _has_values(sample: pl.Series) -> bool:
@@ -157,7 +176,7 @@ def _from_values(text: pl.Series, hints: Hints) -> TypedColumn | None:
         found.append(TypedColumn(column, order=days.order, ambiguous_date=days.ambiguous))
     if 2 * sum(map(bool, map(dates.is_time, sample))) > len(sample):
         column = Column(name, "number", dates.read_times(text))
-        found.append(TypedColumn(column, "Read the times in {} as hours, so that 18:30 is 18.5."))
+        found.append(TypedColumn(column, ["Read the times in {} as hours, so that 18:30 is 18.5."]))
     if found:
         typed = min(found, key=lambda each: each.column.missing)
     else:
@@ -179,11 +198,11 @@ def _numbers(text: pl.Series, sample: list[str], hints: Hints) -> TypedColumn:
     # If 1,234 had three decimals, every cell would have a comma. Otherwise it means thousands.
     decimals = commas and hints.semicolons and all("," in cell for cell in sample)
     read = read_numbers(text, hints.mark, "comma" if decimals else "point")
-    typed = TypedColumn(Column(hints.name, "number", read.values), mark=read.mark)
+    typed = TypedColumn(Column(hints.name, "number", read.values, unit=read.unit), mark=read.mark)
     if read.ambiguous and ("," in read.ambiguous or hints.semicolons):
         typed.ambiguous_number = read.ambiguous
     if read.unit:
-        typed.remark = f"Read {{}} as numbers, leaving off the “{read.unit}”."
+        typed.remarks = [f"Read {{}} as numbers, leaving off the “{read.unit}”."]
     return typed
 
 
@@ -263,5 +282,5 @@ def _number_to_date(typed: TypedColumn, hints: Hints) -> None:
         if len(lost) or not (plausible and likely):
             return
     typed.column = Column(hints.name, "date", values)
-    typed.remark = f"Read the numbers in {{}} as dates ({way})."
+    typed.remarks = [f"Read the numbers in {{}} as dates ({way})."]
     typed.unparsed = np.union1d(typed.unparsed, lost)

@@ -25,6 +25,7 @@ class Cells:
     text: pl.Series
     numbers: Floats | None = None
     text_rows: Index = field(default_factory=lambda: NO_ROWS)
+    respaced: bool = False  # Stripping made some different cells the same.
 
     def rows_of(self, chosen: pl.Series) -> Index:
         """The rows of the chosen entries of `text`."""
@@ -49,7 +50,7 @@ class Cells:
 
     def filter(self, kept: Mask) -> "Cells":
         if self.numbers is None:
-            return Cells(self.text.filter(kept))
+            return Cells(self.text.filter(kept), respaced=self.respaced)
         count = int(kept.sum())
         if kept[:count].all():  # Dropping only the last rows needs no copy.
             text_rows = self.text_rows[self.text_rows < count]
@@ -80,6 +81,13 @@ class _ColumnBuilder:
         self.numbers = numbers
         self.texts: list[pl.Series] = []
         self.text_rows: list[Index] = []
+        self.respaced = False
+
+    def note_spaces(self, raw: pl.Series, stripped: pl.Series) -> None:
+        """Padding that a label always has, as after “, ”, merges nothing and needs no note."""
+        if not self.respaced and (raw.str.len_bytes() != stripped.str.len_bytes()).any():
+            spellings = raw.filter(stripped.is_not_null()).n_unique()
+            self.respaced = spellings > stripped.drop_nulls().n_unique()
 
     def add(self, cells: pl.Series, start: int, comma: bool) -> None:
         if self.numbers is None:
@@ -102,7 +110,7 @@ class _ColumnBuilder:
     def cells(self, rows: int) -> Cells:
         text = pl.concat(self.texts) if self.texts else pl.Series(dtype=pl.String)
         numbers = None if self.numbers is None else self.numbers[:rows]
-        return Cells(text, numbers, np.concatenate([NO_ROWS, *self.text_rows]))
+        return Cells(text, numbers, np.concatenate([NO_ROWS, *self.text_rows]), self.respaced)
 
 
 def gather(source: CellSource, layout: Layout, notes: Notes) -> Job[Body]:
@@ -116,7 +124,11 @@ def gather(source: CellSource, layout: Layout, notes: Notes) -> Job[Body]:
     for frame, lines in source.chunks(layout, notes):
         if pl.String in frame.dtypes:
             stripped = pl.col(pl.String).str.strip_chars()
+            raw = frame
             frame = frame.with_columns(pl.when(stripped != "").then(stripped).name.keep())
+            for at, column in enumerate(columns):
+                if column.numbers is None:
+                    column.note_spaces(raw.to_series(at), frame.to_series(at))
         if not layout.structured and not (kept := _data_rows(frame, lines, layout, notes)).all():
             frame, lines = frame.filter(kept), lines[kept]
         check_shape(name, rows + len(lines), layout.width)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -11,11 +12,12 @@ from engine.tables.notes import Notes
 from engine.tables.patterns import SIGN
 from engine.tables.profile import ColumnProfile
 from engine.tables.source import Row
+from engine.tables.units import units_in
 
 _ROLES = {"class", "meta", "ignore", "weight", "c", "m", "i", "w"}
 _is_year = re.compile(r"(?:19|20)\d\d").fullmatch
 _is_unit = re.compile(
-    rf"(?i)^(?:[\[(].*[\])]|{SIGN}|-|units?:?|°.*|[kcmµμn]?(?:m|g|s|l|w|wh|pa|hz)[23²³]?(?:/\S+)?)$"
+    rf"(?i)^(?:[\[(].*[\])]|{SIGN}|-|units?:?|°.*|[℃℉]|[kcmµμn]?(?:m|g|s|l|w|wh|pa|hz)[23²³]?(?:/\S+)?)$"
 ).match
 
 
@@ -24,6 +26,7 @@ class Header:
     names: list[str]
     row: Row | None
     last_line: int  # The last line above the data.
+    units: Sequence[str] = ()
 
 
 def find_header(rows: list[Row], profile: ColumnProfile, given: int | None, notes: Notes) -> Header:
@@ -49,13 +52,16 @@ def find_header(rows: list[Row], profile: ColumnProfile, given: int | None, note
         notes.add(f"Lines {rows[first].line} and {rows[at].line} together name the columns.")
     notes.skipped("title or comment line", [row.line for row in rows[:first]])
     last = at
+    units: list[str] = []
     for row in rows[at + 1 : min(at + 4, len(rows) - 1)]:
         in_orange_rows = row in _orange_rows(rows[at + 1 : at + 3], profile)
         if not (_is_subheading(row, profile) or in_orange_rows):
             break
         notes.lines("Skipped {} of units or remarks under the header", "row", [row.line])
         last += 1
-    return Header(names, rows[at], rows[last].line)
+        if not in_orange_rows and not any(units):
+            units = units_in(row.cells)
+    return Header(names, rows[at], rows[last].line, units)
 
 
 def _header_at(rows: list[Row], profile: ColumnProfile) -> int | None:

@@ -8,29 +8,29 @@ import polars as pl
 
 from engine.runtime.arrays import Floats
 from engine.tables.patterns import MISSING_LABELS
+from engine.tables.spellings import cased_labels, twin_keys
 
 _MANY_LEVELS = 10_000
-_RARITY = 3  # A spelling this many times rarer than the usual one is merged into it.
 
 
 class Levels(Sequence[str]):
     """Very many levels, which become Python strings only when they are read."""
 
     def __init__(self, levels: pl.Series) -> None:
-        self._levels = levels
+        self.series = levels
 
     def __len__(self) -> int:
-        return len(self._levels)
+        return len(self.series)
 
     @overload
     def __getitem__(self, at: int) -> str: ...
     @overload
     def __getitem__(self, at: slice) -> Sequence[str]: ...
     def __getitem__(self, at: int | slice) -> str | Sequence[str]:
-        return Levels(self._levels[at]) if isinstance(at, slice) else self._levels[int(at)]
+        return Levels(self.series[at]) if isinstance(at, slice) else self.series[int(at)]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._levels)
+        return iter(self.series)
 
 
 def read_labels(cells: pl.Series) -> tuple[Floats, Sequence[str]]:
@@ -45,20 +45,36 @@ def read_labels(cells: pl.Series) -> tuple[Floats, Sequence[str]]:
 
 
 def merge_case_variants(codes: Floats, levels: Sequence[str]) -> tuple[Floats, Sequence[str]]:
-    """Merges a rare “male” into “Male”. Short labels, such as Aa and AA, keep their case."""
-    keys = [label.casefold() for label in levels]
-    if len(set(keys)) == len(keys):
+    """Reads “male” and “Male” as the commoner of the two, unless case has a meaning."""
+    series = _series(levels)
+    keys = series.str.to_lowercase()
+    if not (alike := keys.is_duplicated()).any():
         return codes, levels
+    if cased := cased_labels(levels, series.filter(alike)):
+        keys = series.zip_with(series.is_in(cased), keys)
+    return _merged(codes, series, keys)
+
+
+def merge_near_twins(codes: Floats, levels: Sequence[str]) -> tuple[Floats, Sequence[str]]:
+    return _merged(codes, _series(levels), pl.Series(twin_keys(levels), dtype=pl.String))
+
+
+def _series(levels: Sequence[str]) -> pl.Series:
+    return levels.series if isinstance(levels, Levels) else pl.Series(levels, dtype=pl.String)
+
+
+def _merged(codes: Floats, levels: pl.Series, keys: pl.Series) -> tuple[Floats, Sequence[str]]:
+    """The levels that share a key become the commonest of them."""
     known = ~np.isnan(codes)
     cells = codes[known].astype(np.intp)
-    counts = np.bincount(cells)
-    commonest = {keys[at]: at for at in np.argsort(counts, kind="stable")}
-    usual = np.array([commonest[key] for key in keys])
-    stray = (_RARITY * counts <= counts[usual]) & [len(key) > 2 or key == "no" for key in keys]
-    kept, places = np.unique(np.where(stray, usual, np.arange(len(keys))), return_inverse=True)
+    groups = _factorise(keys)[0].astype(np.intp)
+    order = np.argsort(-np.bincount(cells, minlength=len(levels)), kind="stable")
+    commonest = order[np.unique(groups[order], return_index=True)[1]]
+    kept, places = np.unique(commonest[groups], return_inverse=True)
     merged = codes.copy()
     merged[known] = places[cells]
-    return merged, tuple(levels[at] for at in kept)
+    left = levels.gather(kept)
+    return merged, tuple(left) if len(left) <= _MANY_LEVELS else Levels(left)
 
 
 def _normalised(cells: pl.Series) -> pl.Series:

@@ -50,7 +50,8 @@ def find_layout(name: str, head: list[Row], reading: Reading, notes: Notes) -> L
     counts = Counter(cell for at in floats for cell in columns[at])
     missing = next((cell for cell, _ in counts.most_common() if is_missing(cell)), "NA")
     values, hashes = profile.value_columns, profile.has_hashes
-    return Layout(names, first_line, header.row, values, floats, mark, missing, hashes)
+    units = dict(enumerate(header.units))
+    return Layout(names, first_line, header.row, values, floats, mark, missing, hashes, units=units)
 
 
 def _names(header: Header, body: list[Row], profile: ColumnProfile, notes: Notes) -> list[str]:

@@ -36,6 +36,7 @@ class Layout:
     hashes_are_data: bool = False  # The first column's cells start with #.
     declared: dict[int, Kind] = field(default_factory=dict)
     structured: bool = False  # The format marks its header and rows, so none is a title or a total.
+    units: dict[int, str] = field(default_factory=dict)  # From a row under the header.
 
     @property
     def width(self) -> int:

@@ -10,7 +10,9 @@ from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
 from engine.study.schema import Kind, Reading, name_key
 
-MOST_CATEGORIES = 300
+# A long tail of labels, as job titles have, is a category if it has a head: several labels with
+# several rows each, which hold this share of the rows.
+HEAD_LABELS, HEAD_ROWS, HEAD_SHARE = 5, 4, 0.2
 
 
 def default_name(at: int) -> str:
@@ -18,10 +20,16 @@ def default_name(at: int) -> str:
 
 
 def label_kind(values: Floats, levels: Sequence[str]) -> Kind:
-    """A category has a modest number of levels, which repeat."""
-    present, count = int(np.count_nonzero(~np.isnan(values))), len(levels)
-    repeats = count <= 2 or 2 * count <= present or count < min(present, 11)
-    return "category" if repeats and count <= MOST_CATEGORIES else "text"
+    """A category's labels repeat, however many there are."""
+    known = ~np.isnan(values)
+    present, count = int(np.count_nonzero(known)), len(levels)
+    if count <= 2 or 2 * count <= present or count < min(present, 11):
+        return "category"
+    if count > (1 - HEAD_SHARE / 2) * present:  # Too few repeat, which spares counting them.
+        return "text"
+    sizes = np.bincount(values[known].astype(np.intp))
+    head = sizes[sizes >= HEAD_ROWS]
+    return "category" if len(head) >= HEAD_LABELS and head.sum() >= HEAD_SHARE * present else "text"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +41,8 @@ class Column:
     kind: Kind
     values: Floats
     levels: Sequence[str] = ()
+    unit: str = ""  # Of numbers: from a row of units, or left off the cells.
+    twins_matched: bool = False  # The user has asked that near twins count as one label.
 
     @cached_property
     def missing(self) -> int:

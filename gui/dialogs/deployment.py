@@ -5,12 +5,13 @@ from PySide6.QtWidgets import QWidget
 
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted
-from engine.tables.table import MOST_CATEGORIES, Column, Table
+from engine.tables.table import Column, Table
 from gui.dialogs.dialog import Dialog
 from gui.state.workspace import Workspace
 from gui.widgets.controls import Choice
 
 MOST_ROWS_SEEN = 1000
+MOST_VALUES = 300
 PURPOSE = (
     "Rows with this value are where the model will be used. They become the validation and test "
     "sets, and the model learns from the others."
@@ -43,7 +44,7 @@ class DeploymentDialog(Dialog):
     def _list_values(self, name: str) -> None:
         column = self._table.column(name)
         values, counts = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
-        commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES])
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_VALUES])
         rows = {column.spell(values[at]): counted(int(counts[at]), "row") for at in commonest}
         options = [(f"{text} ({count})", text) for text, count in rows.items()]
         self.value.offer(options, options[-1][1] if options else None)

@@ -1,5 +1,7 @@
 """The error and its parts in plain words."""
 
+import re
+
 from engine.data.metrics import METRICS
 from engine.diagnosis.result import BudgetPart, Diagnosis, ErrorValue
 from engine.pipeline.improving import Improvement
@@ -38,7 +40,7 @@ def fine_percent(share: float) -> str:
 def error_words(error: ErrorValue) -> str:
     """Such as "typically off by 20,010" or "wrong on 3.1% of rows"."""
     if error.metric in ("mse", "mae"):
-        return f"typically off by {_plain(error.in_units)}"
+        return f"typically off by {_with_unit(_plain(error.in_units), error.unit)}"
     share = fine_percent(error.value)
     if error.metric == "error":
         return f"wrong on {share} of rows"
@@ -50,9 +52,11 @@ def error_words(error: ErrorValue) -> str:
 
 def before_and_after(before: Diagnosis, after: Diagnosis, metric: MetricName | None) -> str:
     old, new = (each.errors["val"] or 0.0 for each in (before, after))
-    was, now = (error_words(ErrorValue(each, metric)) for each in (old, new))
+    was, now = (error_words(ErrorValue(each, metric, after.unit)) for each in (old, new))
     sign = "−" if new <= old else "+"
     change = f" ({measure_of(metric)} {sign}{percent(abs(new / old - 1))})" if old else ""
+    if ErrorValue(new, metric, after.unit).in_per_cent:
+        change = ""
     return f"Before: {was}. Now: {now}{change}."
 
 
@@ -65,6 +69,17 @@ def improvement_sentence(improvement: Improvement) -> str:
 def measure_of(metric: MetricName | None) -> str:
     """What a gain is a share of. Under MSE that is the square of what `error_words` gives."""
     return "MSE" if metric == "mse" else "error"
+
+
+def gain_words(error: ErrorValue, gain: float) -> str:
+    """Such as " (MSE −30%)"; nothing beside an error that is in per cent itself."""
+    return "" if error.in_per_cent else f" ({measure_of(error.metric)} −{percent(gain)})"
+
+
+def _with_unit(amount: str, unit: str) -> str:
+    if re.fullmatch(r"[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]", unit):
+        return unit + amount
+    return amount + unit if unit in ("", "%", "％", "‰", "°") else f"{amount} {unit}"
 
 
 def _plain(value: float) -> str:

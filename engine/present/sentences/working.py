@@ -29,9 +29,10 @@ def early_standing(results: Results) -> str:
     error = results.ladder.errors["val"] if results.ladder else None
     if error is None or results.metric is None:
         return ""
-    return say(Reason("standing", error=ErrorValue(error, results.metric.name)))
+    unit = results.target.unit if results.target else ""
+    return say(Reason("standing", error=ErrorValue(error, results.metric.name, unit)))
 
 
 def before_alone(before: Diagnosis, metric: MetricName | None) -> str:
     """For a remedy whose result is not known yet, or is measured by another metric."""
-    return f"Before: {error_words(ErrorValue(before.errors['val'] or 0.0, metric))}."
+    return f"Before: {error_words(ErrorValue(before.errors['val'] or 0.0, metric, before.unit))}."

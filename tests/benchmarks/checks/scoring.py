@@ -1,0 +1,1 @@
+def figures(h,r): return {}

@@ -61,7 +61,7 @@ def paired_difference(other: RowLosses, selected: RowLosses, draws: Bootstrap) -
     return draws.resampled(other).minus(draws.resampled(selected))
 
 
-def _on_first_repeat(scorer: Scorer) -> Scorer:
+def on_first_repeat(scorer: Scorer) -> Scorer:
     fits = [fit for fit in scorer.plan.few_fits if fit.repeat == 0]
     short = replace(scorer.plan, fits=fits, scheme="kfold" if len(fits) > 1 else "holdout")
     return Scorer(scorer.learner, short, scorer.metric, False)
@@ -70,7 +70,7 @@ def _on_first_repeat(scorer: Scorer) -> Scorer:
 def coordinate_search(scorer: Scorer, axes: tuple[Axis, ...]) -> Job[Point]:
     """A good point for a fraction of the grid's fits: the best along each axis in turn, on the
     first repeat's folds."""
-    trial, point = _on_first_repeat(scorer), start_of(axes)
+    trial, point = on_first_repeat(scorer), start_of(axes)
     for along in range(len(axes)):
         points = line(axes, along, point)
         point = (yield from trial.score(axes, points)).best(points) or point
@@ -80,7 +80,7 @@ def coordinate_search(scorer: Scorer, axes: tuple[Axis, ...]) -> Job[Point]:
 def best_on_first_repeat(
     scorer: Scorer, axes: tuple[Axis, ...], points: tuple[Point, ...]
 ) -> Job[Point | None]:
-    return (yield from _on_first_repeat(scorer).score(axes, points)).best(points)
+    return (yield from on_first_repeat(scorer).score(axes, points)).best(points)
 
 
 def lasso_points(

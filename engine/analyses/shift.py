@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.data.dataset import Dataset
+from engine.data.dataset import DEPLOYED, Dataset
 from engine.data.statistics import rows_below, sample_rows
 from engine.runtime.arrays import Floats, Index, Mask
 from engine.runtime.jobs import BUSY, Job
@@ -72,6 +72,8 @@ def measure_shift(data: Dataset, plan: Plan) -> Job[Shift]:
     anywhere = np.zeros(len(sides[1]), dtype=bool)
     found = []
     for at, feature in enumerate(data.features):
+        if at == data.preparation.only_cycles or feature.name == DEPLOYED:
+            continue  # These differ by design.
         column = Column(feature.name, feature.kind, data.x[:, at], feature.levels)
         shift, outside = _column_shift(column, sides, plan.units, alpha)
         found.append(shift)

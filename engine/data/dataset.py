@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from engine.data.cycles import Cycle
 from engine.runtime.arrays import Floats, Index, Mask
 from engine.study.schema import Kind
+
+# The column that is added where some deployment rows are trained on: 1 for those, 0 for the rest.
+DEPLOYED = "(deployment row)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +20,30 @@ class Feature:
     @property
     def is_category(self) -> bool:
         return self.kind in ("category", "text")
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """What a learner does to a dataset before it fits. Columns are given by their positions."""
+
+    cycles: tuple[tuple[int, Cycle], ...] = ()
+    only_cycles: int | None = None  # A date that is not also read as a number.
+    logs: tuple[tuple[int, float], ...] = ()  # Each with what is added before its logarithm.
+    products: tuple[tuple[int, int], ...] = ()
+    steps: tuple[tuple[int, float], ...] = ()
+    log_shift: float | None = None  # The target's logarithm is fitted, after adding this.
+    median: bool = False  # The median is to be predicted, which a logarithm leaves in place.
+    nonnegative: bool = False
+    absolute: bool = False  # Fitting minimises the absolute error.
+
+    @property
+    def rescales(self) -> bool:
+        """Whether predictions differ from what the fitted model gives."""
+        return self.log_shift is not None or self.nonnegative
+
+    @property
+    def corrects_mean(self) -> bool:
+        return self.log_shift is not None and not self.median
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +63,7 @@ class Dataset:
     # Where rows are not independent, a label that each shares with its group, its copies or its
     # block of time. A model that holds out some of its training rows keeps these together.
     units: Index | None = None
+    preparation: Preparation = Preparation()
 
     def only(self, rows: Index | Mask) -> "Dataset":
         units = None if self.units is None else self.units[rows]

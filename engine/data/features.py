@@ -4,32 +4,40 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.dataset import Dataset, Feature
+from engine.data.cycles import cycles_of
+from engine.data.dataset import DEPLOYED, Dataset, Feature
 from engine.data.sample import Sample
 from engine.data.sets import Partition
 from engine.data.target import Target
 from engine.runtime.arrays import Index
 from engine.runtime.errors import InputError
-from engine.study.schema import ROW_ORDER, Columns, Sampling
+from engine.study.schema import Columns, Sampling
 from engine.tables.table import Column
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
     used: tuple[str, ...]
-    # Why each other column is not used: target, time, group, split, deployment, left out, text,
+    # Why each other column is not used: target, time, date, group, split, deployment, left out, text,
     # constant, empty, identifier or leak.
     unused: dict[str, str]
 
 
 def select_columns(
-    sample: Sample, target: Target, sets: Partition, columns: Columns, sampling: Sampling
+    sample: Sample,
+    target: Target,
+    sets: Partition,
+    columns: Columns,
+    sampling: Sampling,
+    date_parts: bool,
+    trend: bool | None,
 ) -> Selection:
     """The columns that could be used, before screening. Test rows are not looked at."""
     table = sample.table
-    time = sets.time_column if sets.time_column != ROW_ORDER else ""
+    time = sets.clock
+    useful = time and (trend or (date_parts and cycles_of(table.column(time), sets.final)))
     roles = {
-        time: "time",
+        "" if useful else time: "time" if time == sets.time_column else "date",
         sampling.group: "group",
         sample.marker: "deployment",
         sampling.sets: "split",
@@ -61,6 +69,11 @@ def select_columns(
     return Selection(tuple(used), {name: why for name, why in unused.items() if name not in used})
 
 
+def gives_trend(trend: bool | None, named: bool, alone: bool) -> bool:
+    """Whether the time column is read as a number, besides its cycles."""
+    return named or alone if trend is None else trend
+
+
 def _unusable(column: Column, rows: Index) -> str:
     if column.kind == "text":
         return "text"
@@ -79,6 +92,8 @@ def make_dataset(
 ) -> Dataset:
     """While `sealed`, the test rows are blanked."""
     columns = [sample.column(name) for name in names]
+    if sets.trains_on_deployment and sample.deployed is not None:
+        columns.append(Column(DEPLOYED, "number", 1.0 * sample.deployed))
     x = np.stack([column.values for column in columns], axis=1)
     y = target.y.copy()
     if sealed:

@@ -37,8 +37,11 @@ class Partition:
     """As much of a split as it takes to keep the test rows sealed."""
 
     members: Mapping[SetName, Index]  # Each set's rows; folded rows count as training.
-    final: Index  # The main table's rows outside the test set.
+    final: Index  # The final model's: the main table's outside the test set, and any trained on.
     time_column: str = field(default="", kw_only=True)
+    # The time column, or the one that would be if the rows were not shuffled.
+    clock: str = field(default="", kw_only=True)
+    trains_on_deployment: bool = field(default=False, kw_only=True)
 
     @property
     def test(self) -> Index:

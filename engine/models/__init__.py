@@ -1,8 +1,10 @@
 """Model families. Each is a module of this package that defines `FAMILY`."""
 
+from functools import cache
 from importlib import import_module
 
 from engine.models.family import Family
+from engine.models.preparing import prepared
 from engine.runtime.errors import InputError
 
 FAMILY_NAMES = (
@@ -18,8 +20,8 @@ FAMILY_NAMES = (
 )
 
 
+@cache
 def family_named(name: str) -> Family:
     if name not in FAMILY_NAMES:
         raise InputError(f"There is no model “{name}”. Choose from {', '.join(FAMILY_NAMES)}.")
-    family: Family = import_module(f"{__name__}.{name}").FAMILY
-    return family
+    return prepared(import_module(f"{__name__}.{name}").FAMILY)

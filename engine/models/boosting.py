@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from engine.models.family import Axis, Point, Script
-from engine.models.method import IterativeMethod, Predictor, count_axis, predictor_of
+from engine.models.method import IterativeMethod, Predictor, Word, count_axis, predictor_of
 from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
 
@@ -60,6 +60,7 @@ class Boosting(IterativeMethod):
             "min_samples_leaf": leaf_rows,
             "early_stopping": False,
             "random_state": self.seed,
+            **({"loss": Word("absolute_error")} if self.data.preparation.absolute else {}),
         }
 
 
@@ -68,6 +69,8 @@ FAMILY = family_of(
     name="boosting",
     label="Gradient boosting",
     description="A sum of small trees, each correcting those before it.",
+    reads="splits",
+    fits_absolute=True,
     settings=("learning_rate", "epochs", "stop_at"),
     iterations="Rounds",
 )

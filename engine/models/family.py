@@ -5,7 +5,7 @@ Analyses decide which fits to make. A family only evaluates them.
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
@@ -17,6 +17,9 @@ from engine.study.schema import Fitting
 
 # One value for each of the family's axes, in their order.
 Point = tuple[float, ...]
+
+# How a family reads its columns, which decides the form that dates and many labels take for it.
+Reads = Literal["terms", "splits", "distances", "anything"]
 
 T = TypeVar("T")
 # Results as they become ready, with `Progress` in between. Closing a stream cancels its work.
@@ -139,6 +142,8 @@ class Family:
     axes: Callable[[Dataset, int, Fitting], tuple[Axis, ...]]
     learner: Callable[[Dataset, Fitting, int], Learner]  # The last argument is the seed.
     script: Callable[[Dataset, Fitting, int, Point], Script]
+    reads: Reads = "distances"
+    fits_absolute: bool = False  # Whether it heeds `Preparation.absolute`.
     settings: tuple[str, ...] = ()  # The fields of `Fitting` that it reads.
     iterations: str = ""  # What its iterations are called; empty if it has none.
     # Whether it is solved exactly unless stopped early, so that the learning rate, epochs and

@@ -13,7 +13,7 @@ import numpy as np
 from engine.models.family import Axis, Point, Script
 from engine.models.method import IterativeMethod, Predictor
 from engine.models.pooled import family_of
-from engine.models.tree import at_depths, tree_axes
+from engine.models.tree import at_depths, criterion, tree_axes
 from engine.runtime.arrays import Floats
 
 DEPTHS = (1, 2, 4, 6, 9, 13, 20)
@@ -51,6 +51,7 @@ class Forest(IterativeMethod):
             max_depth=int(point[0]),
             min_samples_leaf=int(point[1]),
             **(capped if len(self.data.y) > MOST_DRAWS else {}),
+            **criterion(self.data),
             random_state=self.seed,
         )
 
@@ -73,6 +74,7 @@ class Forest(IterativeMethod):
                 min_samples_leaf=int(points[0][1]),
                 max_features="sqrt" if self.data.classes else None,
                 random_state=random,
+                **criterion(self.data),
             )
             return tree.fit(x32, target, sample_weight=weights, check_input=False)
 
@@ -103,6 +105,8 @@ FAMILY = family_of(
     name="forest",
     label="Random forest",
     description="The average of many trees, each grown on a resample of the rows.",
+    reads="splits",
+    fits_absolute=True,
     settings=("epochs", "stop_at"),
     iterations="Trees",
 )

@@ -5,7 +5,7 @@ against the rest.
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from engine.models.design.axes import DEFAULT_TERMS, check_point, degree_axis, l
 from engine.models.design.script import design_script
 from engine.models.design.terms import Design
 from engine.models.family import Axis, Point, Script, Term
+from engine.models.linear_path import LinearPath
 from engine.models.method import Method, Predictor, step_source
-from engine.models.numerics import chunks, softmax
+from engine.models.numerics import chunks
 from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
@@ -44,29 +45,6 @@ DISTINCT_TERMS = Script(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class LassoPath:
-    """The linear models of one degree, at each λ. Calling it predicts."""
-
-    design: Design
-    weights: Floats  # (points, terms, equations)
-    intercepts: Floats  # (points, equations)
-    classifies: bool
-
-    def __call__(self, x: Floats) -> Floats:
-        from scipy.special import log_expit
-
-        parts = chunks(len(x), self.design.width())
-        sums = np.concatenate([self.design.terms(x[part]) @ self.weights for part in parts], axis=1)
-        sums += self.intercepts[:, None]
-        if not self.classifies:
-            return sums[..., 0]
-        if sums.shape[-1] == 1:
-            sums = np.concatenate([-sums, sums], axis=-1)
-        # Each class has its own sigmoid, and this scales them to add up to 1.
-        return softmax(log_expit(sums))
-
-
 class Lasso(Method):
     scales_target = True
 
@@ -91,10 +69,10 @@ class Lasso(Method):
         design = finish(Design.learn(self.data.features, x, degree, self.fitting.interactions))
         solve = _classification if self.data.classes else _regression
         solutions = solve(design, x, y, [penalty for _, penalty in points])
-        return LassoPath(design, solutions[:, :-1], solutions[:, -1], bool(self.data.classes))
+        return LinearPath(design, solutions[:, :-1], solutions[:, -1], bool(self.data.classes))
 
     def terms(
-        self, predictor: LassoPath, centre: float, scale: float, seen: list[str]
+        self, predictor: LinearPath, centre: float, scale: float, seen: list[str]
     ) -> list[Term]:
         weights, intercepts = predictor.weights[0].T * scale, predictor.intercepts[0] * scale
         names = seen[-len(weights) :] or [""]
@@ -191,6 +169,7 @@ FAMILY = family_of(
     name="lasso",
     label="Lasso",
     description="A polynomial whose penalty sets the weights of unhelpful terms to zero.",
+    reads="terms",
     settings=("max_degree", "lambdas", "interactions"),
     against_rest=True,
     check=_check,

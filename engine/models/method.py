@@ -120,6 +120,13 @@ class IterativeMethod(Method):
         return None
 
 
+class Word(str):
+    """An option's value that is a string, where any other string is source text."""
+
+    def __format__(self, format_spec: str) -> str:
+        return f'"{self!s}"'
+
+
 def step_source(path: str, **options: object) -> Script:
     """One call of a scikit-learn class, such as "linear_model.Ridge", with its import."""
     module, name = path.split(".")

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from engine.data.dataset import Dataset
 from engine.models.family import Axis, Point, Script
-from engine.models.method import Method, Predictor, count_axis, predictor_of
+from engine.models.method import Method, Predictor, Word, count_axis, predictor_of
 from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
 
@@ -32,12 +33,17 @@ class Tree(Method):
     def script(self, point: Point) -> Script:
         return self.estimator_script("tree.DecisionTree", **self._options(*point))
 
-    def _options(self, depth: float, leaf_rows: float) -> dict[str, int]:
+    def _options(self, depth: float, leaf_rows: float) -> dict[str, object]:
         return {
             "max_depth": int(depth),
             "min_samples_leaf": int(leaf_rows),
             "random_state": self.seed,
+            **criterion(self.data),
         }
+
+
+def criterion(data: Dataset) -> dict[str, Word]:
+    return {"criterion": Word("absolute_error")} if data.preparation.absolute else {}
 
 
 def at_depths(grow: Callable[[int], Any], points: Sequence[Point]) -> list[Any]:
@@ -69,4 +75,6 @@ FAMILY = family_of(
     name="tree",
     label="Decision tree",
     description="A sequence of yes-or-no questions about the columns.",
+    reads="splits",
+    fits_absolute=True,
 )

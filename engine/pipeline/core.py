@@ -9,6 +9,9 @@ from dataclasses import replace
 from functools import cached_property, wraps
 from typing import ParamSpec, TypeVar, cast
 
+from msgspec.structs import replace as with_fields
+
+from engine.analyses.absolute import absolute_is_better
 from engine.analyses.best_model import BEST_FAMILY
 from engine.analyses.evaluation import Evaluation, evaluate
 from engine.analyses.final import FinalModel, final_test_error, fit_final
@@ -17,9 +20,10 @@ from engine.analyses.intervals import Bootstrap, bootstrap
 from engine.analyses.losses import Losses, score_baseline
 from engine.analyses.profiles import ModelProfile, leading_columns, profile_of
 from engine.analyses.recommend import recommend, with_row_bands
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, Preparation
 from engine.data.features import make_dataset, select_columns
 from engine.data.metrics import Metric
+from engine.data.preparation import plan_preparation, with_preparation
 from engine.data.sample import Sample, gather
 from engine.data.target import Target, choose_metric, choose_target, is_imbalanced
 from engine.diagnosis.checks.screening import Screened, screen
@@ -41,7 +45,7 @@ from engine.splits.schemes import unrepeated
 from engine.study.edits import edited
 from engine.study.ledger import Reveals, read_reveals
 from engine.study.schema import Fitting, Study
-from engine.study.settings import Changes
+from engine.study.settings import Changes, changed
 from engine.tables.table import Table
 
 P = ParamSpec("P")
@@ -115,13 +119,42 @@ class Core:
     @cached_property
     def selection(self) -> Screened:
         columns, sampling = self.study.columns, self.study.sampling
-        usable = self.call(select_columns, self.sample, self.target, self._sets, columns, sampling)
+        dates = self.study.preparing.date_parts, self.study.preparing.trend
+        given = self.sample, self.target, self._sets
+        usable = self.call(select_columns, *given, columns, sampling, *dates)
         named = columns.features is not None
-        return self.run(screen, self.sample, self.target, self._sets, usable, named)
+        return self.run(screen, *given, usable, named)
 
-    def _dataset(self, sealed: bool) -> Dataset:
+    def _unprepared(self, sealed: bool) -> Dataset:
         names = self.selection.used
         return self.call(make_dataset, self.sample, self.target, names, self._sets, sealed)
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        data, named = self._unprepared(sealed=True), self.study.columns.features is not None
+        settings = with_fields(self.study.preparing, loss=None)
+        planned = self.call(plan_preparation, self.sample, data, self._sets, settings, named)
+        median = planned.log_shift is not None and self.metric.name == "mae"
+        return replace(planned, median=median, absolute=self._fits_absolute)
+
+    @cached_property
+    def _fits_absolute(self) -> bool:
+        family, loss = self.family, self.study.preparing.loss
+        descends = family.solved_outright and self.study.fitting.stop_at is not None
+        if self.target.classes or not family.fits_absolute or descends:
+            return False
+        if loss is not None or self.metric.name != "mae":
+            return loss == "absolute"
+        # That depends on the noise more than on the family, so the quickest one decides for all.
+        plain = with_fields(self.study, model="polynomial", point=(), fitting=Fitting())
+        squared, absolute = (
+            Core(changed(plain, {"loss": each}), self.store) for each in ("squared", "absolute")
+        )
+        least_squares = squared.evaluation_at(squared.recommended)
+        return self.run(absolute_is_better, absolute.scorer, absolute.axes, least_squares)
+
+    def _dataset(self, sealed: bool) -> Dataset:
+        return self.call(with_preparation, self._unprepared(sealed), self.preparation)
 
     @cached_property
     def data(self) -> Dataset:

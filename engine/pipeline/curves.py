@@ -7,6 +7,7 @@ from engine.analyses.iterations import Iterations, iteration_curve, stop_early
 from engine.analyses.learning import Learning, learning_curve
 from engine.analyses.subsets import Subsets, nested_subsets
 from engine.models.blend import BlendLearner, Member
+from engine.models.preparing.learner import PreparedLearner
 from engine.models.streams import collect
 from engine.pipeline.core import Core, memoised, together
 from engine.runtime.jobs import Job
@@ -59,5 +60,8 @@ def members(core: Core) -> tuple[Member, ...] | None:
 
 
 def _members(scorer: Scorer) -> Job[tuple[Member, ...]]:
-    assert isinstance(scorer.learner, BlendLearner)
-    return scorer.learner.members(scorer.plan.few_fits, scorer.plan.sets, scorer.metric)
+    learner = (
+        scorer.learner.inner if isinstance(scorer.learner, PreparedLearner) else scorer.learner
+    )
+    assert isinstance(learner, BlendLearner)
+    return learner.members(scorer.plan.few_fits, scorer.plan.sets, scorer.metric)

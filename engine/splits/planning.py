@@ -21,7 +21,13 @@ from engine.splits.predefined import (
 )
 from engine.splits.schemes import k_fold, leave_one_out
 from engine.splits.shuffler import Shuffler
-from engine.splits.timeline import before_gap, forward_chaining, time_column, without_shared_groups
+from engine.splits.timeline import (
+    before_gap,
+    clock_name,
+    forward_chaining,
+    time_column,
+    without_shared_groups,
+)
 from engine.study.schema import Sampling, Scheme
 from engine.tables.table import Column
 
@@ -52,6 +58,9 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
     shuffler = Shuffler(random, groups, strata, times, noun if time is None else "distinct time")
 
     sets = given or _outer_sets(shuffler, sample, rows, main, split, sampling)
+    if mixed := sampling.train_on_deployment:
+        moved, sets = _with_deployment_rows(shuffler, sample, sets)
+        main = np.union1d(main, moved)
     if given is not None and len(given["val"]):
         scheme = "holdout"
         fits: Sequence[Fit] = [_fit(sets)]
@@ -73,6 +82,7 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
             unit_notes = [f"Your split parts {what}, so errors may look too low."]
     elif sample.deployed is not None:
         notes.append("Validation and test rows come from the deployment data.")
+        notes += [f"{len(moved):,} other deployment rows are trained on."] if mixed else []
     # The final model must not see any row of a test group, even one that was dropped from the sets.
     labels = units if sampling.group and given is None else np.arange(sample.table.rows)
     return Plan(
@@ -86,6 +96,8 @@ def make_plan(sample: Sample, target: Target, sampling: Sampling) -> Plan:
         seed=sampling.seed,
         times=times,
         time_column="" if time is None else time.name,
+        clock=clock_name(sample, sampling),
+        trains_on_deployment=mixed,
         deployed=sample.deployed is not None or bool(given and len(given["train_val"])),
         grouped=bool(sampling.group),
         copies=copies,
@@ -173,6 +185,14 @@ def _outer_sets(
             main = main[~np.isin(shuffler.groups[main], shuffler.groups[deployed])]
         sets = {"train": main, "val": val_rows, "test": test_rows}
     return without_shared_groups(shuffler, sets)
+
+
+def _with_deployment_rows(shuffler: Shuffler, sample: Sample, sets: Sets) -> tuple[Index, Sets]:
+    """Moves half of the validation rows, the earlier if they have times, to the training rows."""
+    if sample.deployed is None:
+        raise InputError("There are no deployment rows to train on. Add some, or turn that off.")
+    moved, kept = shuffler.split(sets["val"], [1, 1], "training on some deployment rows")
+    return moved, sets | {"train": np.union1d(sets["train"], moved), "val": kept}
 
 
 def _require_validation(share: float) -> None:

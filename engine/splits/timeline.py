@@ -1,6 +1,7 @@
 """Splits that follow time: a model is trained on the past and scored on what came next."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from engine.data.sample import Sample
 from engine.runtime.arrays import Floats, Index
@@ -28,6 +29,14 @@ def time_column(sample: Sample, sampling: Sampling) -> Column | None:
             "Choose a column of dates or numbers."
         )
     return column
+
+
+def clock_name(sample: Sample, sampling: Sampling) -> str:
+    """The time column's name. Without one, that of the column that would be it by default, so that
+    choosing to shuffle changes nothing but the split."""
+    named = sampling.time if sampling.time not in ("", ROW_ORDER) else None
+    column = time_column(sample, replace(sampling, time=named))
+    return "" if column is None else column.name
 
 
 def _sorted_date_column(sample: Sample) -> Column | None:

@@ -9,6 +9,7 @@ from engine.study.settings import SETTINGS, Changes, changed
 ROLES = ("time", "group", "sets")
 # What a new task or target resets, since its errors are of another kind or in other units.
 NEW_TASK: dict[str, Any] = {"metric": None, "bayes_error": None, "point": (), "stop_at": None}
+NEW_TASK |= {"transform": "none", "nonnegative": False, "loss": None}
 NEW_TARGET = NEW_TASK | {"task": None, "features": None, "answered": ()}
 VALIDATION_SOURCES = ("deploy", "deploy_where", "sets")  # Only one may be set.
 # The changes that free a column from each role.
@@ -58,6 +59,8 @@ def edited(study: Study, changes: Changes, in_effect: Changes | None = None) -> 
         implied |= {**NEW_TASK, "task": None}
     if differs("metric") or _bayes_basis(asked) != _bayes_basis(study):
         implied["bayes_error"] = None
+    if changes.get("features") and in_effect.get("trend") is False:
+        implied["trend"] = False  # Listing the columns in use does not ask for a trend.
     for role in ROLES:
         if name := changes.get(role):
             implied |= _dropping(study, _matches(name), target)
@@ -65,6 +68,8 @@ def edited(study: Study, changes: Changes, in_effect: Changes | None = None) -> 
         implied["scheme"] = None
     if any(changes.get(name) for name in VALIDATION_SOURCES):
         implied |= dict.fromkeys(VALIDATION_SOURCES)
+    if differs(*VALIDATION_SOURCES):
+        implied["train_on_deployment"] = False
     return changed(changed(study, implied), changes)
 
 
@@ -120,10 +125,13 @@ def _kind(study: Study, name: str | None) -> str | None:
 
 def _dropping(study: Study, gone: Callable[[str], bool], target: str | None) -> dict[str, Any]:
     """The changes that take these columns out of every setting that names them."""
-    columns, sampling = study.columns, study.sampling
+    columns, sampling, preparing = study.columns, study.sampling, study.preparing
     changes: dict[str, Any] = {
         "features": tuple(name for name in columns.features or () if not gone(name)) or None,
         "exclude": tuple(name for name in columns.exclude if not gone(name)),
+        "log_columns": tuple(name for name in preparing.log_columns if not gone(name)),
+        "products": tuple(pair for pair in preparing.products if not any(map(gone, pair))),
+        "steps": tuple(step for step in preparing.steps if not gone(step[0])),
     }
     changes |= {role: None for role in ROLES if (name := getattr(sampling, role)) and gone(name)}
     if sampling.deploy_where and gone(sampling.deploy_where[0]):

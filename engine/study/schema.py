@@ -15,6 +15,7 @@ DateOrder = Literal["day_first", "month_first"]
 MetricName = Literal["mse", "mae", "error", "balanced_error", "log_loss", "brier"]
 
 Amount = Annotated[float, Meta(ge=0, le=1e300)]
+Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
 Whole = Annotated[int, Meta(ge=0)]
 Seed = Annotated[int, Meta(ge=0, lt=2**32)]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
@@ -144,6 +145,41 @@ class Sampling(Section, frozen=True):
         tuple[str, str] | None,
         about("Deployment rows", "COLUMN=VALUE: the rows that are deployment data."),
     ] = None
+    train_on_deployment: Annotated[
+        bool,
+        about("Train on some", "Half of the deployment rows that would validate are trained on."),
+    ] = False
+
+
+class Preparing(Section, frozen=True):
+    """What is done to the columns and the target before a model of any family is fitted."""
+
+    date_parts: Annotated[
+        bool, about("Date parts", "Predict from the hour, weekday and season of dates.")
+    ] = True
+    trend: Annotated[
+        bool | None,
+        about("Trend", "Predict from the time column as a number (default: if it is named)."),
+    ] = None
+    transform: Annotated[
+        Literal["log", "none"],
+        about("Target's scale", "Fit the target's logarithm. Errors stay in its own units."),
+    ] = "none"
+    nonnegative: Annotated[bool, about("Never below 0", "Raise negative predictions to 0.")] = False
+    loss: Annotated[
+        Literal["squared", "absolute"] | None,
+        about("Fit by", "The error that fitting minimises (default: under MAE, the better one)."),
+    ] = None
+    log_columns: Annotated[
+        tuple[str, ...], about("Logarithms", "Columns to replace by their logarithms.")
+    ] = ()
+    products: Annotated[
+        tuple[tuple[str, str], ...], about("Products", "A*B: add that product, or A*A a square.")
+    ] = ()
+    steps: Annotated[
+        tuple[tuple[str, Finite], ...],
+        about("Steps", "COLUMN=VALUE: add a column that is 1 above that value, and else 0."),
+    ] = ()
 
 
 class Fitting(Section, frozen=True):
@@ -213,6 +249,7 @@ class Study(Section, frozen=True):
     columns: Columns = field(default_factory=Columns)
     sampling: Sampling = field(default_factory=Sampling)
     fitting: Fitting = field(default_factory=Fitting)
+    preparing: Preparing = field(default_factory=Preparing)
     model: Annotated[str, about("Model", "The model family.")] = "polynomial"
     point: NamedPoint = ()  # Axes left out take their recommended values.
     metric: Annotated[

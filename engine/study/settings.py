@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from engine.runtime.errors import InputError
-from engine.study.schema import Columns, Fitting, Reading, Recipe, Sampling, Study
+from engine.study.schema import Columns, Fitting, Preparing, Reading, Recipe, Sampling, Study
 
 # New values by setting name: what a panel, a piece of advice or a remedy asks for.
 Changes = Mapping[str, Any]
@@ -83,6 +83,7 @@ def _declared(section: type[Struct], *path: str) -> dict[str, Setting]:
 SETTINGS: dict[str, Setting] = {
     **_declared(Columns, "columns"),
     **_declared(Sampling, "sampling"),
+    **_declared(Preparing, "preparing"),
     **_declared(Study),
     **_declared(Fitting, "fitting"),
     **_declared(Reading, "data", "reading"),

@@ -66,7 +66,7 @@ def _shuffled(context: CheckContext) -> bool:
 
 
 def _date(context: CheckContext) -> str:
-    for column in (*context.used, *context.unused("left out")):
+    for column in (*context.used, *context.unused("left out", "date")):
         if column.kind == "date" and not says_birth(column.name):
             values = column.values[context.rows]
             if len(np.unique(values)) > FEWEST_TIMES and np.isnan(values).mean() < 0.1:

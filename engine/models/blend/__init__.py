@@ -2,7 +2,7 @@
 
 from engine.data.dataset import Dataset
 from engine.models.blend.estimator import Blend
-from engine.models.blend.learner import BlendLearner, Member
+from engine.models.blend.learner import BlendLearner, Member, options_of
 from engine.models.family import Family, Point, Script
 from engine.study.schema import Fitting
 
@@ -19,7 +19,8 @@ MEMBER_LABELS = {
 
 
 def _script(data: Dataset, fitting: Fitting, seed: int, point: Point) -> Script:
-    model = f"Blend(categories=CATEGORY, classify={bool(data.classes)}, seed={seed})"
+    asked = "".join(f", {name}=True" for name, on in options_of(data).items() if on)
+    model = f"Blend(categories=CATEGORY, classify={bool(data.classes)}, seed={seed}{asked})"
     code = f"def make_model(rows):\n    return {model}\n"
     return Script(("from fitlens import Blend",), code, takes_units=True)
 
@@ -31,4 +32,6 @@ FAMILY = Family(
     axes=lambda data, rows, fitting: (),
     learner=lambda data, fitting, seed: BlendLearner(data, seed),
     script=_script,
+    reads="anything",
+    fits_absolute=True,
 )

@@ -1,6 +1,7 @@
 """The blend as an estimator in scikit-learn's manner. The exported script uses it too."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from engine.models.blend.columns import Columns
 from engine.models.blend.members import fit_members
+from engine.models.blend.robust import winsorised
 from engine.models.blend.target import standardised
 from engine.models.blend.task import Task, deal_folds
 from engine.models.blend.weights import blend_weights
@@ -27,13 +29,21 @@ CHUNK_ROWS = 10_000
 class Blend:
     """A weighted mean of unlike models, with weights from their held-out predictions.
 
-    In `x`, NaN is a missing cell, and the columns at `categories` hold level codes from 0.
+    In `x`, NaN is a missing cell, and the columns at `categories` hold level codes from 0. With
+    `log`, every member learns the target's logarithm; with `absolute`, they aim at the median. A
+    target with no negative value gets no negative prediction.
     """
 
     def __init__(
-        self, categories: Sequence[int] = (), classify: bool = False, seed: int = 0
+        self,
+        categories: Sequence[int] = (),
+        classify: bool = False,
+        seed: int = 0,
+        log: bool = False,
+        absolute: bool = False,
     ) -> None:
         self.categories, self.classify, self.seed = categories, classify, seed
+        self.log, self.absolute = log, absolute
 
     def fit(self, x: ArrayLike, y: ArrayLike, units: ArrayLike | None = None) -> Self:
         """Rows that share a label in `units` are never parted by an inner fold."""
@@ -46,12 +56,18 @@ class Blend:
             outputs, self._centre, self._scale = np.eye(len(self.classes_))[strata], 0.0, 1.0
         else:
             (outputs, self._centre, self._scale), strata = standardised(target), 0 * rows
+            self._least = 0.0 if target.min() >= 0 else -np.inf
         self._columns = Columns(x, outputs, self.categories)
         folds = deal_folds(rows if units is None else np.asarray(units)[rows], strata, random)
         task = Task(self._columns.table(x), outputs, *folds, self.seed)
         # The script then does the same arithmetic as a worker, whatever the number of cores.
         with _one_thread():
-            self._members = fit_members(task, target)
+            if self.absolute and task.is_learnable:
+                target = winsorised(task) * self._scale + self._centre
+                target = np.maximum(target, self._least)
+                outputs, self._centre, self._scale = standardised(target)
+                task = replace(task, y=outputs)
+            self._members = fit_members(task, target, self.log)
         held_out = np.array([fitted.held_out for _, fitted in self._members])
         self._weights = blend_weights(held_out, outputs[task.scored])
         self._names = np.array([name for name, _ in self._members])
@@ -77,7 +93,9 @@ class Blend:
         with _one_thread():
             for run in slices(len(x), CHUNK_ROWS):
                 predicted[:, run] = np.tensordot(shares, self._variant_predictions(x[run]), 1)
-        return predicted if self.classify else predicted[..., 0] * self._scale + self._centre
+        if self.classify:
+            return predicted
+        return np.maximum(predicted[..., 0] * self._scale + self._centre, self._least)
 
     def _variant_predictions(self, x: Floats) -> Floats:
         table = self._columns.table(x)

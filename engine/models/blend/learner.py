@@ -49,8 +49,12 @@ class _Outcome:
 _Answer = tuple[int, _Outcome | None, str]
 
 
+def options_of(data: Dataset) -> dict[str, bool]:
+    return {"log": data.preparation.log_shift is not None, "absolute": data.preparation.absolute}
+
+
 def _train(data: Dataset, seed: int, rows: Index) -> Blend:
-    blend = Blend(category_columns(data.features), bool(data.classes), seed)
+    blend = Blend(category_columns(data.features), bool(data.classes), seed, **options_of(data))
     # The rows' own numbers keep a bootstrap's repeats together.
     units = rows if data.units is None or not np.ptp(data.units[rows]) else data.units[rows]
     return blend.fit(data.x[rows], data.y[rows], units)

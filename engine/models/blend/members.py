@@ -19,7 +19,7 @@ from engine.models.blend.trees import fit_trees
 from engine.runtime.arrays import Floats
 
 
-def fit_members(task: Task, target: NDArray[Any]) -> list[tuple[str, Fitted]]:
+def fit_members(task: Task, target: NDArray[Any], log: bool) -> list[tuple[str, Fitted]]:
     """Each member that can be fitted, by name; a constant if none can. For a skewed target the
     splines, which are cheap, are fitted to its log too, and choose the Gaussian process's scale."""
     members: list[tuple[str, Fitted]] = []
@@ -28,7 +28,7 @@ def fit_members(task: Task, target: NDArray[Any]) -> list[tuple[str, Fitted]]:
         """Returns the member's held-out squared error, or infinity if it failed."""
         try:
             with np.errstate(all="ignore"):
-                fitted = fit(task)
+                fitted = fit_on_log(fit, target, task) if log else fit(task)
         except Exception:  # The other members stand in for it.
             return np.inf
         if not np.isfinite(fitted.held_out).all():
@@ -36,10 +36,10 @@ def fit_members(task: Task, target: NDArray[Any]) -> list[tuple[str, Fitted]]:
         members.append((name, fitted))
         return float(np.square(fitted.held_out - task.y[task.scored]).sum())
 
-    if np.ptp(task.y, axis=0).any() and (task.table.numbers.size or task.table.codes.size):
+    if task.is_learnable:
         process: Callable[[Task], Fitted] = fit_gaussian_process
         plain = add("splines", fit_splines)
-        skewed = not task.classify and suits_log(target)
+        skewed = not (task.classify or log) and suits_log(target)
         if skewed and add("splines", partial(fit_on_log, fit_splines, target)) < plain:
             process = partial(fit_on_log, fit_gaussian_process, target)
         add("gaussian_process", process)

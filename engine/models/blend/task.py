@@ -29,6 +29,11 @@ class Task:
         return bool(self.y.shape[1] > 1)
 
     @property
+    def is_learnable(self) -> bool:
+        varies = np.ptp(self.y, axis=0).any()
+        return bool(varies and (self.table.numbers.size or self.table.codes.size))
+
+    @property
     def scored(self) -> Mask:
         """The rows that get a held-out prediction."""
         return self.folds < self.held

@@ -11,8 +11,7 @@ from engine.data.dataset import Feature
 from engine.models.numerics import EPSILON
 from engine.runtime.arrays import Floats, Index, Mask
 
-LEVEL_LIMIT = 1000  # On the one-hot terms of all category columns together.
-MISSING_LEVEL, POOLED_LEVEL = "(missing)", "(other)"
+MISSING_LEVEL = "(missing)"
 
 
 def numeric_columns(features: Sequence[Feature]) -> list[int]:
@@ -21,15 +20,6 @@ def numeric_columns(features: Sequence[Feature]) -> list[int]:
 
 def category_columns(features: Sequence[Feature]) -> list[int]:
     return [at for at, feature in enumerate(features) if feature.is_category]
-
-
-def most_levels(features: Sequence[Feature]) -> int | None:
-    """The most terms that one category column may have; None if all levels fit the limit."""
-    counts = np.array([len(each.levels) + 1 for each in features if each.is_category])
-    if counts.sum() <= LEVEL_LIMIT:
-        return None
-    caps = np.arange(2, LEVEL_LIMIT + 1)
-    return int(caps[np.minimum(counts, caps[:, None]).sum(axis=1) <= LEVEL_LIMIT].max(initial=2))
 
 
 def _level_codes(values: Floats, feature: Feature) -> Index:
@@ -77,8 +67,7 @@ class ColumnEncoder:
     @cached_property
     def level_terms(self) -> list[Index]:
         """For each category column, which of its one-hot terms each level sets; -1 if unseen."""
-        most = most_levels(self.features) if self.counts else None
-        return [_level_terms(each, most) for each in self.counts]
+        return [np.where(each > 0, np.cumsum(each > 0) - 1, -1) for each in self.counts]
 
     @cached_property
     def level_slices(self) -> list[slice]:
@@ -110,21 +99,8 @@ class ColumnEncoder:
         for at, terms in zip(category_columns(self.features), self.level_terms, strict=True):
             feature = self.features[at]
             labels = (*feature.levels, MISSING_LEVEL)
-            for term in range(terms.max() + 1):
-                members = np.flatnonzero(terms == term)
-                label = labels[members[0]] if len(members) == 1 else POOLED_LEVEL
-                names.append(f"{feature.name}={label}")
+            names += [f"{feature.name}={labels[at]}" for at in np.flatnonzero(terms >= 0)]
         return names
-
-
-def _level_terms(counts: Index, most: int | None) -> Index:
-    seen = counts > 0
-    if most is None or np.count_nonzero(seen) < most:
-        return np.where(seen, np.cumsum(seen) - 1, -1)
-    # The rarest levels share the last term, with ties broken as in scikit-learn.
-    kept = np.zeros_like(seen)
-    kept[np.argsort(counts, kind="stable")[1 - most :]] = True
-    return np.where(kept, np.cumsum(kept) - 1, np.where(seen, most - 1, -1))
 
 
 def moments(values: Floats) -> tuple[Floats, Floats]:

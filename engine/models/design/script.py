@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from engine.data.dataset import Feature
-from engine.models.design.encoding import category_columns, most_levels, numeric_columns
+from engine.models.design.encoding import category_columns, numeric_columns
 from engine.models.family import Script
 
 IMPUTER = 'SimpleImputer(strategy="median", keep_empty_features=True)'
@@ -12,11 +12,7 @@ SCALER_IMPORTS = (
     "from sklearn.pipeline import make_pipeline",
     "from sklearn.preprocessing import StandardScaler",
 )
-
-
-def _one_hot_source(features: Sequence[Feature]) -> str:
-    pooled = f", max_categories={most}" if (most := most_levels(features)) else ""
-    return f'OneHotEncoder(handle_unknown="ignore", sparse_output=False{pooled})'
+ONE_HOT = 'OneHotEncoder(handle_unknown="ignore", sparse_output=False)'
 
 
 def encoding_script(features: Sequence[Feature]) -> Script:
@@ -28,7 +24,7 @@ def encoding_script(features: Sequence[Feature]) -> Script:
         parts.append("(numbers, NUMERIC)")
     if category_columns(features):
         imports.append("from sklearn.preprocessing import OneHotEncoder")
-        lines.append(f"hot = {_one_hot_source(features)}")
+        lines.append(f"hot = {ONE_HOT}")
         parts.append("(hot, CATEGORY)")
     lines.append(f"return make_column_transformer({', '.join(parts)})")
     return Script(tuple(imports), "\n    ".join(lines) + "\n")
@@ -39,7 +35,7 @@ def design_script(features: Sequence[Feature], degree: int, interactions: bool) 
     imports, lines, parts = [COLUMNS_IMPORT, *SCALER_IMPORTS], ["def make_terms():"], []
     if category_columns(features):
         imports.append("from sklearn.preprocessing import OneHotEncoder")
-        lines.append(f"levels = {_one_hot_source(features)}")
+        lines.append(f"levels = {ONE_HOT}")
         parts.append("(levels, CATEGORY)")
     if numeric := numeric_columns(features):
         imports.append("from sklearn.impute import SimpleImputer")

@@ -7,16 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.data.dataset import Dataset
+from engine.models.lru import LruCache
 from engine.models.design.encoding import (
     ColumnEncoder,
     category_columns,
     level_counts,
-    most_levels,
     numeric_columns,
     sorted_median,
 )
 from engine.models.numerics import chunks, rows_of
-from engine.models.polynomial.cache import LruCache
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job
 
@@ -43,7 +42,7 @@ class ColumnSummary:
     # For each row, bit i is set if column `incomplete[i]` is missing. Later columns share bit 15.
     patterns: NDArray[np.uint16]
     binary: dict[int, Floats]  # The two values of each numeric column that has only two.
-    encoder: ColumnEncoder | None  # It has every level. None if each fit pools its own rare ones.
+    encoder: ColumnEncoder  # It has every level.
     block_sums: LruCache[BlockSums] = field(default_factory=LruCache)
     _sorted: LruCache[tuple[Index, list[Floats]]] = field(default_factory=LruCache)
 
@@ -135,6 +134,5 @@ def summarise_columns(data: Dataset) -> Job[ColumnSummary]:
         for part in parts:
             yield BUSY
             patterns[part] = np.minimum(np.isnan(data.x[part]) @ bits, 2**PATTERN_BITS)
-    shared = most_levels(features) is None
-    encoder = ColumnEncoder(features, np.zeros(len(numeric)), counts) if shared else None
+    encoder = ColumnEncoder(features, np.zeros(len(numeric)), counts)
     return ColumnSummary(data, incomplete, patterns, binary, encoder)

@@ -1,0 +1,38 @@
+"""The cycles in a column of dates: the hour, the weekday and the season."""
+
+from typing import Literal
+
+import numpy as np
+
+from engine.runtime.arrays import Floats, Index
+from engine.tables.name_hints import says_birth
+from engine.tables.table import Column
+
+Cycle = Literal["hour", "weekday", "season"]
+
+DAY = 86_400
+SECONDS: dict[Cycle, float] = {"hour": DAY, "weekday": 7 * DAY, "season": 365.2425 * DAY}
+# A cycle that is seen only once cannot be told from a trend.
+FEWEST_TURNS = 1.25
+
+
+def cycles_of(column: Column, rows: Index) -> tuple[Cycle, ...]:
+    """The cycles that these rows pass through more than once. The target plays no part in it."""
+    if column.kind != "date" or says_birth(column.name):
+        return ()
+    seconds: Floats = column.values[rows]
+    seconds = seconds[~np.isnan(seconds)]
+    if len(seconds) < 2:
+        return ()
+    days = np.unique(seconds // DAY).astype(np.int64)
+    months = np.unique(days.astype("datetime64[D]").astype("datetime64[M]")).astype(np.int64)
+    hours = np.unique(seconds // 3600)
+    varies: dict[Cycle, bool] = {
+        # Daily values in universal time move by an hour with daylight saving.
+        "hour": len(np.unique(hours % 24)) > (1 if len(hours) > len(days) else 2),
+        # In monthly values the weekday is an accident of the calendar.
+        "weekday": len(days) > len(months) and np.ptp(days % 7) > 0,
+        "season": np.ptp(months % 12) > 0,
+    }
+    span = np.ptp(seconds)
+    return tuple(each for each in varies if varies[each] and span > FEWEST_TURNS * SECONDS[each])

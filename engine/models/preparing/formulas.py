@@ -1,0 +1,42 @@
+"""Functions of whole columns. The exported script holds their source, so they need only numpy."""
+
+import numpy as np
+
+
+def hour(seconds: np.ndarray) -> np.ndarray:
+    return seconds // 3600 % 24
+
+
+def weekday(seconds: np.ndarray) -> np.ndarray:
+    """0 is Monday."""
+    return (seconds // 86400 + 3) % 7
+
+
+def month(seconds: np.ndarray) -> np.ndarray:
+    """0 is January."""
+    moments = np.nan_to_num(seconds // 1).astype("int64").astype("datetime64[s]")
+    return np.where(np.isnan(seconds), np.nan, moments.astype("datetime64[M]").astype("int64") % 12)
+
+
+def day_of_year(seconds: np.ndarray) -> np.ndarray:
+    return seconds // 86400 % 365.2425
+
+
+def wave(values: np.ndarray, period: float, quarter_turns: float) -> np.ndarray:
+    """The sine of a cycle, or after a quarter turn its cosine."""
+    return np.asarray(np.sin(2 * np.pi * (values / period + quarter_turns / 4)).round(12))
+
+
+def logarithm(values: np.ndarray, shift: float) -> np.ndarray:
+    """A value that has none counts as missing."""
+    return np.asarray(np.log(np.where(values + shift > 0, values + shift, np.nan)))
+
+
+def product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        values = first * second
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def step(values: np.ndarray, threshold: float) -> np.ndarray:
+    return np.where(np.isnan(values), np.nan, values > threshold)

@@ -1,0 +1,15 @@
+"""From the scale that a model is fitted on to the target's own. The script holds this source."""
+
+import numpy as np
+
+
+def mean_factor(logs: np.ndarray, y: np.ndarray, shift: float) -> np.ndarray:
+    """The exponential of a mean logarithm falls short of the mean. This factor makes the training
+    rows' predictions, whose `logs` are given, add up to their targets."""
+    with np.errstate(over="ignore", divide="ignore"):
+        return np.asarray((y + shift).sum() / np.exp(logs).sum(axis=-1, keepdims=True))
+
+
+def from_logarithm(logs: np.ndarray, factor: np.ndarray | float, shift: float) -> np.ndarray:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.asarray(np.maximum(factor * np.exp(logs) - shift, 0))

@@ -35,7 +35,7 @@ def launch(arguments: list[str]) -> int:
     return main(path)
 
 
-def _draw_report(results: "Results", suffix: str) -> bytes:
+def _draw_report(results: Results, suffix: str) -> bytes:
     if problem := missing_libraries():
         raise InputError(problem)
     from gui.documents.rendering import report_bytes

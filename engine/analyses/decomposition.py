@@ -53,7 +53,7 @@ class Dartboard:
     centre: tuple[float, float]
     noise: float  # The radius of the bull's-eye: the noise's standard deviation.
 
-    def with_parts(self, bias2: float, variance: float, noise: float) -> "Dartboard":
+    def with_parts(self, bias2: float, variance: float, noise: float) -> Dartboard:
         """The same pattern of darts, moved and scaled so that the squares of its distances are
         these parts."""
         return _dartboard(self.darts - self.centre, bias2, variance, noise)

@@ -49,13 +49,13 @@ class ResampledError:
     def interval(self) -> Estimate:
         return self.minus(ResampledError(0.0))
 
-    def minus(self, other: "ResampledError", widening: float = 1.0) -> Estimate:
+    def minus(self, other: ResampledError, widening: float = 1.0) -> Estimate:
         value = self.value - other.value
         if self.draws is None and other.draws is None:
             return Estimate(value)
         return _with_interval(value, self._each() - other._each(), widening)
 
-    def share_of(self, less: "ResampledError", whole: "ResampledError") -> Estimate:
+    def share_of(self, less: ResampledError, whole: ResampledError) -> Estimate:
         """This error less another, as a share of `whole`. Each draw has its own whole, so a few
         huge losses widen the interval far less than they do that of the difference."""
         value = (self.value - less.value) / whole.value if whole.value else 0.0
@@ -64,7 +64,7 @@ class ResampledError:
         shares = (self.draws - less._each()) / np.maximum(whole._each(), TINY * whole.value)
         return _with_interval(value, shares)
 
-    def scaled_to(self, value: float) -> "ResampledError":
+    def scaled_to(self, value: float) -> ResampledError:
         if self.draws is None or not self.value:
             return ResampledError(value, self.draws)
         return ResampledError(value, self.draws * (value / self.value))

@@ -51,7 +51,7 @@ class Learning:
         """The share of the current held-out error that the forecast takes away."""
         return 1 - ahead.error / self.current if self.current else 0.0
 
-    def bounded(self, noise: float) -> "Learning":
+    def bounded(self, noise: float) -> Learning:
         """With no forecast below the noise. The low end of a range may be, as that is uncertain."""
         floor = min(noise, self.current)
         ahead = (

@@ -7,7 +7,7 @@ from time import monotonic
 import numpy as np
 
 from engine.data.sets import SetName
-from engine.models.family import Stream, T
+from engine.models.family import Stream
 from engine.runtime.arrays import Floats, Mask
 from engine.runtime.jobs import BUSY, Job, Progress
 
@@ -42,7 +42,7 @@ def series_by_set(summary: Floats, sets: Sequence[SetName]) -> dict[SetName, Ser
     return {name: Series(*summary[:, :, at]) for at, name in enumerate(sets)}
 
 
-def record_all(
+def record_all[T](
     stream: Stream[T],
     record: Callable[[T], None],
     report: Callable[[], Progress],

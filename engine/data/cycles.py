@@ -31,8 +31,8 @@ def cycles_of(column: Column, rows: Index) -> tuple[Cycle, ...]:
         # Daily values in universal time move by an hour with daylight saving.
         "hour": len(np.unique(hours % 24)) > (1 if len(hours) > len(days) else 2),
         # In monthly values the weekday is an accident of the calendar.
-        "weekday": len(days) > len(months) and np.ptp(days % 7) > 0,
-        "season": np.ptp(months % 12) > 0,
+        "weekday": len(days) > len(months) and len(set(days % 7)) > 1,
+        "season": len(set(months % 12)) > 1,
     }
     span = np.ptp(seconds)
     return tuple(each for each in varies if varies[each] and span > FEWEST_TURNS * SECONDS[each])

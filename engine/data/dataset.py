@@ -65,6 +65,6 @@ class Dataset:
     units: Index | None = None
     preparation: Preparation = Preparation()
 
-    def only(self, rows: Index | Mask) -> "Dataset":
+    def only(self, rows: Index | Mask) -> Dataset:
         units = None if self.units is None else self.units[rows]
         return replace(self, x=self.x[rows], y=self.y[rows], units=units)

@@ -18,8 +18,8 @@ from engine.tables.table import Column
 @dataclass(frozen=True, eq=False)
 class Selection:
     used: tuple[str, ...]
-    # Why each other column is not used: target, time, date, group, split, deployment, left out, text,
-    # constant, empty, identifier or leak.
+    # Why each other column is not used: target, time, date, group, split, deployment, left out,
+    # text, constant, empty, identifier or leak.
     unused: dict[str, str]
 
 
@@ -93,7 +93,7 @@ def make_dataset(
     """While `sealed`, the test rows are blanked."""
     columns = [sample.column(name) for name in names]
     if sets.trains_on_deployment and sample.deployed is not None:
-        columns.append(Column(DEPLOYED, "number", 1.0 * sample.deployed))
+        columns.append(Column(DEPLOYED, "number", sample.deployed.astype(float)))
     x = np.stack([column.values for column in columns], axis=1)
     y = target.y.copy()
     if sealed:

@@ -55,7 +55,7 @@ class Metric:
         return weights
 
     def error(self, y: Floats, predicted: Floats, shares: Floats | None = None) -> Floats:
-        return self.losses(y, predicted, shares) @ self.weights(y)
+        return np.asarray(self.losses(y, predicted, shares) @ self.weights(y))
 
     def best_constant(self, y: Floats, classes: int) -> Floats:
         """The prediction that ignores the columns: the mean, the median or the class shares."""

@@ -37,7 +37,7 @@ def as_csv(figure: Figure) -> bytes:
     unnamed = "name" if figure.y.names else "y"
     header = ["series", figure.x.label or "x", figure.y.label or unnamed, *extra]
     scales = [figure.x, figure.y, *(Scale() for _ in extra)]
-    return csv_bytes(header, [names, *map(_exact, scales, columns)])
+    return csv_bytes(header, [names, *map(_exact, scales, columns, strict=False)])
 
 
 def _rows(layer: Layer) -> Iterator[Row]:

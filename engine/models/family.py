@@ -5,7 +5,7 @@ Analyses decide which fits to make. A family only evaluates them.
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 from engine.data.dataset import Dataset
 from engine.data.metrics import Metric
@@ -21,9 +21,8 @@ Point = tuple[float, ...]
 # How a family reads its columns, which decides the form that dates and many labels take for it.
 Reads = Literal["terms", "splits", "distances", "anything"]
 
-T = TypeVar("T")
 # Results as they become ready, with `Progress` in between. Closing a stream cancels its work.
-Stream = Generator[T | Progress, None, None]
+type Stream[T] = Generator[T | Progress]
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ class Kernel(Method):
         if not self.data.classes:
             return self.pipeline_script(nystroem, step_source("linear_model.Ridge", alpha=alpha))
         options = {name: repr(value).replace("'", '"') for name, value in LOGISTIC.items()}
-        logistic = step_source("linear_model.LogisticRegression", C=f"1 / ({alpha})", **options)
+        logistic = step_source("linear_model.LogisticRegression", alpha=alpha, **options)
         return self.pipeline_script(nystroem, logistic)
 
 
@@ -110,12 +110,12 @@ def _logistic(terms: Floats, y: Floats, alphas: Sequence[float]) -> Predictor:
 
     model, fitted = LogisticRegression(warm_start=True, **LOGISTIC), {}
     for alpha in sorted(alphas, reverse=True):
-        fitted[alpha] = deepcopy(model.set_params(C=1 / alpha).fit(terms, y))
+        fitted[alpha] = deepcopy(model.set_params(alpha=alpha).fit(terms, y))
     return predictor_of(fitted[alpha] for alpha in alphas)
 
 
 def _linear(weights: Floats, intercepts: Floats, terms: Floats) -> Floats:
-    return weights @ terms.T + intercepts[:, None]
+    return np.asarray(weights @ terms.T + intercepts[:, None])
 
 
 def _predict(expand: Callable[[Floats], Floats], predictor: Predictor, x: Floats) -> Floats:

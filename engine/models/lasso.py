@@ -27,8 +27,6 @@ from engine.study.schema import Fitting
 LAMBDAS = (0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4)
 LEAST_LAMBDA = 1e-6
 CLASSIFIER_CELLS = 50_000_000  # A classifier holds all of its training rows' terms.
-# scikit-learn's liblinear penalises the intercept too, this many times more lightly.
-INTERCEPT_SCALING = 10
 DISTINCT_TERMS = Script(
     ("import numpy as np", "from sklearn.base import BaseEstimator, TransformerMixin"),
     '''class DistinctTerms(TransformerMixin, BaseEstimator):
@@ -96,13 +94,11 @@ class Lasso(Method):
             return step_source("linear_model.LassoLars", alpha=penalty, max_iter=100_000)
         step = step_source(
             "linear_model.LogisticRegression",
-            C=f"1 / (rows * {penalty})",
+            alpha=f"rows * {penalty}",
             l1_ratio=1,
-            solver='"liblinear"',
-            intercept_scaling=INTERCEPT_SCALING,
+            solver='"newton-cd-gram"',
             tol=1e-10,
             max_iter=1000,
-            random_state=self.seed,
         )
         if len(self.data.classes) > 2:
             imports = (*step.imports, "from sklearn.multiclass import OneVsRestClassifier")
@@ -139,7 +135,7 @@ def _regression(design: Design, x: Floats, y: Floats, lambdas: Sequence[float]) 
 def _classification(design: Design, x: Floats, y: Floats, lambdas: Sequence[float]) -> Floats:
     """The (lambdas, terms + 1, classes) weights, intercept last. Two classes need only one set."""
     terms = np.asfortranarray(np.column_stack([design.terms(x), np.ones(len(x))]))
-    factors = np.append(np.ones(design.width()), 1 / INTERCEPT_SCALING)
+    factors = np.append(np.ones(design.width()), 0)  # The intercept bears no penalty.
 
     def against_rest(label: float) -> Floats:
         def solve(penalty: float, start: Floats) -> Floats:

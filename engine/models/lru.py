@@ -1,14 +1,11 @@
 """A cache with a budget in bytes, for what a learner keeps between calls."""
 
 from collections.abc import Hashable
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 BUDGET_BYTES = 2**27
 
 
-class LruCache(Generic[T]):
+class LruCache[T]:
     """Evicts the least recently used value. If a key holds an object's `id`, the value must hold
     that object, or the id could be reused."""
 

@@ -10,7 +10,7 @@ import numpy as np
 from engine.data.metrics import Metric
 from engine.data.sets import SetName
 from engine.models import trained
-from engine.models.family import Errors, Family, History, Model, Point, Predictions, Stream, T, Term
+from engine.models.family import Errors, Family, History, Model, Point, Predictions, Stream, Term
 from engine.models.method import IterativeMethod, Method
 from engine.models.streams import FitResults, flat_map, group_points, model_error, run_fits
 from engine.runtime import workers
@@ -32,7 +32,7 @@ class StoredModel:
         return in_worker(partial(trained.stored_predictions, self.stored, x))
 
 
-def in_worker(call: Callable[[], T]) -> Job[T]:
+def in_worker[T](call: Callable[[], T]) -> Job[T]:
     try:
         return (yield from workers.call(call))
     except workers.CallError as error:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.data.sets import SetName
-from engine.models.family import Errors, History, Point, Predictions, Stream, T
+from engine.models.family import Errors, History, Point, Predictions, Stream
 from engine.runtime import workers
 from engine.runtime.arrays import Index
 from engine.runtime.errors import InputError
@@ -19,19 +19,17 @@ from engine.runtime.jobs import Job, Progress
 from engine.runtime.worker_process import Answer, attempt
 from engine.splits.plan import Fit
 
-U = TypeVar("U")
-
 CALL_SECONDS = 0.05  # Quick fits are sent to a worker together until they take this long.
 
 
-def flat_map(source: Stream[T], convert: Callable[[T], Iterable[U | Progress]]) -> Stream[U]:
+def flat_map[T, U](source: Stream[T], convert: Callable[[T], Iterable[U | Progress]]) -> Stream[U]:
     """`source`, with each result replaced by whatever `convert` yields for it."""
     with closing(source):
         for item in source:
             yield from [item] if isinstance(item, Progress) else convert(item)
 
 
-def collect(source: Stream[T]) -> Job[list[T]]:
+def collect[T](source: Stream[T]) -> Job[list[T]]:
     """A job that returns all of a stream's results."""
     results: list[T] = []
     with closing(source):

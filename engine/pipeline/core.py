@@ -7,7 +7,7 @@ raises `Pending`, which names the task to run; the step is simply asked again la
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property, wraps
-from typing import ParamSpec, TypeVar, cast
+from typing import cast
 
 from msgspec.structs import replace as with_fields
 
@@ -48,9 +48,6 @@ from engine.study.schema import Fitting, Study
 from engine.study.settings import Changes, changed
 from engine.tables.table import Table
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 
 class Core:
     """A short-lived view of the store for one study. Make a new one to see new results."""
@@ -65,7 +62,7 @@ class Core:
         self.known: dict[object, object] = {}  # What `memoised` steps gave, or wait for.
         self._others: dict[Hashable, Core] = {}
 
-    def after(self, changes: Changes) -> "Core":
+    def after(self, changes: Changes) -> Core:
         """The steps for the study that these changes make, with its test rows sealed."""
         if not (changes or self.revealed or self.hasty):
             return self
@@ -73,11 +70,15 @@ class Core:
             self._others[key] = Core(edited(self.study, changes), self.store)
         return self._others[key]
 
-    def run(self, job: Callable[P, Job[T]], /, *arguments: P.args, **keywords: P.kwargs) -> T:
+    def run[**P, T](
+        self, job: Callable[P, Job[T]], /, *arguments: P.args, **keywords: P.kwargs
+    ) -> T:
         """The cached result of a module-level job. Its arguments are results or settings."""
         return cast(T, self.store.read(KeyedTask.of(job, *arguments, **keywords)))
 
-    def call(self, function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
+    def call[**P, T](
+        self, function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs
+    ) -> T:
         """Like `run`, for a quick function."""
         return cast(T, self.store.read(KeyedTask.of(function, *arguments, **keywords)))
 
@@ -328,7 +329,7 @@ def _bootstrap_of(plan: Plan) -> Bootstrap:
     return bootstrap(plan.units, plan.seed)
 
 
-def memoised(step: Callable[[Core], T]) -> Callable[[Core], T]:
+def memoised[T](step: Callable[[Core], T]) -> Callable[[Core], T]:
     """Memoise a step for each `Core`, even while it is pending, as several parts ask for it."""
 
     @wraps(step)
@@ -345,7 +346,7 @@ def memoised(step: Callable[[Core], T]) -> Callable[[Core], T]:
     return remembered
 
 
-def optional(step: Callable[[], T]) -> T | None:
+def optional[T](step: Callable[[], T]) -> T | None:
     """The step's result, or None if it raises InputError."""
     try:
         return step()

@@ -22,7 +22,7 @@ class KeyedTask:
     keywords: Mapping[str, Any] = field(compare=False)
 
     @classmethod
-    def of(cls, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> "KeyedTask":
+    def of(cls, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> KeyedTask:
         key = function, _key_of(arguments), _key_of(tuple(sorted(keywords.items())))
         return cls(key, function, arguments, keywords)
 

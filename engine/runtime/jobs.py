@@ -5,9 +5,6 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
-
-T = TypeVar("T")
 
 POLL_SECONDS = 0.002
 MANY_ROWS = 20_000
@@ -27,10 +24,10 @@ BUSY = Progress()
 WAITING = Progress(waiting=True)
 
 # Cancelling closes the generator, so clean up in `finally`.
-Job = Generator[Progress, None, T]
+type Job[T] = Generator[Progress, None, T]
 
 
-def finish(job: Job[T]) -> T:
+def finish[T](job: Job[T]) -> T:
     """Run a job to its end on this thread."""
     while True:
         try:
@@ -51,13 +48,13 @@ def pool(size: int) -> Iterator[ThreadPoolExecutor]:
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def result_of(future: Future[T]) -> Job[T]:
+def result_of[T](future: Future[T]) -> Job[T]:
     while not wait([future], timeout=0.02).done:
         yield BUSY
     return future.result()
 
 
-def in_thread(call: Callable[[], T], rows: int | None = None) -> Job[T]:
+def in_thread[T](call: Callable[[], T], rows: int | None = None) -> Job[T]:
     """Make a long call cancellable by running it on a thread, unless its `rows` are few."""
     if rows is not None and rows < MANY_ROWS:
         yield BUSY

@@ -23,15 +23,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from queue import Empty, SimpleQueue
-from typing import IO, Any, Generic, TypeVar, cast
+from typing import IO, Any, cast
 
 import numpy as np
 
 from engine.runtime.errors import InputError
 from engine.runtime.jobs import BUSY, WAITING, Job, Progress
 from engine.runtime.worker_process import Answer, attempt, load
-
-T = TypeVar("T")
 
 MOST_WORKERS = 6
 CALLS_AHEAD = 8  # Queued for each worker. This bounds the results that a slow caller has to hold.
@@ -54,7 +52,7 @@ SHUT_DOWN = "The worker processes have been shut down."
 
 
 @dataclass(frozen=True, eq=False)
-class Done(Generic[T]):
+class Done[T]:
     position: int  # Among the calls.
     value: T
 
@@ -77,7 +75,7 @@ def worker_count() -> int:
     return int(count)
 
 
-def run(calls: Iterable[Callable[[], T]]) -> Generator[Done[T] | Failed | Progress, None, None]:
+def run[T](calls: Iterable[Callable[[], T]]) -> Generator[Done[T] | Failed | Progress]:
     """Start the calls in order, and yield each outcome as it arrives. Closing cancels the rest."""
     numbered = enumerate(calls)
     if not worker_count():
@@ -106,7 +104,7 @@ def run(calls: Iterable[Callable[[], T]]) -> Generator[Done[T] | Failed | Progre
         batch.cancelled = True
 
 
-def call(function: Callable[[], T]) -> Job[T]:
+def call[T](function: Callable[[], T]) -> Job[T]:
     """One call's value. Raises CallError if it has none."""
     with closing(run([function])) as outcomes:
         while isinstance(outcome := next(outcomes), Progress):

@@ -22,7 +22,7 @@ _WORD = re.compile(rf"{_QUOTED}|[^\s,{{}}]+")
 looks_like_arff = re.compile(rb"(?i)(?:\xef\xbb\xbf)?(?:\s|%[^\r\n]*+)*+@relation\s").match
 
 
-def open_arff(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Arff"]:
+def open_arff(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job[Arff]:
     found = yield from text.open_text(name, file, reading.encoding, notes)
     return Arff(name, replace(reading, encoding=found.encoding), found.most_lines, found)
 
@@ -96,7 +96,7 @@ class Arff(CellSource):
         try:
             for at, cell in zip(words[::2], words[1::2], strict=True):
                 cells[int(at)] = _unquoted(cell)
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             return None
         return cells if "}" in line else None
 

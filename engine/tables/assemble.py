@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -20,8 +19,6 @@ from engine.tables.notes import Notes
 from engine.tables.source import CellSource, Layout
 from engine.tables.table import Question, Table
 from engine.tables.totals import summed_rows, unfilled_rows, without_footer
-
-T = TypeVar("T")
 
 _COLUMNS_AT_ONCE = 3
 _NON_DATA_ROWS = {"unfilled row": unfilled_rows, "total row": summed_rows}
@@ -83,7 +80,7 @@ def _body(source: CellSource, layout: Layout, notes: Notes) -> Job[tuple[Body, l
     return Body([body.columns[at] for at in positions], body.lines), positions
 
 
-def _settings_for(entries: Sequence[tuple[str, T]], name: str, names: Sequence[str]) -> list[T]:
+def _settings_for[T](entries: Sequence[tuple[str, T]], name: str, names: Sequence[str]) -> list[T]:
     """The user's settings for this column. A name that fits no column exactly matches loosely."""
     return [
         value

@@ -196,4 +196,4 @@ def dates_from_numbers(values: Floats) -> tuple[Floats, str, bool]:
         seconds, way = values / 1000 ** max(0, int(np.log10(high) - 8) // 3), "Unix times"
     # Unix times before 1979 are small enough to be ordinary numbers.
     likely = high < 150_000 or not (seconds < 3e8).any()
-    return np.where(np.abs(seconds) < 2e11, seconds, np.nan), way, likely
+    return np.where(np.abs(seconds) < 2e11, seconds, np.nan), way, bool(likely)

@@ -28,7 +28,7 @@ _IS_COMMENT = re.compile(rb"(?:#+|//|%)\s")
 _BLANK = b",;\t \n"
 
 
-def open_delimited(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Delimited"]:
+def open_delimited(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job[Delimited]:
     found = yield from text.open_text(name, file, reading.encoding, notes)
     head = _head(found, reading)
     if not head.strip(_BLANK):

@@ -47,7 +47,7 @@ class Cells:
             return not self.text.count()
         return bool(np.isnan(self.numbers[0]) and np.isnan(self.numbers).all())
 
-    def filter(self, kept: Mask) -> "Cells":
+    def filter(self, kept: Mask) -> Cells:
         if self.numbers is None:
             return Cells(self.text.filter(kept))
         count = int(kept.sum())
@@ -67,7 +67,7 @@ class Body:
     columns: list[Cells]
     lines: Index
 
-    def without(self, rows: Index) -> "Body":
+    def without(self, rows: Index) -> Body:
         kept = np.ones(len(self.lines), dtype=bool)
         kept[rows] = False
         return Body([cells.filter(kept) for cells in self.columns], self.lines[kept])

@@ -57,7 +57,7 @@ class Notes:
         """`sentence` has a {} for the names of the columns that it is said of."""
         self._columns.setdefault(sentence, []).append(name)
 
-    def merge(self, other: "Notes") -> None:
+    def merge(self, other: Notes) -> None:
         self._sentences += other._sentences
         self._tallies |= other._tallies
         self._columns |= other._columns

@@ -18,7 +18,7 @@ from engine.tables.source import CellSource, Chunk, Layout
 _CHUNK_CELLS = 1_000_000
 
 
-def open_parquet(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Parquet"]:
+def open_parquet(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job[Parquet]:
     def read() -> pl.DataFrame:
         file.seek(0)
         scan = pl.scan_parquet(file)

@@ -38,7 +38,7 @@ _NUMBERS = {float, int, type(None)}
 _reads_as_thousands = re.compile(r"-?[1-9]\d{0,2}\.\d{3}").fullmatch
 
 
-def open_workbook(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job["Sheet"]:
+def open_workbook(name: str, file: BinaryIO, reading: Reading, notes: Notes) -> Job[Sheet]:
     try:
         book = yield from in_thread(partial(_book, name, file))
         listing = [

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec.structs import replace
 from PySide6.QtCore import QMimeData, QObject, Signal
@@ -41,8 +40,6 @@ from gui.state.runner import BackgroundJob
 from gui.state.workspace import Workspace
 from gui.widgets import prompts
 from gui.widgets.notices import Notices
-
-T = TypeVar("T")
 
 OPENING = "opening"  # The topic of its notices.
 SAVE, SAVE_ELSEWHERE = "Save", "Save under another name…"
@@ -258,7 +255,7 @@ class Studies(QObject):
         read = deployment_source(changed(study, {"deploy": source}))
         self._read(read_afresh(self._workspace.store, read), enter, fail, source_name(source))
 
-    def _read(
+    def _read[T](
         self,
         job: Job[T],
         done: Callable[[T], object],

@@ -62,7 +62,7 @@ class _Fragment:
     content: QTextDocument | Picture
     space_above: float
     keep_with_next: bool = False
-    header: "_Fragment | None" = None  # This is repeated above it if it starts a page.
+    header: _Fragment | None = None  # This is repeated above it if it starts a page.
 
     @property
     def height(self) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
@@ -16,7 +16,6 @@ from gui.widgets.layout import Form, Item, column, row
 from gui.widgets.text import Label, help_on
 
 NO_LIMIT = 1e9
-Control = TypeVar("Control", bound=QWidget)
 
 
 def spelled(value: Any) -> str:
@@ -85,7 +84,7 @@ class SettingControls:
         for name, display in self._displays.items():
             display(SETTINGS[name].of(results.study))
 
-    def _register(self, name: str, control: Control) -> Control:
+    def _register[Control: QWidget](self, name: str, control: Control) -> Control:
         control.setAccessibleName(SETTINGS[name].title)
         control.setToolTip(help_on(name))
         self.named[name] = control

@@ -7,7 +7,7 @@ a PNG of any density, an SVG and a vector PDF. Each drawing reuses the items of 
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -37,8 +37,6 @@ from PySide6.QtWidgets import (
 from engine.present.figures.figure import ColourKey, Symbol
 from engine.runtime.arrays import Floats
 from gui.plots.style import MeasuredFont, PlotStyle
-
-Item = TypeVar("Item", bound=QGraphicsItem)
 
 NO_PEN = QPen(Qt.PenStyle.NoPen)
 _SYMBOLS: dict[Symbol, str] = {
@@ -136,7 +134,7 @@ class Canvas:
         self._clipped_root.setOpacity(alpha)
         self._unclipped_root.setOpacity(alpha)
 
-    def _next(self, make: Callable[[], Item]) -> Item:
+    def _next[Item: QGraphicsItem](self, make: Callable[[], Item]) -> Item:
         """A spare item of this type, or a new one, placed on top of all drawn so far."""
         kind = (make, self.clipped)
         items = self._items[kind]

@@ -34,7 +34,7 @@ class PixelScale:
     stop: float = 1.0
 
     @classmethod
-    def covering(cls, scale: Scale, values: Floats, margins: tuple[float, float]) -> "PixelScale":
+    def covering(cls, scale: Scale, values: Floats, margins: tuple[float, float]) -> PixelScale:
         """A scale that covers the values, padded below and above by `margins` of their range."""
         if scale.kind == "names":
             return cls(scale, -0.5, max(1, len(scale.names)) - 0.5)

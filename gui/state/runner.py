@@ -9,15 +9,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from threading import Event, Thread
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.pipeline.results import Results
 from engine.pipeline.scheduler import Request, Scheduler, Step
 from engine.runtime.jobs import POLL_SECONDS, WAITING, Job, Progress
-
-T = TypeVar("T")
 
 POLL_MILLISECONDS = 4
 # Redrawing slows the work, so it is throttled. The first redraw comes one frame after a request.
@@ -99,7 +97,7 @@ class Runner(QObject):
         self._next_redraw = self._requested_at + FRAME_SECONDS
         self._wake_up()
 
-    def start(
+    def start[T](
         self,
         steps: Job[T],
         done: Callable[[T], object],

@@ -64,7 +64,7 @@ def _balanced_sample(target: Target, rows: Index, most: int) -> Index:
 
 def _gives_class(column: Column, target: Target, rows: Index) -> Suspect | None:
     values, classes = column.values[rows], codes_of(target.y[rows])
-    levels, count = codes_of(values), classes.max() + 1
+    levels, count = codes_of(values), int(classes.max()) + 1
     others = len(rows) - np.bincount(classes).max()
     if levels.max() + 1 == count == len(np.unique(levels * count + classes)):
         reason = Reason("relabelled", column=column.name, target=target.name)
@@ -92,7 +92,7 @@ def _misses(levels: Index, classes: Index) -> float:
     count = classes.max() + 1
     table = np.bincount(levels * count + classes, minlength=(levels.max() + 1) * count)
     wrong = len(classes) - table.reshape(-1, count).max(axis=1).sum()
-    return float(wrong + max(0, levels.max() + 1 - count) / 4)
+    return float(wrong + max(0, int(levels.max() + 1 - count)) / 4)
 
 
 def _is_cut_from(values: Floats, classes: Index) -> bool:
@@ -166,7 +166,7 @@ def _unexplained(x: Floats, y: Floats) -> Floats:
     y = y - y.mean()
     spread = np.square(y) @ known - np.square(y @ known) / count
     left = 1 - np.square(y @ x) / (spread * np.square(x).sum(axis=0))
-    return np.where((count > SPARE_ROWS) & (count >= len(y) / 4), left, np.nan)
+    return np.asarray(np.where((count > SPARE_ROWS) & (count >= len(y) / 4), left, np.nan))
 
 
 def _same_but_for_units(values: Floats, y: Floats) -> bool:

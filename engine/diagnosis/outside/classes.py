@@ -54,7 +54,8 @@ def are_logits(column: Column, codes: Floats) -> bool:
     """By its name, or by values further from the two class codes than a regression would give."""
     values = column.values[~np.isnan(column.values)]
     far = np.abs(values - codes.mean()) > np.ptp(codes)
-    return "logit" in column.name.casefold() or (far.sum() > 0.1 * len(values) and values.min() < 0)
+    beyond = far.sum() > 0.1 * len(values) and values.min() < 0
+    return "logit" in column.name.casefold() or bool(beyond)
 
 
 def classify(

@@ -27,7 +27,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def __getitem__(self, rows: slice | Index) -> "Table":
+    def __getitem__(self, rows: slice | Index) -> Table:
         return Table(self.numbers[rows], self.ranks[rows], self.codes[rows], self.counts)
 
     def tails(self) -> Floats:

@@ -13,7 +13,7 @@ from engine.models.blend.calibration import calibrated
 from engine.models.blend.columns import Table
 from engine.models.blend.ridge import Sums, inverse, linear_predictions, solve
 from engine.models.blend.task import Fitted, Task
-from engine.runtime.arrays import Floats, Index
+from engine.runtime.arrays import Floats, Index, Mask
 
 TUNING_ROWS = 320
 TUNING_STEPS = 20
@@ -27,7 +27,7 @@ SCALE_SPREAD = 0.7  # The prior's standard deviation for the log of a length sca
 LONG_TAILS = 5.0  # A column with more kurtosis is drawn towards its ranks.
 
 
-def _inputs(tailed: Floats, table: Table) -> tuple[Floats, Index]:
+def _inputs(tailed: Mask, table: Table) -> tuple[Floats, Index]:
     """The kernel's inputs, and the column of each. A category's levels share a length scale."""
     hot, owners = table.one_hot()
     warped = 3 * (table.ranks - 0.5) + np.arcsinh(table.numbers) / 3
@@ -60,7 +60,7 @@ def _tune(x: Floats, owners: Index, y: Floats, seed: int) -> Floats:
     scale, and the mixtures. Rprop finds them from the gradient's signs alone."""
     (rows, inputs), width = x.shape, owners.max() + 1
     mixed = inputs * min(MIXTURES, width - 1) * (inputs <= MIXED_INPUTS)
-    counts = [1, 1, width, mixed]
+    counts = np.array([1, 1, width, mixed])
     prior = np.repeat([1, -np.log(width), -np.log(width) / 2, 0], counts)
     spreads = np.repeat([5, 5, SCALE_SPREAD, MIXTURE_SPREAD], counts)
     steps, last = np.repeat([0.4, 0.4, 0.4, 0.05], counts), np.zeros(len(prior))
@@ -93,7 +93,7 @@ def _tune(x: Floats, owners: Index, y: Floats, seed: int) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class _Kernel:
-    tailed: Floats
+    tailed: Mask
     parameters: Floats
     centres: Floats  # Already mapped.
 
@@ -104,7 +104,7 @@ class _Kernel:
         return np.hstack([matern, np.exp(self.parameters[1] / 2) * x, np.full((len(x), 1), 10.0)])
 
 
-def _tuning_rows(task: Task, tailed: Floats) -> Index:
+def _tuning_rows(task: Task, tailed: Mask) -> Index:
     """Rows in which the classes take turns, so that rare ones are among them. Copies are left out,
     since they would pass for an absence of noise."""
     turn = (task.y.cumsum(axis=0) * task.y).sum(axis=1) if task.classify else np.zeros(len(task.y))

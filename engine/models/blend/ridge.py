@@ -46,7 +46,7 @@ class Sums:
     moments: Floats
 
     @classmethod
-    def of(cls, task: Task, features: Features) -> "Sums":
+    def of(cls, task: Task, features: Features) -> Sums:
         width = features(task.table[:1]).shape[1]
         grams = np.zeros((task.held + 1, width, width))
         moments = np.zeros((task.held + 1, width, task.y.shape[1]))

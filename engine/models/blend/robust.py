@@ -30,4 +30,4 @@ def winsorised(task: Task) -> Floats:
         rows = out | ~task.scored
         medians[rows] = model.predict(x[rows])
     reach = REACH * np.median(np.abs(y - medians)[task.scored])
-    return np.clip(np.clip(y, medians - reach, medians + reach), y.min(), y.max())
+    return np.asarray(np.clip(np.clip(y, medians - reach, medians + reach), y.min(), y.max()))

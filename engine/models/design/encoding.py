@@ -56,7 +56,7 @@ class ColumnEncoder:
     counts: Sequence[Index]  # The `level_counts` of the training rows.
 
     @classmethod
-    def learn(cls, features: Sequence[Feature], x: Floats) -> "ColumnEncoder":
+    def learn(cls, features: Sequence[Feature], x: Floats) -> ColumnEncoder:
         medians = [median_of(x[:, at]) for at in numeric_columns(features)]
         return cls(features, np.array(medians), level_counts(features, x, slice(None)))
 
@@ -126,7 +126,7 @@ class Encoding:
     scales: Floats
 
     @classmethod
-    def learn(cls, features: Sequence[Feature], x: Floats) -> "Encoding":
+    def learn(cls, features: Sequence[Feature], x: Floats) -> Encoding:
         """`x` holds the training rows alone."""
         encoder = ColumnEncoder.learn(features, x)
         return cls(encoder, *moments(np.asfortranarray(encoder.filled(x))))

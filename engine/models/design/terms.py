@@ -46,7 +46,7 @@ class Basis:
         """How many leading terms a degree uses; by default, all of them."""
         return self.encoder.levels + self.monomials.count(degree)
 
-    def basis_up_to(self, degree: int) -> "Basis":
+    def basis_up_to(self, degree: int) -> Basis:
         lower = monomials(len(self.centre), degree, self.monomials.interactions)
         return Basis(self.encoder, lower, self.centre, self.inv_std)
 
@@ -103,7 +103,7 @@ class Design(Basis):
     @classmethod
     def learn(
         cls, features: Sequence[Feature], x: Floats, degree: int, interactions: bool
-    ) -> Job["Design"]:
+    ) -> Job[Design]:
         encoder = ColumnEncoder.learn(features, x)
         yield BUSY
         centre, inv_std = mean_and_inv_std(np.ascontiguousarray(encoder.filled(x).T))

@@ -76,7 +76,7 @@ class _HeldOutUnits:
     cross_terms: Floats  # `Monomials.cross_terms` for each fit's own centre.
     variance: Floats  # (fits, 1 + terms): the variance of each fit's own centred terms.
 
-    def only(self, keep: Index | Mask) -> "_HeldOutUnits":
+    def only(self, keep: Index | Mask) -> _HeldOutUnits:
         parts = self.fits[keep], self.u[keep], self.cross_terms[keep], self.variance[keep]
         return _HeldOutUnits(*parts)
 
@@ -177,7 +177,7 @@ def _solve(
 
 def _times(stack: Floats, matrix: Floats) -> Floats:
     """`stack @ matrix` as one large product, where numpy would make a small one for each fit."""
-    return (stack.reshape(-1, len(matrix)) @ matrix).reshape(*stack.shape[:-1], -1)
+    return np.asarray((stack.reshape(-1, len(matrix)) @ matrix).reshape(*stack.shape[:-1], -1))
 
 
 def _weights(

@@ -8,9 +8,9 @@ import numpy as np
 from engine.data.dataset import Dataset
 from engine.data.metrics import METRICS, Metric
 from engine.data.sets import SetName
-from engine.models.lru import BUDGET_BYTES, LruCache
 from engine.models.design.axes import term_counts
 from engine.models.family import Errors, History, Point, Predictions, Stream
+from engine.models.lru import BUDGET_BYTES, LruCache
 from engine.models.numerics import rows_of
 from engine.models.polynomial.solution import CLOSED_FORM, RidgeFits, RidgeGrid, RidgeModel
 from engine.models.polynomial.solver import RidgeSolver

@@ -59,8 +59,8 @@ class LogisticLearner:
         fitting = self._trainer.fitting
         usual = BATCHED_PASSES if fitting.batch_size else PASSES
         epochs = fitting.epochs or max(30, min(usual, ROW_VISITS // fits[0].size("train")))
-        spacing = np.linspace if epochs <= MOST_STEPS else np.geomspace
-        steps = np.unique(spacing(1, epochs, MOST_STEPS).round().astype(np.intp))
+        even, widening = np.linspace(1, epochs, MOST_STEPS), np.geomspace(1, epochs, MOST_STEPS)
+        steps = np.unique((even if epochs <= MOST_STEPS else widening).round().astype(np.intp))
         work = partial(self._trainer.history, sets, metric, steps.tolist())
         results = run_fits(work, fits, [point], [(range(len(fits)), [0])])
         return flat_map(results, lambda done: done.histories(steps, sets))

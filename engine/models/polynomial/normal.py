@@ -115,7 +115,7 @@ class NormalEquations:
         matrix = np.zeros((fits, width - TERMS, width))
         np.einsum("fii->fi", matrix[:, :, TERMS:])[:] = self.inv_std
         matrix[:, :, :low] += self.inv_std[:, :, None] * self.shift[:, TERMS:]
-        return (matrix.mT @ weights.mT).mT
+        return np.asarray((matrix.mT @ weights.mT).mT)
 
 
 def solve_sums(

@@ -69,7 +69,7 @@ def _classifier(penalty: float, fitting: Fitting, seed: int) -> tuple[str, Scrip
         "def make_logistic(rows):\n"
         f"    penalty = {max(penalty, LEAST_LOGISTIC_LAMBDA)!r}\n"
         "    return LogisticRegression(\n"
-        '        C=1 / (2 * rows * penalty), solver="newton-cholesky", tol=1e-14, max_iter=1000\n'
+        '        alpha=2 * rows * penalty, solver="newton-cholesky", tol=1e-14, max_iter=1000\n'
         "    )\n"
     )
     imports = ("from sklearn.linear_model import LogisticRegression",)

@@ -32,7 +32,7 @@ class RidgeGrid:
         order = np.lexsort((-self.steps, self.penalties, degrees))
         self.least_regularised: Index = order.take(np.searchsorted(degrees[order], distinct))
 
-    def positions_of(self, other: "RidgeGrid") -> Index | None:
+    def positions_of(self, other: RidgeGrid) -> Index | None:
         """The positions of the other grid's models among these; None unless all are here."""
         positions = {model: at for at, model in enumerate(self.models)}
         found = [positions.get(model) for model in other.models]
@@ -56,7 +56,7 @@ class RidgeFits:
     def nbytes(self) -> int:
         return self.weights.nbytes + sum(each.nbytes for each in self.mse.values())
 
-    def only_fits(self, keep: Mask) -> "RidgeFits":
+    def only_fits(self, keep: Mask) -> RidgeFits:
         if keep.all():
             return self
         return replace(
@@ -68,7 +68,7 @@ class RidgeFits:
             mse={name: each[keep] for name, each in self.mse.items()},
         )
 
-    def only_models(self, grid: RidgeGrid, positions: Index) -> "RidgeFits":
+    def only_models(self, grid: RidgeGrid, positions: Index) -> RidgeFits:
         """The solutions for a smaller grid, whose models are at `positions` in this one."""
         return replace(
             self,

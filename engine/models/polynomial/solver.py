@@ -53,7 +53,7 @@ class RidgeSolver:
         unsolved = np.ones(len(fits), dtype=bool)
         shared: GramSums | None = None
         batch_size = self._batch_size(grid)
-        if summary.encoder and len(fits) and sizes.max() and not batch_size:
+        if len(fits) and sizes.max() and not batch_size:
             largest = fits[int(sizes.argmax())]
             rows = fits.pool if isinstance(fits, LeaveOneOut) else largest.rows("train")
             shared = GramSums(summary, rows, grid.degree, self._fitting.interactions)

@@ -17,7 +17,7 @@ DEFAULT_RATE = 0.25
 def learning_rates(largest: Floats | float, penalties: Floats, rate: float | None) -> Floats:
     """`rate`, or a stable default. `largest` is A's top eigenvalue; the intercept's is 1."""
     stable = DEFAULT_RATE / (np.maximum(largest, 1) + penalties)
-    return stable if rate is None else np.full_like(stable, rate)
+    return np.asarray(stable if rate is None else np.full_like(stable, rate))
 
 
 def filter_factors(

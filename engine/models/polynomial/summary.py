@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.data.dataset import Dataset
-from engine.models.lru import LruCache
 from engine.models.design.encoding import (
     ColumnEncoder,
     category_columns,
@@ -15,6 +14,7 @@ from engine.models.design.encoding import (
     numeric_columns,
     sorted_median,
 )
+from engine.models.lru import LruCache
 from engine.models.numerics import chunks, rows_of
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Job

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.models.design.encoding import ColumnEncoder, median_of, numeric_columns
+from engine.models.design.encoding import median_of, numeric_columns
 from engine.models.design.monomials import monomials
 from engine.models.design.terms import Basis, mean_and_inv_std
 from engine.models.numerics import chunks, rows_of
@@ -33,7 +33,7 @@ class GramSums:
         """The basis standardises a sample of these rows, winsorised at 1% against outliers."""
         self.summary = summary
         data = summary.data
-        encoder = summary.encoder or ColumnEncoder.learn(data.features, rows_of(data.x, rows))
+        encoder = summary.encoder
         rows = rows[:: 1 + len(rows) // SAMPLE_ROWS]
         sample = np.vstack([data.x[rows].T[numeric_columns(data.features)], data.y[rows]])
         for column in summary.incomplete:

@@ -10,7 +10,6 @@ from msgspec.structs import replace as with_fields
 from engine.data.dataset import Dataset, Feature
 from engine.data.metrics import Metric
 from engine.data.sets import SetName
-from engine.models.lru import LruCache
 from engine.models.design.encoding import MISSING_LEVEL, category_columns
 from engine.models.family import (
     Errors,
@@ -24,6 +23,7 @@ from engine.models.family import (
     Stream,
     Term,
 )
+from engine.models.lru import LruCache
 from engine.models.preparing.effects import LevelEffects
 from engine.models.streams import collect, flat_map
 from engine.runtime.arrays import Floats, Index

@@ -4,22 +4,24 @@ import numpy as np
 
 
 def hour(seconds: np.ndarray) -> np.ndarray:
-    return seconds // 3600 % 24
+    return np.asarray(seconds // 3600 % 24)
 
 
 def weekday(seconds: np.ndarray) -> np.ndarray:
     """0 is Monday."""
-    return (seconds // 86400 + 3) % 7
+    return np.asarray((seconds // 86400 + 3) % 7)
 
 
 def month(seconds: np.ndarray) -> np.ndarray:
     """0 is January."""
     moments = np.nan_to_num(seconds // 1).astype("int64").astype("datetime64[s]")
-    return np.where(np.isnan(seconds), np.nan, moments.astype("datetime64[M]").astype("int64") % 12)
+    return np.asarray(
+        np.where(np.isnan(seconds), np.nan, moments.astype("datetime64[M]").astype("int64") % 12)
+    )
 
 
 def day_of_year(seconds: np.ndarray) -> np.ndarray:
-    return seconds // 86400 % 365.2425
+    return np.asarray(seconds // 86400 % 365.2425)
 
 
 def wave(values: np.ndarray, period: float, quarter_turns: float) -> np.ndarray:
@@ -35,7 +37,7 @@ def logarithm(values: np.ndarray, shift: float) -> np.ndarray:
 def product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
         values = first * second
-    return np.where(np.isfinite(values), values, np.nan)
+    return np.asarray(np.where(np.isfinite(values), values, np.nan))
 
 
 def step(values: np.ndarray, threshold: float) -> np.ndarray:

@@ -32,7 +32,7 @@ class Formula:
     """A function of other formulas and of constants, or else the column at a position."""
 
     function: Function | int
-    operands: tuple["Formula", ...] = ()
+    operands: tuple[Formula, ...] = ()
     constants: tuple[float, ...] = ()
 
     def of(self, x: Floats) -> Floats:

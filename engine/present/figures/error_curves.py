@@ -66,7 +66,7 @@ def error_scale(label: str, lines: Iterable[Line], log_ratio: float = LOG_RATIO)
     padding = max(0.35 * (high - low), 0.3 * high * (len(values) < len(every))) or 0.1 * abs(high)
     low, high = max(edges.min(), low - padding), min(edges.max(), high + padding)
     if values.min() >= 0 and low < 0.3 * high:
-        low = 0
+        low = np.float64(0)
     return Scale(label, limits=(float(low), float(high)))
 
 

@@ -1,7 +1,7 @@
 """A plot as plain data: two scales, some layers and text. No text is read as markup."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -133,7 +133,6 @@ class Failures:
 
 
 Layer = Line | Fan | Dots | Bars | HeatMap | ClassRegions | HLine | Marker | Span | Failures
-LayerType = TypeVar("LayerType", bound=Layer)
 
 
 @dataclass(frozen=True)
@@ -159,7 +158,7 @@ class Figure:
     choices: tuple[SelectablePoint, ...] = ()
     action: tuple[str, Changes] | None = None  # A button's text, and the settings that it applies.
 
-    def layers_of(self, kind: type[LayerType]) -> list[LayerType]:
+    def layers_of[LayerType: Layer](self, kind: type[LayerType]) -> list[LayerType]:
         return [layer for layer in self.layers if isinstance(layer, kind)]
 
 

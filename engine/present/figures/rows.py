@@ -44,7 +44,7 @@ def _sample_note(drawn: int, total: int, what: str = "rows") -> str:
 
 
 def drawn_rows_note(sets: Sequence[PlottedRows], *coordinates: Floats) -> str:
-    drawn = int(np.isfinite(coordinates).all(axis=0).sum())
+    drawn = int(np.isfinite(np.array(coordinates)).all(axis=0).sum())
     return _sample_note(drawn, sum(rows.total for rows in sets))
 
 

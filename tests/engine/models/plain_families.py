@@ -78,7 +78,7 @@ def plain_model(name, classes, point, rows):
     if name == "lasso":
         steps = [plain_columns(PolynomialFeatures(first, include_bias=False)), StandardScaler()]
         logistic = LogisticRegression(
-            C=1 / (rows * second), l1_ratio=1, solver="liblinear", intercept_scaling=10, tol=1e-10
+            alpha=rows * second, l1_ratio=1, solver="newton-cd-gram", tol=1e-10
         ).set_params(random_state=0)
         last = OneVsRestClassifier(logistic) if classes else Lasso(second, tol=1e-13)
     elif name == "network":
@@ -102,7 +102,7 @@ def plain_model(name, classes, point, rows):
         last = (KNeighborsClassifier if classes else KNeighborsRegressor)(first)
     elif classes:
         steps.append(Nystroem(gamma=1 / (6 * point[0] ** 2), n_components=rows))
-        last = LogisticRegression(C=1 / (2 * rows * second), solver="newton-cholesky", tol=1e-12)
+        last = LogisticRegression(alpha=2 * rows * second, solver="newton-cholesky", tol=1e-12)
     else:
         last = KernelRidge(2 * rows * second, kernel="rbf", gamma=1 / (6 * point[0] ** 2))
     model = make_pipeline(*steps, last)

@@ -124,7 +124,7 @@ def _regions(profile: ModelProfile, data: Dataset) -> Figure:
         return _probability_curves(profile, data, rows)
     x, y = (_row_positions(data, sweep, rows) for sweep in profile.sweeps)
     x_scale, y_scale = (column_scale(data, sweep) for sweep in profile.sweeps)
-    xs, ys = map(_sweep_positions, (x_scale, y_scale), profile.sweeps)
+    xs, ys = map(_sweep_positions, (x_scale, y_scale), profile.sweeps, strict=False)
     classes = data.y[rows].astype(np.intp)
     # The rarest classes lie on top.
     scatters = [

@@ -43,7 +43,7 @@ def dataset(classes, columns=3, noise=1.0, rows=160, seed=0):
 def plain(data, point, rows=None):
     rows = FIT.rows("train") if rows is None else rows
     logistic = LogisticRegression(
-        C=1 / (2 * len(rows) * point[1]) if point[1] else np.inf,
+        alpha=2 * len(rows) * point[1],
         solver="newton-cholesky",
         tol=1e-13,
         max_iter=500,

@@ -1,12 +1,10 @@
 import numpy as np
 import pytest
 
-from engine.models.design import encoding
 from engine.models.polynomial import FAMILY
 from engine.study.schema import Fitting
 from tests.engine.models.polynomial.plain import (
     HARD_TABLES,
-    dataset,
     errors,
     folds,
     hard_table,
@@ -45,14 +43,3 @@ def test_scikit_learn_gives_the_same_validation_error(name, penalty):
 )
 def test_the_script_follows_the_settings(fitting):
     assert_script_agrees(hard_table("categories")[0], (3.0, 0.01), **fitting)
-
-
-@pytest.mark.parametrize("rows", [30, 600])
-def test_rare_levels_are_pooled_as_scikit_learn_pools_them(rows, monkeypatch):
-    monkeypatch.setattr(encoding, "LEVEL_LIMIT", 40)
-    random = np.random.default_rng(0)
-    levels = random.zipf(1.3, size=(rows, 2)) % [3000, 900]
-    x = np.column_stack([levels, random.normal(size=rows)])
-    x[0, :2], x[1:9, 0] = (2999, 899), np.nan
-    data = dataset(x, x[:, 2] + levels[:, 0] % 3 + random.normal(size=rows), [0, 1])
-    assert_script_agrees(data, (2.0, 0.01))

@@ -5,7 +5,7 @@ against the rest.
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from engine.models.design.axes import DEFAULT_TERMS, check_point, degree_axis, l
 from engine.models.design.script import design_script
 from engine.models.design.terms import Design
 from engine.models.family import Axis, Point, Script, Term
+from engine.models.linear_path import LinearPath
 from engine.models.method import Method, Predictor, step_source
-from engine.models.numerics import chunks, softmax
+from engine.models.numerics import chunks
 from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
@@ -26,8 +27,6 @@ from engine.study.schema import Fitting
 LAMBDAS = (0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4)
 LEAST_LAMBDA = 1e-6
 CLASSIFIER_CELLS = 50_000_000  # A classifier holds all of its training rows' terms.
-# scikit-learn's liblinear penalises the intercept too, this many times more lightly.
-INTERCEPT_SCALING = 10
 DISTINCT_TERMS = Script(
     ("import numpy as np", "from sklearn.base import BaseEstimator, TransformerMixin"),
     '''class DistinctTerms(TransformerMixin, BaseEstimator):
@@ -42,29 +41,6 @@ DISTINCT_TERMS = Script(
         return x[:, self.kept_]
 ''',
 )
-
-
-@dataclass(frozen=True, eq=False)
-class LassoPath:
-    """The linear models of one degree, at each λ. Calling it predicts."""
-
-    design: Design
-    weights: Floats  # (points, terms, equations)
-    intercepts: Floats  # (points, equations)
-    classifies: bool
-
-    def __call__(self, x: Floats) -> Floats:
-        from scipy.special import log_expit
-
-        parts = chunks(len(x), self.design.width())
-        sums = np.concatenate([self.design.terms(x[part]) @ self.weights for part in parts], axis=1)
-        sums += self.intercepts[:, None]
-        if not self.classifies:
-            return sums[..., 0]
-        if sums.shape[-1] == 1:
-            sums = np.concatenate([-sums, sums], axis=-1)
-        # Each class has its own sigmoid, and this scales them to add up to 1.
-        return softmax(log_expit(sums))
 
 
 class Lasso(Method):
@@ -91,10 +67,10 @@ class Lasso(Method):
         design = finish(Design.learn(self.data.features, x, degree, self.fitting.interactions))
         solve = _classification if self.data.classes else _regression
         solutions = solve(design, x, y, [penalty for _, penalty in points])
-        return LassoPath(design, solutions[:, :-1], solutions[:, -1], bool(self.data.classes))
+        return LinearPath(design, solutions[:, :-1], solutions[:, -1], bool(self.data.classes))
 
     def terms(
-        self, predictor: LassoPath, centre: float, scale: float, seen: list[str]
+        self, predictor: LinearPath, centre: float, scale: float, seen: list[str]
     ) -> list[Term]:
         weights, intercepts = predictor.weights[0].T * scale, predictor.intercepts[0] * scale
         names = seen[-len(weights) :] or [""]
@@ -118,13 +94,11 @@ class Lasso(Method):
             return step_source("linear_model.LassoLars", alpha=penalty, max_iter=100_000)
         step = step_source(
             "linear_model.LogisticRegression",
-            C=f"1 / (rows * {penalty})",
+            alpha=f"rows * {penalty}",
             l1_ratio=1,
-            solver='"liblinear"',
-            intercept_scaling=INTERCEPT_SCALING,
+            solver='"newton-cd-gram"',
             tol=1e-10,
             max_iter=1000,
-            random_state=self.seed,
         )
         if len(self.data.classes) > 2:
             imports = (*step.imports, "from sklearn.multiclass import OneVsRestClassifier")
@@ -161,7 +135,7 @@ def _regression(design: Design, x: Floats, y: Floats, lambdas: Sequence[float]) 
 def _classification(design: Design, x: Floats, y: Floats, lambdas: Sequence[float]) -> Floats:
     """The (lambdas, terms + 1, classes) weights, intercept last. Two classes need only one set."""
     terms = np.asfortranarray(np.column_stack([design.terms(x), np.ones(len(x))]))
-    factors = np.append(np.ones(design.width()), 1 / INTERCEPT_SCALING)
+    factors = np.append(np.ones(design.width()), 0)  # The intercept bears no penalty.
 
     def against_rest(label: float) -> Floats:
         def solve(penalty: float, start: Floats) -> Floats:
@@ -191,6 +165,7 @@ FAMILY = family_of(
     name="lasso",
     label="Lasso",
     description="A polynomial whose penalty sets the weights of unhelpful terms to zero.",
+    reads="terms",
     settings=("max_degree", "lambdas", "interactions"),
     against_rest=True,
     check=_check,

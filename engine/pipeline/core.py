@@ -7,8 +7,11 @@ raises `Pending`, which names the task to run; the step is simply asked again la
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property, wraps
-from typing import ParamSpec, TypeVar, cast
+from typing import cast
 
+from msgspec.structs import replace as with_fields
+
+from engine.analyses.absolute import absolute_is_better
 from engine.analyses.best_model import BEST_FAMILY
 from engine.analyses.evaluation import Evaluation, evaluate
 from engine.analyses.final import FinalModel, final_test_error, fit_final
@@ -17,9 +20,10 @@ from engine.analyses.intervals import Bootstrap, bootstrap
 from engine.analyses.losses import Losses, score_baseline
 from engine.analyses.profiles import ModelProfile, leading_columns, profile_of
 from engine.analyses.recommend import recommend, with_row_bands
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, Preparation
 from engine.data.features import make_dataset, select_columns
 from engine.data.metrics import Metric
+from engine.data.preparation import plan_preparation, with_preparation
 from engine.data.sample import Sample, gather
 from engine.data.target import Target, choose_metric, choose_target, is_imbalanced
 from engine.diagnosis.checks.screening import Screened, screen
@@ -41,11 +45,8 @@ from engine.splits.schemes import unrepeated
 from engine.study.edits import edited
 from engine.study.ledger import Reveals, read_reveals
 from engine.study.schema import Fitting, Study
-from engine.study.settings import Changes
+from engine.study.settings import Changes, changed
 from engine.tables.table import Table
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Core:
@@ -61,7 +62,7 @@ class Core:
         self.known: dict[object, object] = {}  # What `memoised` steps gave, or wait for.
         self._others: dict[Hashable, Core] = {}
 
-    def after(self, changes: Changes) -> "Core":
+    def after(self, changes: Changes) -> Core:
         """The steps for the study that these changes make, with its test rows sealed."""
         if not (changes or self.revealed or self.hasty):
             return self
@@ -69,11 +70,15 @@ class Core:
             self._others[key] = Core(edited(self.study, changes), self.store)
         return self._others[key]
 
-    def run(self, job: Callable[P, Job[T]], /, *arguments: P.args, **keywords: P.kwargs) -> T:
+    def run[**P, T](
+        self, job: Callable[P, Job[T]], /, *arguments: P.args, **keywords: P.kwargs
+    ) -> T:
         """The cached result of a module-level job. Its arguments are results or settings."""
         return cast(T, self.store.read(KeyedTask.of(job, *arguments, **keywords)))
 
-    def call(self, function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
+    def call[**P, T](
+        self, function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs
+    ) -> T:
         """Like `run`, for a quick function."""
         return cast(T, self.store.read(KeyedTask.of(function, *arguments, **keywords)))
 
@@ -115,13 +120,42 @@ class Core:
     @cached_property
     def selection(self) -> Screened:
         columns, sampling = self.study.columns, self.study.sampling
-        usable = self.call(select_columns, self.sample, self.target, self._sets, columns, sampling)
+        dates = self.study.preparing.date_parts, self.study.preparing.trend
+        given = self.sample, self.target, self._sets
+        usable = self.call(select_columns, *given, columns, sampling, *dates)
         named = columns.features is not None
-        return self.run(screen, self.sample, self.target, self._sets, usable, named)
+        return self.run(screen, *given, usable, named)
 
-    def _dataset(self, sealed: bool) -> Dataset:
+    def _unprepared(self, sealed: bool) -> Dataset:
         names = self.selection.used
         return self.call(make_dataset, self.sample, self.target, names, self._sets, sealed)
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        data, named = self._unprepared(sealed=True), self.study.columns.features is not None
+        settings = with_fields(self.study.preparing, loss=None)
+        planned = self.call(plan_preparation, self.sample, data, self._sets, settings, named)
+        median = planned.log_shift is not None and self.metric.name == "mae"
+        return replace(planned, median=median, absolute=self._fits_absolute)
+
+    @cached_property
+    def _fits_absolute(self) -> bool:
+        family, loss = self.family, self.study.preparing.loss
+        descends = family.solved_outright and self.study.fitting.stop_at is not None
+        if self.target.classes or not family.fits_absolute or descends:
+            return False
+        if loss is not None or self.metric.name != "mae":
+            return loss == "absolute"
+        # That depends on the noise more than on the family, so the quickest one decides for all.
+        plain = with_fields(self.study, model="polynomial", point=(), fitting=Fitting())
+        squared, absolute = (
+            Core(changed(plain, {"loss": each}), self.store) for each in ("squared", "absolute")
+        )
+        least_squares = squared.evaluation_at(squared.recommended)
+        return self.run(absolute_is_better, absolute.scorer, absolute.axes, least_squares)
+
+    def _dataset(self, sealed: bool) -> Dataset:
+        return self.call(with_preparation, self._unprepared(sealed), self.preparation)
 
     @cached_property
     def data(self) -> Dataset:
@@ -295,7 +329,7 @@ def _bootstrap_of(plan: Plan) -> Bootstrap:
     return bootstrap(plan.units, plan.seed)
 
 
-def memoised(step: Callable[[Core], T]) -> Callable[[Core], T]:
+def memoised[T](step: Callable[[Core], T]) -> Callable[[Core], T]:
     """Memoise a step for each `Core`, even while it is pending, as several parts ask for it."""
 
     @wraps(step)
@@ -312,7 +346,7 @@ def memoised(step: Callable[[Core], T]) -> Callable[[Core], T]:
     return remembered
 
 
-def optional(step: Callable[[], T]) -> T | None:
+def optional[T](step: Callable[[], T]) -> T | None:
     """The step's result, or None if it raises InputError."""
     try:
         return step()

@@ -33,7 +33,9 @@ class ExtrapolationFits:
     data: Dataset
     fits: Sequence[Fit]
     columns: tuple[str, ...]
-    shares: Floats  # The share of new rows that each synthetic row stands for.
+    shares: (
+        Floats  # The share of new rows that each synthetic row stands for; negative for a template.
+    )
 
 
 @dataclass(frozen=True)
@@ -59,19 +61,22 @@ def extrapolation_fits(data: Dataset, plan: Plan) -> ExtrapolationFits | None:
     shuffled = np.random.default_rng([plan.seed, 7]).permutation(len(y))
     folds = tuple(np.array_split(shuffled, FOLDS))
     fits = [Fit({"train": folds[:at] + folds[at + 1 :]}) for at in range(FOLDS)]
+    # The variance that the templates have within the range counts once, not once for each column.
+    weights = np.append(WEIGHTS, 1 / len(beyond) - 1)
     return ExtrapolationFits(
         *with_probes(data.only(plan.final), fits, synthetic),
         tuple(beyond),
-        np.resize(WEIGHTS.repeat(TEMPLATE_ROWS), len(synthetic)) / TEMPLATE_ROWS / len(y),
+        np.resize(weights.repeat(TEMPLATE_ROWS), len(synthetic)) / TEMPLATE_ROWS / len(y),
     )
 
 
 def _rows_beyond(end: Floats, column: int) -> Floats:
-    """Synthetic rows beyond a column's extreme rows, which are given from the outermost inwards."""
+    """Synthetic rows beyond a column's extreme rows, which are given from the outermost inwards,
+    and then their templates."""
     values = end[:, column]
     rows = np.tile(end[:TEMPLATE_ROWS], (len(STEPS), 1))
     rows[:, column] = values[0] + STEPS.repeat(TEMPLATE_ROWS) * (values[:-1] - values[-1]).mean()
-    return rows
+    return np.vstack([rows, end[:TEMPLATE_ROWS]])
 
 
 def measure_extrapolation(
@@ -81,6 +86,6 @@ def measure_extrapolation(
     predicted = [chunk.values["val"][0] for chunk in chunks]
     with np.errstate(over="ignore", invalid="ignore"):
         # The jackknife: fits that share most of their rows differ less than fresh ones would.
-        spread = np.nan_to_num((FOLDS - 1) * np.var(predicted, axis=0) * edges.shares, posinf=0)
+        spread = np.nan_to_num((FOLDS - 1) * np.var(predicted, axis=0), posinf=0) * edges.shares
     by_column = spread.reshape(len(edges.columns), -1).sum(axis=1)
-    return Extrapolation(edges.columns[int(by_column.argmax())], float(by_column.sum()))
+    return Extrapolation(edges.columns[int(by_column.argmax())], max(float(by_column.sum()), 0))

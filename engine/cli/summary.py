@@ -21,6 +21,7 @@ UNUSABLE = {
     "text": "Not used, as free text",
     "constant": "Not used, as constant",
     "empty": "Not used, as empty",
+    "nearly empty": "Not used, as nearly empty",
 }
 
 

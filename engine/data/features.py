@@ -19,7 +19,7 @@ from engine.tables.table import Column
 class Selection:
     used: tuple[str, ...]
     # Why each other column is not used: target, time, date, group, split, deployment, left out,
-    # text, constant, empty, identifier or leak.
+    # text, constant, empty, nearly empty, identifier or leak.
     unused: dict[str, str]
 
 
@@ -77,6 +77,13 @@ def gives_trend(trend: bool | None, named: bool, alone: bool) -> bool:
 def _unusable(column: Column, rows: Index) -> str:
     if column.kind == "text":
         return "text"
+    if np.isnan(column.values[rows[:100]]).any():
+        known = column.values[rows][~np.isnan(column.values[rows])]
+        # A stray remark would let a model single out its row. A flag recurs, however rare it is.
+        labels = column.kind == "category" and len(known)
+        recurring = np.bincount(known.astype(np.intp)).max() if labels else len(known)
+        if 0 < recurring < 4 and len(known) < len(rows) / 10:
+            return "nearly empty"
     for values in (column.values[rows[:100]], column.values[rows]):
         known = values[~np.isnan(values)]
         if len(known) and known.min() < known.max():

@@ -8,15 +8,16 @@ from engine.data.identifiers import labels_rows
 from engine.data.metrics import METRICS, Metric
 from engine.data.sample import Sample, as_levels
 from engine.data.sets import Partition, set_named
+from engine.data.task import FEWEST_ROWS_EACH, inferred_task
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import counted
 from engine.study.schema import MetricName, Task, name_key
-from engine.tables.name_hints import says_id, says_subject
+from engine.tables.name_hints import says_id, says_name, says_subject
 from engine.tables.table import Column
 
 MOST_CLASSES = 100
-MOST_CODED_CLASSES = 30
+FEW_CLASSES = 10
 LARGEST_TARGET = 1e75  # Variances of squared errors must stay finite.
 IMBALANCE = 4  # The commonest class against the rarest.
 STRAY_ROWS = 2
@@ -47,7 +48,7 @@ def choose_target(
             f"The target “{column.name}” is constant: every row has {column.spell(known[0])}, so "
             "there is nothing to predict. Choose another column."
         )
-    if (task or _inferred_task(column, known)) == "classification":
+    if (task or inferred_task(sample.table, column)) == "classification":
         return _classes(column)
     if column.kind not in ("number", "date"):
         raise InputError(
@@ -78,7 +79,16 @@ def _last_usable(sample: Sample, task: Task | None, reserved: tuple[str, ...]) -
             f"{sample.table.name} has no column of numbers or classes to predict. "
             "Check the separator, the header row and the column types."
         )
-    return next((each for each in usable if not _is_bookkeeping(each, sample)), usable[0]).name
+    names = None  # The last such column, which will do if no column of numbers comes before it.
+    likely = None
+    for column in (each for each in usable if not _is_bookkeeping(each, sample)):
+        if task != "classification" and _holds_names(column):
+            names = names or column
+            continue
+        likely = likely or column
+        if names is None or column.kind == "number":
+            return likely.name
+    return (names or usable[0]).name
 
 
 def _is_bookkeeping(column: Column, sample: Sample) -> bool:
@@ -94,30 +104,12 @@ def _is_bookkeeping(column: Column, sample: Sample) -> bool:
     return named and labels_rows(sample.table, column, np.arange(rows))
 
 
-def _inferred_task(column: Column, known: Floats) -> Task:
-    if column.kind in ("category", "text"):
-        return "classification"
-    if column.kind == "date" or len(np.unique(known[:1000])) > MOST_CODED_CLASSES:
-        return "regression"
-    values, counts = np.unique(known, return_counts=True)
-    if len(values) == 2:
-        return "classification"
-    span = values[-1] - values[0] + 1
-    like_codes = (values % 1 == 0).all() and -1 <= values[0] <= 1 and span <= 1.5 * len(values)
-    if not like_codes or len(values) > MOST_CODED_CLASSES or counts.mean() < 5:
-        return "regression"
-    histogram = np.bincount((known - values[0]).astype(np.intp))
-    return "regression" if len(values) > 3 and _is_unimodal(histogram) else "classification"
-
-
-def _is_unimodal(histogram: Index) -> bool:
-    """Ratings and counts fall away from their mode, up to sampling noise; class codes do not."""
-    peak = int(histogram.argmax())
-    for side in (histogram[peak:], histogram[peak::-1]):
-        lowest_so_far = np.minimum.accumulate(side)
-        if (side - lowest_so_far > 2.5 * np.sqrt(side + lowest_so_far)).any():
-            return False
-    return bool(histogram.max() > 3 * histogram.min())
+def _holds_names(column: Column) -> bool:
+    """Whether its labels name people, places or things, and are no classes."""
+    count, present = len(column.levels), len(column.values) - column.missing
+    if count > FEW_CLASSES:
+        return says_name(column.name) or present < FEWEST_ROWS_EACH * count
+    return count > 2 and present < 2 * count
 
 
 def _classes(column: Column) -> Target:

@@ -5,7 +5,7 @@ from math import inf
 
 from engine import policy
 from engine.diagnosis.evidence import Doubt, Evidence
-from engine.diagnosis.result import Advice, ErrorValue, Gap, Ladder, Verdict
+from engine.diagnosis.result import Advice, Gap, Ladder, Verdict
 from engine.runtime.reasons import Reason
 
 MOST_FAMILIES = 2  # The best model, and the best alternative to it.
@@ -60,8 +60,9 @@ def _measured(evidence: Evidence) -> Iterator[Advice]:
         trusted = sure or not trial.tuned
         if gain >= (policy.LEAST_SURE_GAIN if trusted else policy.MATERIAL_SHARE):
             code = "measured_on_a_sample" if trial.sampled else "measured" if sure else "unsure"
-            reached = ErrorValue(error, evidence.metric, evidence.unit)
-            reason = Reason(code, action=trial.action, error=reached, gain=gain)
+            reached = evidence.in_words(error)
+            share = None if reached.in_per_cent else Reason("gain", error=reached, share=gain)
+            reason = Reason(code, action=trial.action, error=reached, gain=share)
             yield Advice(trial.kind, reason, gain, trial.changes, sure, error, trusted)
 
 

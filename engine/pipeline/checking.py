@@ -52,8 +52,8 @@ def checks(core: Core) -> tuple[Check, ...]:
 
 
 def unanswered(core: Core) -> tuple[Check, ...]:
-    """The leak and group warnings that still stand, any of which can make a model look good."""
-    doubts = ("target_leak", "groups")
+    """The warnings that still stand of faults that can make any model look good."""
+    doubts = ("target_leak", "groups", "interpolated")
     return tuple(each for each in table_checks(core) if each.kind in doubts and not each.handled)
 
 

@@ -247,6 +247,15 @@ Such a column is rarely known when the prediction is needed, so the scores are t
 identifier | A row number or an id | Identifier | 标识符 / 識別碼
 It names a row and says nothing about new ones.
 
+new_classes | Classes that training lacks | Unseen classes | 未见类别 / 未見類別
+A model never answers a class that it has not seen.
+
+near_twins | One label, spelled in two ways | Inconsistent labels | 标签不一致 / 標籤不一致
+Until they are matched, “high” and “high.” count as different labels.
+
+interpolated | Rows made from other rows | Oversampling before the split | 过采样泄露 / 過採樣洩漏
+Held-out rows are then blends of training rows, so the scores are too good.
+
 shift | Columns that have moved | Covariate shift | 协变量偏移 / 共變量偏移
 Their values in the deployment data differ from those that the model learned from.
 

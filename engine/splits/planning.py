@@ -236,7 +236,9 @@ def _fits(
     return fits, fits
 
 
-def _rare_classes(target: Target, main: Index, pool: Index, scheme: Scheme, folds: int) -> tuple[str, ...]:
+def _rare_classes(
+    target: Target, main: Index, pool: Index, scheme: Scheme, folds: int
+) -> tuple[str, ...]:
     if not target.classes or scheme not in ("kfold", "iterated"):
         return ()
     counts = np.bincount(target.y[pool].astype(np.intp), minlength=len(target.classes))

@@ -20,6 +20,16 @@ _TIMES = (
     "epoch|cycle|tick"
 )
 _QUANTITIES = "x|n|k|age|size|dose|level|length|depth|distance|rank|count|degree|temperature"
+_CLASSES = (
+    "class|type|category|kind|species|cultivar|variety|digit|letter|cluster|segment|group|genre|"
+    "topic|activity|colou?r|region|origin|brand|diagnosis|status|state|mode|code"
+)
+_AMOUNTS = (
+    "counts?|cnt|n|num|nb|total|times|frequency|quantity|qty|ratings?|stars?|scores?|points|"
+    "quality|satisfaction|likert|visits|claims|children|kids|goals|defects|accidents|purchases|"
+    "orders|calls|rooms|bedrooms|days|weeks|months|years|hours|age"
+)
+_NAMES = "names?|title|author|city|town|village|county|country|state|province|district|company"
 
 
 def words(name: str) -> list[str]:
@@ -63,6 +73,32 @@ def says_time(name: str) -> bool:
 
 def says_quantity(name: str) -> bool:
     return says_time(name) or _has(name, _QUANTITIES)
+
+
+def says_class(name: str) -> bool:
+    """True for “glass type”, “type of glass” or “cluster no.”, but not for “class size”."""
+    if re.search("(类别|類別|类型|類型|种类|種類|品种|品種|分类|分類)$", name):
+        return True
+    phrase = " ".join(words(name))
+    return bool(
+        re.search(rf"\b(?:{_CLASSES})(?: (?:id|no|num|number|label))?$|^(?:{_CLASSES}) of ", phrase)
+    )
+
+
+def says_amount(name: str) -> bool:
+    """Whether it names a count or a rating."""
+    if re.search(
+        "次数|次數|数量|數量|个数|個數|人数|人數|评分|評分|得分|星级|星級|满意度|滿意度", name
+    ):
+        return True
+    return _has(name, _AMOUNTS) or words(name)[:2] in (["number", "of"], ["no", "of"])
+
+
+def says_name(name: str) -> bool:
+    """Whether its labels name people, places or things. A “class name” names a class."""
+    if re.search("姓名|名称|名稱|名字|城市|国家|國家|省份", name):
+        return True
+    return _has(name, _NAMES) and not _has(name, "class|label|species|category|type|target")
 
 
 def says_birth(name: str) -> bool:

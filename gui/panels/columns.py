@@ -22,6 +22,7 @@ REASONS = {
     "text": "free text",
     "constant": "never changes",
     "empty": "empty",
+    "nearly empty": "nearly empty",
     "identifier": "an identifier",
     "leak": "gives the target away",
 }

@@ -18,7 +18,10 @@ from engine.tables.table import Column
 CheckKind = Literal[
     "target_leak",
     "identifier",
+    "new_classes",
+    "near_twins",
     "duplicates",
+    "interpolated",
     "groups",
     "time_order",
     "shift",

@@ -30,11 +30,16 @@ def on_table(context: CheckContext) -> Iterator[Check | Progress]:
                 if _is_code(end, column.spell(end), values):
                     found[column.spell(end)][column.name] = int((values == end).sum())
             yield BUSY
-    for code, counts in found.items():
-        columns = tuple(counts)
+    if not found:
+        return
+    pairs = [(name, code) for code, counts in found.items() for name in counts]
+    columns = tuple(dict.fromkeys(name for name, _ in pairs))
+    reason, remedy = Reason("missing_codes", codes=dict(found)), Reason("read_all_as_missing")
+    if len(found) == 1:
+        ((code, counts),) = found.items()
         reason = Reason("missing_code", value=code, columns=columns, cells=sum(counts.values()))
-        changes = {"column_codes": (*context.codes, *((name, code) for name in columns))}
-        yield Check("outliers", columns, reason, Reason("read_as_missing", value=code), changes)
+        remedy = Reason("read_as_missing", value=code)
+    yield Check("outliers", columns, reason, remedy, {"column_codes": (*context.codes, *pairs)})
 
 
 def _is_code(end: float, spelled: str, values: Floats) -> bool:

@@ -1,6 +1,7 @@
 """Columns that should not be predicted from. Identifiers and those that reproduce the target are
 left out before any model sees them; those that differ in deployment get a warning."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,13 +56,17 @@ def screen(
             unused |= {name: why for name in suspect.columns if name not in texts}
             dropped.append(suspect)
     screened = Selection(used, unused)
-    checks = [
-        _left_out(kind, suspect, screened, sample)
-        if suspect in dropped
-        else _warning(kind, suspect, screened, named)
-        for kind, suspect in found
+    faults: dict[tuple[CheckKind, bool, object], list[Suspect]] = defaultdict(list)
+    for kind, suspect in found:
         # A counter that is the only column is the x of a curve.
-        if kind == "target_leak" or suspect in dropped or len(used) > 1 or says_id(used[0])
+        if kind == "target_leak" or suspect in dropped or len(used) > 1 or says_id(used[0]):
+            fault = suspect.reason.code if len(suspect.columns) == 1 else suspect.columns
+            faults[kind, suspect in dropped, fault].append(suspect)
+    checks = [
+        _left_out(kind, _together(suspects), screened, sample)
+        if handled
+        else _warning(kind, _together(suspects), screened, named)
+        for (kind, handled, _), suspects in faults.items()
     ]
     return Screened(used, unused, tuple(checks))
 
@@ -74,6 +79,15 @@ def shift_checks(shift: Shift, selection: Selection, named: bool) -> tuple[Check
     changes = _leaving_out(moved, selection, named) if len(moved) == len(shift.moved) else {}
     remedy = Reason("try_without", columns=moved) if changes else None
     return (Check("shift", moved, Reason("shift", shift=shift), remedy, changes),)
+
+
+def _together(suspects: list[Suspect]) -> Suspect:
+    """Many columns with one fault get one check."""
+    first, *rest = suspects
+    if not (others := tuple(name for each in rest for name in each.columns)):
+        return first
+    reason = Reason("likewise", first=first.reason, others=others)
+    return Suspect(first.columns + others, reason, first.certain)
 
 
 def _leaving_out(names: tuple[str, ...], selection: Selection, named: bool) -> Changes:

@@ -1,10 +1,12 @@
-"""A set with too few rows for its error to mean much."""
+"""A set with too few rows, or too few of the rarer classes, for its error to mean much."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from msgspec.structs import replace
 
+from engine import policy
+from engine.data.target import Target, class_counts
 from engine.diagnosis.checks.check import Check, CheckContext
 from engine.runtime.errors import InputError
 from engine.runtime.reasons import Reason
@@ -18,7 +20,7 @@ FEWEST_TEST = 10
 
 
 def on_table(context: CheckContext) -> Iterator[Check]:
-    if not (reason := _complaint(context.plan)):
+    if not (reason := _complaint(context.plan, context.target)):
         return
     for remedy, changes in _remedies(context):
         if _cures(context, changes):
@@ -29,7 +31,7 @@ def on_table(context: CheckContext) -> Iterator[Check]:
     yield Check("small_set", (), Reason("only_more_rows", why=reason))
 
 
-def _complaint(plan: Plan) -> Reason | None:
+def _complaint(plan: Plan, target: Target) -> Reason | None:
     for name in reversed(plan.sets[1:] if plan.deployed else ("val",)):
         scored = np.zeros(len(plan.units), dtype=bool)
         for fit in plan.few_fits:
@@ -38,6 +40,11 @@ def _complaint(plan: Plan) -> Reason | None:
             return Reason("small_set", set=name, size=Reason("groups", count=groups))
         if (rows := int(scored.sum())) < FEWEST_SCORED:
             return Reason("small_set", set=name, size=Reason("rows", count=rows))
+        if target.classes:
+            counts = class_counts(target.y[scored])
+            if (others := rows - int(counts.max())) < policy.FEWEST_UNITS:
+                size = Reason("positives", count=others, label=target.classes[counts.argmax()])
+                return Reason("small_set", set=name, size=size)
     return Reason("small_test", count=len(plan.test)) if 0 < len(plan.test) < FEWEST_TEST else None
 
 
@@ -63,4 +70,4 @@ def _cures(context: CheckContext, changes: Changes) -> bool:
         plan = make_plan(context.sample, context.target, replace(context.sampling, **changes))
     except InputError:
         return False
-    return not _complaint(plan)
+    return not _complaint(plan, context.target)

@@ -23,6 +23,7 @@ MOST_CHECKED = 50_000
 MOST_SUMS = 4
 FEWEST_FOR_DOUBT = 30  # Rows; fewer can line up by chance.
 FEW_VALUES = 20
+BAND_WIDTH, BAND_STEP = 8, 8  # Columns, and the most that one explains better than the next.
 # Shares of the target's variance that are left unexplained.
 ROUNDED, TINY, SMALL, ALIKE = 1e-5, 5e-4, 0.01, 0.5
 
@@ -226,9 +227,21 @@ def _near_leaks(
         named = derives_from(names[at], target)
         unranked = 1 - correlation(ranks(values), ranks(actual)) ** 2
         close = min(unexplained[at], unranked) < (SMALL if named else ROUNDED)
-        if close or unexplained[at] < TINY or apart[at] < SMALL or _is_effect(x, y, int(at)):
+        strong = close or unexplained[at] < TINY or _is_effect(x, y, int(at))
+        if apart[at] < SMALL or (strong and (named or not _is_in_a_band(unexplained, int(at)))):
             reason = Reason("near_copy", column=names[at], target=target)
             yield Suspect((names[at],), reason, False)
+
+
+def _is_in_a_band(unexplained: Floats, at: int) -> bool:
+    """Whether the columns beside it follow the target less and less, by small steps, as those
+    around a peak of a spectrum do. A leak stands out from its neighbours."""
+    for side in (unexplained[at:], unexplained[at::-1]):
+        steps = np.abs(np.diff(np.log(side)))
+        gradual = np.logical_and.accumulate(steps < np.log(BAND_STEP))
+        if gradual.sum() >= BAND_WIDTH and side[1:][gradual].max() > 10 * side[0]:
+            return True
+    return False
 
 
 def _is_effect(x: Floats, y: Floats, at: int) -> bool:

@@ -7,10 +7,10 @@ from engine.runtime.formatting import number
 
 TEMPLATES = {
     # What was measured, or read off a curve.
-    "measured": "{action}: {error} ({error:measure} −{gain:percent}).",
-    "unsure": "{action}: {error} ({error:measure} −{gain:percent}), though that could be chance.",
-    "measured_on_a_sample": "{action}: {error} ({error:measure} −{gain:percent}) on a "
-    "sample of the rows.",
+    "measured": "{action}: {error}{gain}.",
+    "unsure": "{action}: {error}{gain}, though that could be chance.",
+    "measured_on_a_sample": "{action}: {error}{gain} on a sample of the rows.",
+    "gain": " ({error:measure} −{share:percent})",
     "in_folds": "{action}, validated in {folds} folds",
     "move": "{steps:moves}",
     "use_model": "Use {model}",
@@ -43,6 +43,7 @@ TEMPLATES = {
     # What would settle a doubt.
     "narrow_intervals": "Hold out or collect more rows, to narrow the intervals.",
     "answer_the_warning": "Answer that warning under Checks.",
+    "use_original_rows": "Open the table as it was before any oversampling.",
     "simplify_or_add_rows": "Choose a simpler setting or another family, or collect more rows.",
     "collect_positives": "Collect more rows of the rarer classes.",
     # For a model trained elsewhere.

@@ -71,11 +71,6 @@ def measure_of(metric: MetricName | None) -> str:
     return "MSE" if metric == "mse" else "error"
 
 
-def gain_words(error: ErrorValue, gain: float) -> str:
-    """Such as " (MSE −30%)"; nothing beside an error that is in per cent itself."""
-    return "" if error.in_per_cent else f" ({measure_of(error.metric)} −{percent(gain)})"
-
-
 def _with_unit(amount: str, unit: str) -> str:
     if re.fullmatch(r"[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]", unit):
         return unit + amount

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from engine.data.sets import SET_LABELS
-from engine.runtime.formatting import percent
+from engine.runtime.formatting import listed, percent
 
 MOST_ROWS_NAMED = 5
 TEMPLATES = {
@@ -26,9 +26,25 @@ TEMPLATES = {
     "left_out": "{why} {columns:plural,It is,These columns are} left out.",
     "leak_in_use": "{why} Unless {columns:plural,it is,they are} known before the target is, the "
     "errors shown are far too low.",
+    "likewise": "{first} The same holds for {others:listed}.",
     "use_anyway": "Use {columns:plural,it,them} anyway",
     "leave_out": "Leave {columns:plural,it,them} out",
+    # Labels.
+    "near_twins": "Some labels of {columns:listed} are nearly the same, such as {labels:listed}. "
+    "They count as different ones.",
+    "twins_matched": "In {columns:listed}, labels that differ only in punctuation, spacing or "
+    "accents count as one.",
+    "new_classes": "Only the deployment data has the {labels:plural,class,classes} "
+    "{labels:listed}. No model can answer a class that it was not trained on.",
+    "new_classes_with_twins": "{why} {labels:listed} may be one class, spelled differently.",
+    "match_twins": "Match these labels",
+    "keep_twins_apart": "Keep them apart",
     # Rows that are not independent.
+    "interpolated": "At least {share:percent} of the rows lie on a straight line between two others",
+    "interpolated_in": "In the {labels:plural,class,classes} {labels:listed}, at least "
+    "{share:percent} of the rows lie on a straight line between two others",
+    "blended_rows": "{why}, as after oversampling by SMOTE. Held-out rows are then blends of "
+    "training rows, and the errors shown are far too low. Use the table as it was before.",
     "copies_kept_together": "The table holds {count:counted,copy,copies} of other rows. Copies "
     "stay in one set with their originals, so no model is scored on a row that it trained on.",
     "copies_leak": "In the first fit, {count:counted,held-out row} also occur among the training "
@@ -63,6 +79,9 @@ TEMPLATES = {
     "missing_code": "{value:minus} looks like a code for a missing value: it stands apart from the "
     "other values of {columns:listed}, in {cells:counted,cell} outside the test set. It is being "
     "read as a number.",
+    "missing_codes": "Some values look like codes for a missing value, as they stand apart from the "
+    "rest of their columns: {codes:codes}. They are being read as numbers.",
+    "read_all_as_missing": "Read them as missing",
     "read_as_missing": "Read {value:minus} as missing",
     "outliers": "{share:percent} of the held-out error comes from just {count:counted,row} "
     "({rows:plural,row,rows} {rows:row_numbers}). Look for mistakes there. The mean absolute error "
@@ -73,6 +92,7 @@ TEMPLATES = {
     "a setting that is chosen by it.",
     "rows": "{count:counted,row}",
     "groups": "{count:counted,group}",
+    "positives": "{count:counted,row} outside the class “{label}”",
     "small_test": "The test set has only {count:counted,row}, too few to judge by.",
     "only_more_rows": "{why} Only more rows would help.",
     "resplit": "Let Fitlens split the rows",
@@ -101,5 +121,8 @@ SPELLINGS: dict[str, Callable[..., str]] = {
     "row_numbers": _row_numbers,
     "few": lambda share: percent(share) if share >= 0.001 else "under 0.1%",
     "minus": lambda code: code.replace("-", "−"),
+    "codes": lambda codes: "; ".join(
+        f"{code.replace('-', '−')} in {listed(names)}" for code, names in codes.items()
+    ),
     "set": SET_LABELS.__getitem__,
 }

@@ -1,1 +1,2 @@
-def figures(h,r): return {}
+def figures(h, r):
+    return {}

@@ -35,7 +35,10 @@ def table_checks(core: Core) -> tuple[Check, ...]:
     found = [*core.selection.checks, *core.run(check_table, _context(core))]
     # In a split by time nearly everything drifts; the diagnosis says whether that matters.
     if (core.plan.deployed or core.plan.times is None) and (moved := shift(core)):
-        found += shift_checks(moved, core.selection, core.study.columns.features is not None)
+        # New classes are the cause of a target that moved alone, and have their own warning.
+        named = {name for each in found if each.kind == "new_classes" for name in each.columns}
+        shifts = shift_checks(moved, core.selection, core.study.columns.features is not None)
+        found += (each for each in shifts if set(each.columns) != named)
     return _undismissed(core, found)
 
 

@@ -27,7 +27,7 @@ def labels_of(column: Column) -> list[str]:
 
 
 def respellings(labels: Iterable[str], usual: Sequence[str], twins: bool) -> dict[str, str]:
-    """The usual spelling of each label that has one and lacks it. `twins` matches near twins too."""
+    """The usual spelling of each label that has one and lacks it. `twins` adds near twins."""
     known = set(usual)
     if not (new := [label for label in labels if label not in known]):
         return {}

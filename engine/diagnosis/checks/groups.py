@@ -15,6 +15,7 @@ from engine.tables.table import Column
 FEWEST_NAMED = 5  # Groups, in a column that is named like a subject.
 FEWEST_UNNAMED = 12
 FEWEST_ROWS_EACH = 1.5
+MANY_GROUPS, EVEN = 25, 0.75
 MOST_OTHER_COLUMNS = 20
 # Shares of variance that lie between the groups.
 SOME, MUCH, MOST = 0.1, 0.3, 0.6
@@ -68,9 +69,20 @@ def _looks_like_subject(column: Column, codes: Index, y: Floats, context: CheckC
         return bool(count >= 2 * FEWEST_NAMED and between > SOME and beyond_chance > 0)
     if count < FEWEST_UNNAMED or between < MUCH or beyond_chance < SOME:
         return False
+    if _has_common_kinds(codes):
+        return False
     if column.kind == "number" and (says_quantity(column.name) or _is_smooth(y, codes)):
         return False
     return _is_corroborated(column, codes, context)
+
+
+def _has_common_kinds(codes: Index) -> bool:
+    """Whether a few values hold most rows, as types and districts do, which new rows will share.
+    Subjects are measured about equally often, or else are many."""
+    sizes = np.bincount(codes)
+    # The number of equal groups in which two rows would share a group as often.
+    effective = len(codes) * (len(codes) - 1) / (sizes @ (sizes - 1))
+    return bool(effective < min(MANY_GROUPS, EVEN * len(sizes)))
 
 
 def _is_smooth(values: Floats, codes: Index) -> bool:

@@ -50,7 +50,7 @@ def on_table(context: CheckContext) -> Iterator[Check | Progress]:
 
 
 def _measurements(context: CheckContext) -> tuple[Floats, Mask]:
-    """The finely graded columns that are no blend of one another, at the rows that have them all."""
+    """The finely graded columns that are no blend of one another, and the rows that have all."""
     columns = [] if context.target.classes else [context.y]
     for column in [each for each in context.used if each.kind == "number"][:MOST_SEARCHED]:
         columns.append(column.values[context.rows])

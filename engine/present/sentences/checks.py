@@ -40,9 +40,9 @@ TEMPLATES = {
     "match_twins": "Match these labels",
     "keep_twins_apart": "Keep them apart",
     # Rows that are not independent.
-    "interpolated": "At least {share:percent} of the rows lie on a straight line between two others",
+    "interpolated": "At least {share:percent} of the rows lie on the line between two others",
     "interpolated_in": "In the {labels:plural,class,classes} {labels:listed}, at least "
-    "{share:percent} of the rows lie on a straight line between two others",
+    "{share:percent} of the rows lie on the line between two others",
     "blended_rows": "{why}, as after oversampling by SMOTE. Held-out rows are then blends of "
     "training rows, and the errors shown are far too low. Use the table as it was before.",
     "copies_kept_together": "The table holds {count:counted,copy,copies} of other rows. Copies "
@@ -79,8 +79,8 @@ TEMPLATES = {
     "missing_code": "{value:minus} looks like a code for a missing value: it stands apart from the "
     "other values of {columns:listed}, in {cells:counted,cell} outside the test set. It is being "
     "read as a number.",
-    "missing_codes": "Some values look like codes for a missing value, as they stand apart from the "
-    "rest of their columns: {codes:codes}. They are being read as numbers.",
+    "missing_codes": "Some values look like codes for a missing value, as they stand apart from "
+    "the rest of their columns: {codes:codes}. They are being read as numbers.",
     "read_all_as_missing": "Read them as missing",
     "read_as_missing": "Read {value:minus} as missing",
     "outliers": "{share:percent} of the held-out error comes from just {count:counted,row} "

@@ -78,7 +78,7 @@ TEMPLATES = {
     "open_leak": "{columns:listed} may give the target away, which makes any model look good.",
     "open_groups": "Rows that share {columns:listed} lie in several sets, which makes any model "
     "look good.",
-    "open_interpolated": "Some rows seem interpolated from others, which makes any model look good.",
+    "open_interpolated": "Some rows seem made from others, which makes any model look good.",
     "wild_beyond_range": "Just beyond the range of “{column}” this model's fits disagree wildly, "
     "and a few new rows will fall there.",
     # Notes.

@@ -29,6 +29,7 @@ _AMOUNTS = (
     "quality|satisfaction|likert|visits|claims|children|kids|goals|defects|accidents|purchases|"
     "orders|calls|rooms|bedrooms|days|weeks|months|years|hours|age"
 )
+_KINDS = "class|type|category|kind|occ|occupation|job|title|role|industry|sector|diagnosis|breed"
 _NAMES = "names?|title|author|city|town|village|county|country|state|province|district|company"
 
 
@@ -83,6 +84,11 @@ def says_class(name: str) -> bool:
     return bool(
         re.search(rf"\b(?:{_CLASSES})(?: (?:id|no|num|number|label))?$|^(?:{_CLASSES}) of ", phrase)
     )
+
+
+def says_kind(name: str) -> bool:
+    """Whether it sorts rows into kinds, of which there may be hundreds."""
+    return _has(name, _KINDS) or bool(re.search("类|類|职业|職業|职位|職位|行业|行業", name))
 
 
 def says_amount(name: str) -> bool:

@@ -9,7 +9,7 @@ from engine.diagnosis.checks.check import Check, CheckContext
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.jobs import BUSY, Progress
 from engine.runtime.reasons import Reason
-from engine.tables.name_hints import says_cluster, says_quantity, says_subject
+from engine.tables.name_hints import says_cluster, says_kind, says_quantity, says_subject
 from engine.tables.table import Column
 
 FEWEST_NAMED = 5  # Groups, in a column that is named like a subject.
@@ -69,20 +69,22 @@ def _looks_like_subject(column: Column, codes: Index, y: Floats, context: CheckC
         return bool(count >= 2 * FEWEST_NAMED and between > SOME and beyond_chance > 0)
     if count < FEWEST_UNNAMED or between < MUCH or beyond_chance < SOME:
         return False
-    if _has_common_kinds(codes):
+    if _holds_kinds(column, codes):
         return False
     if column.kind == "number" and (says_quantity(column.name) or _is_smooth(y, codes)):
         return False
     return _is_corroborated(column, codes, context)
 
 
-def _has_common_kinds(codes: Index) -> bool:
+def _holds_kinds(column: Column, codes: Index) -> bool:
     """Whether a few values hold most rows, as types and districts do, which new rows will share.
     Subjects are measured about equally often, or else are many."""
     sizes = np.bincount(codes)
     # The number of equal groups in which two rows would share a group as often.
     effective = len(codes) * (len(codes) - 1) / (sizes @ (sizes - 1))
-    return bool(effective < min(MANY_GROUPS, EVEN * len(sizes)))
+    return bool(
+        effective < EVEN * len(sizes) and (effective < MANY_GROUPS or says_kind(column.name))
+    )
 
 
 def _is_smooth(values: Floats, codes: Index) -> bool:

@@ -67,3 +67,71 @@ def test_the_default_target_passes_over_bookkeeping(name, values):
 )
 def test_a_stray_label_does_not_make_the_classes_unequal(counts, unequal):
     assert are_unequal(class_counts(np.repeat(np.arange(len(counts)), counts))) == unequal
+
+
+def scored(cuts, seed=0, rows=500):
+    """Two columns, and the step of a scale that they lead to. `cuts` are its running shares."""
+    a, b, noise = np.random.default_rng(seed).normal(size=(3, rows))
+    score = a + b / 2 + noise / 2
+    return {"a": a, "b": b}, np.digitize(score, np.quantile(score, cuts))
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(
+    "cuts",
+    [(0.14, 0.2, 0.3, 0.48), (0.4, 0.47, 0.52, 0.6), (0.2, 0.4, 0.6, 0.8), (0.3, 0.35, 0.7)],
+    ids=["J", "U", "flat", "two peaks"],
+)
+def test_a_rating_of_any_shape_is_a_number_whatever_its_name(cuts, seed):
+    columns, steps = scored(cuts, seed)
+    assert target_of(columns | {"y": steps + 1}).task == "regression"
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("signal", [0, 0.4])
+def test_a_count_with_extra_zeros_is_a_number_whatever_its_name(seed, signal):
+    random = np.random.default_rng(seed)
+    a, b = random.normal(size=(2, 500))
+    y = random.poisson(np.exp(1.4 + signal * a)) * (signal * b + random.normal(0, 0.4, 500) > -0.1)
+    assert target_of({"a": a, "b": b, "y": y}).task == "regression"
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("sizes", [[50] * 10, [59, 71, 48], [200, 100, 60, 40, 30, 20]], ids=str)
+def test_codes_whose_means_lie_in_no_order_are_classes_though_the_rows_are_numbered(sizes, seed):
+    random, y = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
+    x = random.normal(size=(6, len(sizes)))[:, y] + random.normal(size=(6, len(y)))
+    columns = {"id": np.arange(len(y)), **dict(zip("abcdef", x, strict=True)), "y": y}
+    assert target_of(columns).task == "classification"
+
+
+@pytest.mark.parametrize(
+    ("name", "cuts", "task"),
+    [
+        ("number of children", (0.3, 0.6), "regression"),
+        ("评分", (0.3, 0.6), "regression"),
+        ("y", (0.3, 0.6), "classification"),
+        ("type of glass", (0.1, 0.3, 0.7, 0.9), "classification"),
+        ("class size", (0.1, 0.3, 0.7, 0.9), "regression"),
+    ],
+)
+def test_a_name_settles_what_the_values_leave_open(name, cuts, task):
+    columns, steps = scored(cuts)
+    assert target_of(columns | {name: steps}).task == task
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "first", "chosen"),
+    [
+        ("who", 90, np.linspace(0, 1, 200), "first"),
+        ("city", 20, np.linspace(0, 1, 200), "first"),
+        ("city", 20, np.resize(["a", "b"], 200), "city"),
+        ("letter", 26, np.linspace(0, 1, 200), "letter"),
+        ("Name", 3, np.linspace(0, 1, 200), "Name"),
+    ],
+    ids=["seldom repeated", "named", "no number", "many classes", "few classes"],
+)
+def test_names_are_not_the_default_target_while_numbers_remain(name, labels, first, chosen):
+    assert (
+        target_of({"first": first, name: [f"n{at % labels}" for at in range(200)]}).name == chosen
+    )

@@ -227,3 +227,73 @@ def test_the_air_quality_code_is_found_in_every_column(outside_data):
     check = real_checks(path, target="CO(GT)")[0]
     assert (check.kind, len(check.columns)) == ("outliers", 13)
     assert not any("−200" in say(each.reason) for each in real_checks(path, **check.changes))
+
+
+@pytest.mark.parametrize(("positives", "scheme"), [(7, "kfold"), (30, "holdout")])
+def test_too_few_positives_are_a_small_set(positives, scheme):
+    columns, _ = plain(1000)
+    columns["y"] = columns["y"] >= np.sort(columns["y"])[-positives]
+    check, _ = checks_of(columns, scheme=scheme)
+    assert (check.kind, bool(check.changes)) == ("small_set", positives == 30)
+    assert "outside the class “False”" in say(check.reason)
+
+
+def test_many_columns_with_one_fault_get_one_check():
+    columns, random = plain()
+    for at, code in enumerate([999, -999, 9999]):
+        columns[f"order_id{at}"] = random.permutation(10**6)[:300]
+        columns[f"coded{at}"] = np.where(random.random(300) < 0.05, code, random.normal(size=300))
+    columns |= {
+        f"echo{at}": (at + 2) * (columns["y"] + random.normal(0, 0.03, 300)) for at in range(25)
+    }
+    found = checks_of(columns, target="y")
+    assert [(each.kind, len(each.columns)) for each in found] == [
+        ("target_leak", 25),
+        ("outliers", 3),
+        ("identifier", 3),
+    ]
+    cured = checks_of(columns, target="y", **found[0].changes, **found[1].changes)
+    assert [each.kind for each in cured] == ["identifier"]
+
+
+def spectra(seed, rows=60):
+    random, at = np.random.default_rng(seed), np.arange(200)
+    amounts = random.uniform(1, 10, (rows, 3))
+    peaks = np.exp(-np.square((at - np.array([[40], [110], [160]])) / 25))
+    x = amounts @ peaks / 10 + random.normal(0, 0.01, (rows, 200))
+    columns = {f"nm{900 + 2 * each}": x[:, each] for each in at}
+    return columns | {"fat": amounts[:, 0] + random.normal(0, 0.1, rows)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_spectrum_is_no_leak_and_a_line_through_it_is_not_wild(seed):
+    assert checks_of(spectra(seed)) == ()
+    assert part_of("evidence", spectra(seed), max_degree=1, lambdas=(0.3,)).doubts == ()
+
+
+def test_a_leak_beside_a_spectrum_is_still_found():
+    columns = spectra(0)
+    columns["assay"] = 3 * columns["fat"] + np.random.default_rng(0).normal(0, 0.05, 60)
+    assert summary(checks_of(columns, target="fat")) == [("target_leak", ("assay",), False)]
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "is_subject"),
+    [("whatever", 16, False), ("job", 300, False), ("who", 300, True)],
+)
+def test_uneven_groups_are_kinds_unless_they_are_many_and_not_named_so(name, count, is_subject):
+    columns, random = plain(3000)
+    shares = 1 / np.arange(3, count + 3)
+    which = random.choice(count, 3000, p=shares / shares.sum())
+    build, height, level = random.normal(size=(3, count))[:, which]
+    columns |= {name: [f"S{each}" for each in which], "build": build, "height": height}
+    found = part_of("table_checks", columns | {"y": columns["y"] + 4 * level}, target="y")
+    assert summary(found) == [("groups", (name,), False)] * is_subject
+
+
+def test_rows_that_agree_because_their_columns_go_together_are_no_copies():
+    random = np.random.default_rng(0)
+    kind = random.integers(0, 12, 1000)
+    columns = {f"c{at}": random.integers(0, 3, 12)[kind] for at in range(8)}
+    columns["y"] = random.integers(18, 80, 1000)
+    assert part_of("plan", columns).copies == 0

@@ -15,7 +15,8 @@ MOST_CODED_CLASSES = 30
 FEWEST_ROWS_EACH = 5
 MOST_ROWS, MOST_COLUMNS, MOST_LEVELS = 5000, 100, 8
 # The share of the differences between the codes that is a steady rise or fall along them.
-ORDERED, UNORDERED = 0.8, 0.5
+WELL_ORDERED, ORDERED, UNORDERED = 0.82, 0.7, 0.35
+THIN = 0.05  # Of the commonest value's rows.
 
 
 def inferred_task(table: Table, column: Column) -> Task:
@@ -40,9 +41,7 @@ def _is_amount(table: Table, column: Column, histogram: Index) -> bool:
         return False
     if column.unit or says_amount(column.name):
         return True
-    # Three classes often lie in order by chance, and a scale skips no step between common ones.
-    common = histogram >= FEWEST_ROWS_EACH
-    if np.count_nonzero(histogram) < 4 or (common[:-2] & common[2:] & (histogram[1:-1] == 0)).any():
+    if np.count_nonzero(histogram) < 4:  # Three classes often lie in order by chance.
         return False
     rows = sample_rows(np.flatnonzero(~np.isnan(column.values)), MOST_ROWS)
     y = column.values[rows]
@@ -52,11 +51,15 @@ def _is_amount(table: Table, column: Column, histogram: Index) -> bool:
         # Extra zeros often have a cause of their own, which puts them out of line.
         orders.append(_order(y[y > 0], [each[y > 0] for each in others]))
     order = max((each for each in orders if each is not None), default=None)
+    common = histogram >= FEWEST_ROWS_EACH
+    if (common[:-2] & common[2:] & (histogram[1:-1] == 0)).any():  # A scale seldom skips a step.
+        return order is not None and order >= WELL_ORDERED
     if order is not None and order >= ORDERED:
         return True
     if _is_unimodal(histogram):
         # Classes that were numbered by size fall away too, but their means lie in no order.
-        return order is None or order >= UNORDERED or histogram[-1] < FEWEST_ROWS_EACH
+        thin_tail = histogram[-1] < max(FEWEST_ROWS_EACH, THIN * histogram.max())
+        return bool(order is None or order >= UNORDERED or thin_tail)
     piled_at_an_end = _is_unimodal(histogram[1:]) or _is_unimodal(histogram[:-1])
     return piled_at_an_end and (orders[-1] is None or (order or 0) >= UNORDERED)
 
@@ -79,7 +82,7 @@ def _other_values(table: Table, target: Column, rows: Index) -> Iterator[Floats]
 
 def _order(y: Floats, others: list[Floats]) -> float | None:
     """How much of what tells the values of `y` apart is a trend along them; None if nothing does.
-    Both parts are chi-squares, less what chance gives."""
+    0 is what classes in no order give. Both parts are chi-squares, less what noise gives."""
     codes = codes_of(y)
     free, scales = int(codes.max()), (y, ranks(y))
     trend = total = 0.0
@@ -88,7 +91,19 @@ def _order(y: Floats, others: list[Floats]) -> float | None:
         if between > free + 5 * np.sqrt(2 * free):
             trend += len(y) * max(correlation(values, each) ** 2 for each in scales) - 1
             total += between - free
-    return trend / total if total else None
+    if not total:
+        return None
+    chance = max(_chance_order(each, codes) for each in scales)
+    return (trend / total - chance) / (1 - chance) if chance < 0.9 else None
+
+
+def _chance_order(scale: Floats, codes: Index) -> float:
+    """The trend's share for classes in no order. It is large if two of them hold most rows."""
+    sizes = np.bincount(codes)
+    sums = np.bincount(codes, scale - scale.mean())
+    return float(
+        sums @ sums / (len(scale) * scale.var()) / (len(codes) - sizes @ sizes / len(codes))
+    )
 
 
 def _is_unimodal(histogram: Index) -> bool:

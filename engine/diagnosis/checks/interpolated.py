@@ -2,6 +2,7 @@
 are then blends of training rows, and even noise can be predicted."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,13 +16,22 @@ from engine.runtime.reasons import Reason
 FEWEST_ROWS, FEWEST_VALUES, FEWEST_FOUND = 20, 20, 6
 MOST_COLUMNS, MOST_SEARCHED = 16, 60
 PROBES, NEIGHBOURS = 120, 20
-LEAST_SHARE = 0.08  # Of a class's rows.
+LEAST_SHARE = 0.08  # Of a class's rows, where another class has far fewer on a line.
+CLEAR_SHARE, PRECISE = 0.2, 0.003  # Otherwise; and the most rounding, over a column's spread.
 OWN_PART = 0.02  # Of a column's spread; with less, it only repeats the columns before it.
 NEAREST = 0.1  # In standard deviations. Any smooth curve is straight over a shorter stretch.
 CLEAR_STEP = 5  # Times the rounding.
 NEAR_MISS = 4
 # Designed levels and regular times part a line in simple ratios; SMOTE does so at random.
 SIMPLE_RATIOS = np.unique([top / bottom for bottom in range(2, 9) for top in range(1, bottom)])
+
+
+@dataclass(frozen=True)
+class Lines:
+    on_a_line: float  # The share of rows that lie between two others,
+    at_random: float  # and of those that do so at no simple ratio.
+    hits: int
+    near_misses: int  # Rows that meet lines by chance, or along a curve, have more of these.
 
 
 def on_table(context: CheckContext) -> Iterator[Check | Progress]:
@@ -32,14 +42,21 @@ def on_table(context: CheckContext) -> Iterator[Check | Progress]:
     spread = x.std(axis=0)
     slack = np.maximum([2 * rounding(each[:1000]) for each in x.T], 1e-5 * spread)
     x, labels = x - x.mean(axis=0), context.y[complete] if classes else np.zeros(len(x))
-    shares = {}
+    lines = {}
     for label in np.unique(labels):
         if len(own := np.unique(x[labels == label], axis=0)) >= FEWEST_ROWS:
-            shares[int(label)] = _share_between(own, spread, slack)
+            lines[int(label)] = _lines_in(own, spread, slack)
             yield BUSY
-    found = {label: share for label, share in shares.items() if share >= LEAST_SHARE}
-    # Two columns can lie on lines for honest reasons, such as a few tariffs, but in every class.
-    if not found or (x.shape[1] == 2 and len(found) == len(shares)):
+    # Lines have honest causes too, such as sweeps and tariffs, but those show in every class.
+    usual = min((each.on_a_line for each in lines.values()), default=0)
+    precise = np.count_nonzero(slack < PRECISE * spread) >= 3
+    found = {
+        label: each.at_random
+        for label, each in lines.items()
+        if (each.at_random > max(LEAST_SHARE, 3 * usual) and each.hits > each.near_misses)
+        or (precise and each.at_random > CLEAR_SHARE and each.hits > 2 * each.near_misses)
+    }
+    if not found:
         return
     share = min(found.values())
     if classes:
@@ -81,8 +98,7 @@ def _independent(x: Floats) -> list[int]:
     return kept
 
 
-def _share_between(x: Floats, spread: Floats, slack: Floats) -> float:
-    """The share of rows that lie between two others, or 0 if chance could account for them."""
+def _lines_in(x: Floats, spread: Floats, slack: Floats) -> Lines:
     probes = sample_rows(np.arange(len(x)), PROBES)
     scaled = _squared_distances(x / spread, probes)
     too_near = scaled < NEAREST**2
@@ -92,17 +108,18 @@ def _share_between(x: Floats, spread: Floats, slack: Floats) -> float:
     nearest = np.hstack(
         [np.argpartition(np.where(too_near, np.inf, each), most)[:, :most] for each in spaces]
     )
-    found = hits = near_misses = 0
+    between = found = hits = near_misses = 0
     for probe, others, skipped in zip(probes, nearest, too_near, strict=True):
         misses, places = _lines_past((x[np.unique(others[~skipped[others]])] - x[probe]) / slack)
         on_line = misses <= 1
         hits += int(on_line.sum())
         near_misses += int((misses <= NEAR_MISS).sum() - on_line.sum())
         if on_line.any():
+            between += 1
             simple = np.abs(places[on_line, None] - SIMPLE_RATIOS).min(axis=1) < 0.002
             found += bool(simple.mean() < 0.3)
-    # Rows that meet a line by chance, or along a curve, miss it narrowly more often still.
-    return found / len(probes) if found >= FEWEST_FOUND and hits > 2 * near_misses else 0.0
+    at_random = found / len(probes) if found >= FEWEST_FOUND else 0.0
+    return Lines(between / len(probes), at_random, hits, near_misses)
 
 
 def _squared_distances(x: Floats, probes: Index) -> Floats:

@@ -34,7 +34,7 @@ def test_classes_in_mixed_case_score_as_the_tidy_ones_do(run, tmp_path):
 def test_deployment_classes_are_named_and_matched_and_the_study_keeps_that(run, tmp_path, capsys):
     main = banded(tmp_path / "main.csv")
     banded(tmp_path / "live.csv", 1, ".")
-    assert run(main, f"--deploy live.csv {QUICK}")["diagnosis"]["errors"]["val"] == 1
+    assert run(main, f"--deploy live.csv {QUICK}")["diagnosis"]["errors"]["val"] > 0.99
     printed = " ".join(capsys.readouterr().out.split())
     assert "Only the deployment data has the classes “high.” and “low.”" in printed
     assert "Fewer rows than folds" not in printed

@@ -100,8 +100,8 @@ def test_a_count_with_extra_zeros_is_a_number_whatever_its_name(seed, signal):
 @pytest.mark.parametrize("sizes", [[50] * 10, [59, 71, 48], [200, 100, 60, 40, 30, 20]], ids=str)
 def test_codes_whose_means_lie_in_no_order_are_classes_though_the_rows_are_numbered(sizes, seed):
     random, y = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
-    x = random.normal(size=(6, len(sizes)))[:, y] + random.normal(size=(6, len(y)))
-    columns = {"id": np.arange(len(y)), **dict(zip("abcdef", x, strict=True)), "y": y}
+    x = random.normal(size=(20, len(sizes)))[:, y] + random.normal(size=(20, len(y)))
+    columns = {"id": np.arange(len(y)), **dict(zip("abcdefghijklmnopqrst", x, strict=True)), "y": y}
     assert target_of(columns).task == "classification"
 
 

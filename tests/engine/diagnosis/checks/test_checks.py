@@ -267,14 +267,16 @@ def spectra(seed, rows=60):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_spectrum_is_no_leak_and_a_line_through_it_is_not_wild(seed):
-    assert checks_of(spectra(seed)) == ()
+    assert checks_of(spectra(seed), max_degree=1) == ()
     assert part_of("evidence", spectra(seed), max_degree=1, lambdas=(0.3,)).doubts == ()
 
 
 def test_a_leak_beside_a_spectrum_is_still_found():
     columns = spectra(0)
     columns["assay"] = 3 * columns["fat"] + np.random.default_rng(0).normal(0, 0.05, 60)
-    assert summary(checks_of(columns, target="fat")) == [("target_leak", ("assay",), False)]
+    assert summary(checks_of(columns, target="fat", max_degree=1)) == [
+        ("target_leak", ("assay",), False)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,10 @@ from engine.analyses.grid import Scorer, line, named_point, start_of
 from engine.analyses.intervals import Bootstrap, Estimate
 from engine.analyses.losses import RowLosses
 from engine.data.dataset import Dataset
-from engine.models import FAMILY_NAMES
+from engine.models import FAMILY_NAMES, family_named
 from engine.models.design.axes import term_counts
 from engine.models.family import Axis, Family, Point
+from engine.models.preparing import as_read
 from engine.runtime.jobs import Job, Progress
 from engine.splits.plan import Plan
 from engine.study.schema import Fitting, MetricName, Pin, Study
@@ -88,7 +89,10 @@ def lasso_points(
 ) -> tuple[Point, ...]:
     """The lassos worth a trial beside a polynomial of this degree. With many rows to a term there
     is no variance for one to remove, and a small λ is slow and selects nothing."""
-    counts, rows = term_counts(data, fitting), plan.few_fits[0].size("train")
+    counts, rows = (
+        term_counts(as_read(family_named("lasso"), data), fitting),
+        plan.few_fits[0].size("train"),
+    )
     most = max(policy.LASSO_TERMS // (len(data.classes) or 1), counts[1])
     degrees = (each for each in axes[0].values if each in (1, 2, degree))
     worth = [each for each in degrees if rows / policy.ROWS_PER_TERM <= counts[int(each)] <= most]

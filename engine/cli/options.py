@@ -10,19 +10,22 @@ from msgspec import inspect
 from engine.export.result_json import SECTIONS
 from engine.models import FAMILY_NAMES
 from engine.runtime.errors import InputError
-from engine.runtime.formatting import typed_amount
+from engine.runtime.formatting import typed_amount, typed_number
 from engine.study.schema import ROW_ORDER, Source
 from engine.study.settings import OPTIONS, Setting
 
 GROUPS = {
     "columns": "columns",
     "sampling": "sets and fits",
+    "preparing": "preparation",
     "fitting": "grid and training",
     "data": "reading the file",
 }
 PLACEHOLDERS = {
     **dict.fromkeys(("target", "features", "exclude", "time", "group", "sets"), "COL"),
-    **dict.fromkeys(("deploy_where", "column_codes"), "COL=VALUE"),
+    "log_columns": "COL",
+    "products": "A*B",
+    **dict.fromkeys(("deploy_where", "column_codes", "steps"), "COL=VALUE"),
     "kinds": "COL=TYPE",
     "split": "60/20/20",
     "lambdas": "L",
@@ -136,11 +139,22 @@ def _value(setting: Setting, text: Any) -> Any:
             return pair(text)
         case "kinds" | "column_codes":
             return [pair(each) for each in text]
+        case "steps":
+            return [(name, typed_number(value)) for name, value in map(pair, text)]
+        case "products":
+            return [_factors(each) for each in text]
         case "separator":
             return SEPARATORS.get(text, text)
         case "time":
             return {"none": "", "rows": ROW_ORDER}.get(text, text)
     return text
+
+
+def _factors(text: str) -> tuple[str, str]:
+    first, star, second = text.rpartition("*")
+    if not star:
+        raise InputError(f"“{text}” is no product. Write it as A*B, or a square as A*A.")
+    return first.strip(), second.strip()
 
 
 def pair(text: str) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from engine.present.sentences.budget import UNSPLIT_LABEL, improvement_sentence,
 from engine.present.sentences.curves import iterations_sentence
 from engine.present.sentences.ladder import GAP_LABELS, RUNG_LABELS, reveals_sentence
 from engine.present.sentences.models import comparison_sentence, describe, name_of, standing_of
+from engine.present.sentences.preparation import preparation_words
 from engine.present.sentences.verdict import textbook_term
 from engine.runtime.formatting import counted, listed, number, percent
 
@@ -69,6 +70,12 @@ def _setup(results: Results) -> Iterator[str]:
         chosen = " (recommended)" if results.point == results.recommended else ""
         settings = describe(results.axes, results.point, results.fitting)
         yield f"{results.family.label}: {settings}{chosen}"
+    if (
+        results.data
+        and results.family
+        and (words := preparation_words(results.data, results.family))
+    ):
+        yield _wrapped(f"Prepared: {words}.", "  ")
 
 
 def _verdict(diagnosis: Diagnosis) -> Iterator[str]:

@@ -16,6 +16,7 @@ class Feature:
     name: str
     kind: Kind = "number"
     levels: Sequence[str] = ()
+    is_effect: bool = False  # It stands for a category's levels, and is never missing.
 
     @property
     def is_category(self) -> bool:

@@ -12,6 +12,7 @@ from engine.data.target import Target
 from engine.runtime.arrays import Index
 from engine.runtime.errors import InputError
 from engine.study.schema import Columns, Sampling
+from engine.tables.name_hints import says_id
 from engine.tables.table import Column
 
 
@@ -67,6 +68,13 @@ def select_columns(
             "table should have more, check its separator and column types."
         )
     return Selection(tuple(used), {name: why for name, why in unused.items() if name not in used})
+
+
+def might_help(selection: Selection) -> tuple[str, ...]:
+    """The unused columns that may hold something about the target, and that no trial tries."""
+    unused = selection.unused.items()
+    reasons = ("text", "nearly empty", "left out")
+    return tuple(name for name, why in unused if why in reasons and not says_id(name))
 
 
 def gives_trend(trend: bool | None, named: bool, alone: bool) -> bool:

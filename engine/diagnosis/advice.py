@@ -58,7 +58,12 @@ def _measured(evidence: Evidence) -> Iterator[Advice]:
     for trial, share in sorted(evidence.gains.items(), key=lambda pair: -pair[1].value):
         gain, sure, error = share.value, share.least > 0, trial.losses["val"].error
         trusted = sure or not trial.tuned
-        if gain >= (policy.LEAST_SURE_GAIN if trusted else policy.MATERIAL_SHARE):
+        if trial.role == "harmless":
+            reason = Reason(
+                "harmless", action=trial.action, error=ErrorValue(error, evidence.metric)
+            )
+            yield Advice(trial.kind, reason, max(gain, 0), trial.changes, True, error, True)
+        elif gain >= (policy.LEAST_SURE_GAIN if trusted else policy.MATERIAL_SHARE):
             code = "measured_on_a_sample" if trial.sampled else "measured" if sure else "unsure"
             reached = ErrorValue(error, evidence.metric)
             reason = Reason(code, action=trial.action, error=reached, gain=gain)
@@ -95,9 +100,9 @@ def _classic(evidence: Evidence, gap: Gap) -> Iterator[Advice]:
     if not evidence.refittable:
         yield from TEXTBOOK.get(gap.name, ())
     if gap.name == "avoidable_bias":
-        yield Advice("features", Reason("add_columns"))
+        yield Advice("features", Reason("add_columns" if evidence.refittable else "derive_columns"))
     elif gap.name == "variance":
-        if evidence.columns != 1:
+        if not evidence.refittable:  # Otherwise it was tried.
             yield Advice("fewer_features", Reason("drop_columns"))
     elif gap.name == "mismatch":
         cause = Reason("no_column_moved" if evidence.refittable else "compare_columns")

@@ -26,8 +26,14 @@ def steady_error(evidence: Evidence) -> float:
     ahead, held = tenfold_error(evidence), evidence.held.value
     noise = evidence.rungs["bayes"].value if "bayes" in evidence.rungs else 0.0
     if evidence.steadier_error < evidence.sharper_error:
-        return min(ahead, max(evidence.steadier_error, noise))
-    return max(ahead, min(noise + held - evidence.sharper_error, held))
+        steady = min(ahead, evidence.steadier_error)
+    else:
+        steady = max(ahead, min(noise + held - evidence.sharper_error, held))
+    # So is what fewer of the same terms take away, beyond what a more complex setting does.
+    bias = max(held - evidence.sharper_error, 0)
+    fewer = (each for each in evidence.trials if each.role == "steadies")
+    errors = (each.losses[evidence.like_training].error + bias for each in fewer)
+    return min(max(min([steady, *errors]), noise), held)
 
 
 def budget_of(evidence: Evidence) -> Budget:

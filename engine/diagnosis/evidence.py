@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from engine import policy
 from engine.analyses.intervals import Bootstrap, Estimate, ResampledError, Score
@@ -15,6 +15,10 @@ from engine.diagnosis.result import Advice, Rung
 from engine.runtime.reasons import Reason
 from engine.study.schema import MetricName
 from engine.study.settings import Changes
+
+# What is known of a change before it is measured: that it only takes freedom from the model, that
+# it works on the mismatch, or that it makes no row's error worse.
+Role = Literal["", "steadies", "matches", "harmless"]
 
 
 class Doubt(NamedTuple):
@@ -34,6 +38,7 @@ class Trial:
     losses: Losses
     tuned: bool = True  # Its setting was chosen on the validation rows that score it.
     sampled: bool = False  # It was trained on a sample, so applying it gives another error.
+    role: Role = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +70,12 @@ class Evidence:
     trials: tuple[Trial, ...] = ()
     untried: tuple[Advice, ...] = ()  # Read off the curves; `advise` chooses among them.
     extrapolation_variance: float = 0.0  # On new rows beyond the range of all held-out ones.
-    columns: int | None = None  # How many the model reads.
     folded: bool = False  # Rows that train some fits are held out in others.
     by_time: bool = False  # The test rows are the latest.
     drifting: bool = False  # The validation rows are simply later than the training rows.
     has_test: bool = False  # There are test rows to reveal.
     moved: tuple[str, ...] = ()  # The columns that differ in the validation rows.
+    left_out: tuple[str, ...] = ()  # The unused columns that might have helped.
     doubts: tuple[Doubt, ...] = ()
     notes: tuple[Reason, ...] = ()
 

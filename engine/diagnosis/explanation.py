@@ -37,7 +37,8 @@ def explain(
     if fault:
         return _later_gap(evidence, budget, fault)
     if verdict == "no_signal":
-        return Reason("no_signal"), _against_guessing(evidence), Reason("may_be_weak")
+        shown = _with_left_out(evidence, _against_guessing(evidence))
+        return Reason("no_signal"), shown, Reason("may_be_weak")
     if verdict == "inconclusive":
         shown = Reason("no_clear_fault", standing=_against_guessing(evidence))
         return Reason("inconclusive"), shown, doubts[0].reason
@@ -102,7 +103,7 @@ def _no_fault(evidence: Evidence, budget: Budget, verdict: Verdict) -> Explanati
     if gain >= policy.LEAST_SURE_GAIN:
         change = Reason("small_change", gain=gain)
     rows = Reason("tenfold_gain", share=tenfold_share(evidence, budget))
-    shown = Reason("change_and_rows", change=change, rows=rows)
+    shown = _with_left_out(evidence, Reason("change_and_rows", change=change, rows=rows))
     if verdict == "good_fit":
         held, guess = evidence.held.value, evidence.guessing
         if guess and held > (1 - policy.MATERIAL_SHARE) * guess.value:
@@ -117,6 +118,11 @@ def _no_fault(evidence: Evidence, budget: Budget, verdict: Verdict) -> Explanati
         )
         confidence = Reason("rests_on_a_forecast", low=max(low, 0), high=high)
     return Reason("short_of_rows"), shown, confidence
+
+
+def _with_left_out(evidence: Evidence, shown: Reason) -> Reason:
+    columns = evidence.left_out
+    return Reason("left_out_might_help", shown=shown, columns=columns) if columns else shown
 
 
 def _against_guessing(evidence: Evidence) -> Reason:

@@ -43,6 +43,7 @@ class StudyFacts:
     stop_at: int | None
     solved_outright: bool
     moved: tuple[str, ...]
+    left_out: tuple[str, ...]
     leaks: tuple[str, ...]  # The columns named in unanswered warnings of leaks, and of groups.
     groups: tuple[str, ...]
 
@@ -121,7 +122,7 @@ def full_evidence(
         trials=trials,
         untried=tuple(untried),
         extrapolation_variance=curves.extrapolation.variance if curves.extrapolation else 0.0,
-        columns=len(data.features),
+        left_out=facts.left_out,
         moved=facts.moved,
         doubts=tuple(doubts),
         notes=tuple(notes),

@@ -30,7 +30,8 @@ class Room:
 
 def rooms(evidence: Evidence) -> list[Room]:
     """The largest first."""
-    found, rungs = [Room(share, trial) for trial, share in evidence.gains.items()], evidence.rungs
+    found = [Room(share, each) for each, share in evidence.gains.items() if each.role != "matches"]
+    rungs = evidence.rungs
     # With no Bayes error and no model to try, the training error is all there is to go by.
     if evidence.val > evidence.negligible and (
         evidence.bayes is not None or not evidence.refittable

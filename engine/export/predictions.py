@@ -5,7 +5,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from engine.analyses.final import predict_rows
-from engine.data.dataset import Feature
+from engine.data.dataset import DEPLOYED, Feature
 from engine.export.spreadsheet_csv import CsvColumn, csv_bytes
 from engine.pipeline.inputs import deployment_source, load_table
 from engine.pipeline.results import Results
@@ -18,6 +18,7 @@ from engine.tables.matching import places_among
 from engine.tables.table import Column, Table
 
 NEW_LEVEL = "new level, taken as missing"
+NO_LOGARITHM = "no logarithm, taken as missing"
 
 
 def predict_file(results: Results, path: str) -> Job[bytes]:
@@ -34,17 +35,21 @@ def predict_table(results: Results, table: Table) -> Job[bytes]:
     data, final, metric, sample = results.data, results.final, results.metric, results.sample
     if not (data and final and metric and sample):
         raise InputError("There is no final model to predict with yet. Wait until it is fitted.")
-    if absent := [each.name for each in data.features if table.find(each.name) is None]:
+    wanted = {at: each for at, each in enumerate(data.features) if each.name != DEPLOYED}
+    if absent := [each.name for each in wanted.values() if table.find(each.name) is None]:
         raise InputError(
             f"{table.name} has no column {listed(absent)}, which the model predicts from. "
             "Add it there, or leave it out of the model."
         )
-    x, unknown = np.empty((table.rows, len(data.features))), {}
-    for at, feature in enumerate(data.features):
+    # The 1 stays in the column that marks deployment rows, which new rows are.
+    x, notes, logs = np.ones((table.rows, len(data.features))), {}, dict(data.preparation.logs)
+    for at, feature in wanted.items():
         column = table.column(feature.name)
         x[:, at] = _coded(column, feature, table.name)
         if (rows := np.isnan(x[:, at]) & ~np.isnan(column.values)).any():
-            unknown[feature.name] = rows
+            notes[feature.name] = rows, NEW_LEVEL
+        elif at in logs and (rows := x[:, at] + logs[at] <= 0).any():
+            notes[feature.name] = rows, NO_LOGARITHM
         yield BUSY
     predicted = yield from predict_rows(final.model, x, np.arange(table.rows), "Predicting")
     added: dict[str, CsvColumn] = {}
@@ -57,8 +62,8 @@ def predict_table(results: Results, table: Table) -> Job[bytes]:
     else:
         kind = sample.column(data.target).kind
         added[f"predicted {data.target}"] = _cells(Column("", kind, predicted))
-    for name, rows in unknown.items():
-        added[f"note on {name}"] = pl.Series([None, NEW_LEVEL]).gather(rows.astype(np.intp))
+    for name, (rows, note) in notes.items():
+        added[f"note on {name}"] = pl.Series([None, note]).gather(rows.astype(np.intp))
     own = []
     for column in table.columns:
         own.append(_cells(column))

@@ -10,10 +10,12 @@ from engine.analyses.series import Series
 from engine.data.sets import SetName
 from engine.diagnosis.result import Advice
 from engine.models.family import Axis
+from engine.models.preparing.learner import PreparedModel
 from engine.pipeline.improving import Improvement
 from engine.pipeline.results import Results
 from engine.present.sentences import say
 from engine.present.sentences.models import label_of, settings_of
+from engine.present.sentences.preparation import preparation_words
 from engine.tables.table import Column
 
 Json = Any
@@ -95,6 +97,24 @@ def _model(results: Results) -> Json:
         "test_error": results.final_test_error,
         "coefficients": terms or None,
         "members": results.members,
+        "preparation": _preparation(results),
+    }
+
+
+def _preparation(results: Results) -> Json:
+    data, family, final = results.data, results.family, results.final
+    if not (data and family and final):
+        return None
+    steps, prepared = data.preparation, isinstance(final.model, PreparedModel) and final.model
+    rescaled = prepared and prepared.scale.log_shift is not None
+    return {
+        "text": preparation_words(data, family),
+        "transform": "none" if steps.log_shift is None else "log",
+        "shift": steps.log_shift if rescaled else None,
+        "factor": prepared.factor if prepared and rescaled else None,
+        "nonnegative": steps.nonnegative,
+        "loss": None if data.classes else "absolute" if steps.absolute else "squared",
+        "effects": prepared.effects if prepared else {},
     }
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, Preparation
 from engine.data.metrics import Metric
 from engine.data.sets import SetName
 from engine.runtime.arrays import Floats, Index
@@ -153,3 +153,8 @@ class Family:
     one_pass: Callable[[Dataset, Fitting], bool] = lambda data, fitting: False
     # Raises InputError for a point past a limit, with the count and a remedy.
     check: Callable[[Dataset, Fitting, Point], None] = lambda data, fitting, point: None
+
+    def shows_iterations(self, preparation: Preparation) -> bool:
+        """Training reports its errors on the scale that it fits, which must be the target's own."""
+        by_other_means = self.solved_outright and preparation.absolute
+        return bool(self.iterations) and not (preparation.rescales or by_other_means)

@@ -15,7 +15,6 @@ from engine.models.method import IterativeMethod, Method
 from engine.models.streams import FitResults, flat_map, group_points, model_error, run_fits
 from engine.runtime import workers
 from engine.runtime.arrays import Floats, Index
-from engine.runtime.errors import InputError
 from engine.runtime.jobs import Job
 from engine.splits.plan import Fit
 
@@ -59,10 +58,7 @@ class PooledLearner:
         self, fits: Sequence[Fit], point: Point, sets: Sequence[SetName], metric: Metric
     ) -> Stream[History]:
         method = self.method
-        if not isinstance(method, IterativeMethod):
-            raise InputError(
-                "A polynomial that is fitted by absolute error has no descent to show."
-            )
+        assert isinstance(method, IterativeMethod)
         steps = np.linspace(1, method.epochs, min(method.epochs, MOST_STEPS)).round().astype(int)
         work = partial(trained.fit_history, method, sets, metric, steps.tolist())
         results = self._run(work, fits, [point])

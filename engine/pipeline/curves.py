@@ -47,7 +47,7 @@ def _last_two(subsets: Subsets) -> Subsets:
 @memoised
 def iterations(core: Core) -> Iterations | None:
     label = core.family.iterations
-    if not label:
+    if not core.family.shows_iterations(core.preparation):
         return None
     curve = core.run(iteration_curve, core.trainer, core.plan, core.metric, core.point, label)
     return core.call(stop_early, curve, core.study.patience, named_point(core.axes, core.point))

@@ -8,6 +8,7 @@ from engine.analyses.evaluation import HeldOut
 from engine.analyses.extrapolation import Extrapolation, extrapolation_fits, measure_extrapolation
 from engine.analyses.grid import line
 from engine.analyses.refits import Resampling, Scatter, redraw, refit, resample
+from engine.data.features import might_help
 from engine.data.metrics import METRICS, Metric
 from engine.diagnosis.evidence import Evidence, Yardstick
 from engine.diagnosis.fitted import Curves, StudyFacts, full_evidence, ladder_evidence
@@ -99,6 +100,7 @@ def _facts(core: Core) -> StudyFacts:
         stop_at=core.fitting.stop_at,
         solved_outright=core.family.solved_outright,
         moved=moved.moved if moved else (),
+        left_out=might_help(core.selection),
         leaks=leaks,
         groups=groups,
     )

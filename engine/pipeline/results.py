@@ -125,6 +125,8 @@ class Results:
         values = asdict(self.table.reading) if self.table else {}
         if self.target:
             values |= {"target": self.target.name, "task": self.target.task}
+        if self.data and self.data.preparation.only_cycles is not None:
+            values["trend"] = False
         return values | ({"metric": self.metric.name} if self.metric else {})
 
     @property

@@ -3,9 +3,9 @@ so it reaches exactly the error that its remedy quotes."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
-from engine import policy
 from engine.analyses.best_model import (
     BEST_FAMILY,
     BestModel,
@@ -13,16 +13,18 @@ from engine.analyses.best_model import (
     first_look,
     within_budget,
 )
-from engine.analyses.comparison import ComparedModel, best_on_first_repeat, lasso_points
+from engine.analyses.comparison import best_on_first_repeat, lasso_points
 from engine.analyses.evaluation import Evaluation, evaluate
 from engine.analyses.grid import Grid, Scorer, named_point, points_of
-from engine.diagnosis.evidence import Trial, Yardstick
+from engine.diagnosis.evidence import Role, Trial, Yardstick
 from engine.diagnosis.fitted import yardstick_of
+from engine.diagnosis.preparations import never_below_zero, unshaped
 from engine.diagnosis.remedies import Proposal, best_stop, move, promising_points
 from engine.models.family import Point
 from engine.pipeline.comparing import compared, finished_pins, selecting
 from engine.pipeline.core import Core, memoised, optional, together
 from engine.pipeline.curves import blend_learning, iterations
+from engine.pipeline.preparing import Prepared, affordable, preparations
 from engine.pipeline.store import Pending
 from engine.runtime.errors import InputError
 from engine.runtime.reasons import Reason
@@ -30,16 +32,12 @@ from engine.splits.plan import Plan
 from engine.study.settings import Changes
 
 
-def _affordable(core: Core, changes: Changes) -> Changes:
-    """The changes, with K-fold validation if a trial on the study's own fits would take long."""
-    if len(core.after(changes).plan.fits) <= policy.MOST_TRIAL_FITS:
-        return changes
-    folds = policy.TRIAL_FOLDS if core.plan.scheme == "loo" else core.study.sampling.folds
-    return {**changes, "scheme": "kfold", "folds": min(folds, policy.TRIAL_FOLDS)}
-
-
 def _switch(core: Core, model: str) -> Changes:
-    return {} if core.study.model == model else _affordable(core, {"model": model})
+    if core.study.model == model:
+        return {}
+    # The blend needs no shaping, and without it one fit serves every step of Improve.
+    plain = unshaped(core.study) if model == BEST_FAMILY else {}
+    return affordable(core, {"model": model, **plain})
 
 
 def _best_like_training(grid: Grid, plan: Plan) -> Point:
@@ -101,15 +99,17 @@ def yardstick(core: Core) -> Yardstick:
         lambda: _grid_best(_polynomial(core)),
         lambda: core.after(changes).evaluation if (changes := _lasso(core)) else None,
     ]
-    together(lambda: best_so_far(core), *steps)
+    together(lambda: best_so_far(core), *steps, lambda: preparations(core))
     others = tuple(filter(None, map(optional, steps)))
+    prepared = optional(lambda: preparations(core)) or ()
+    others += tuple(each.evaluation for each in prepared if not _cures_mismatch(core, each))
     return core.call(yardstick_of, best_so_far(core), others, core.plan, core.draws)
 
 
 @memoised
 def trials(core: Core) -> tuple[Trial, ...]:
     """Every remedy that was measured. One whose model cannot be fitted is left out."""
-    sources = (_settings, _stopping, _blend, _other_families)
+    sources = (_settings, _stopping, _preparations, _floor, _blend, _other_families)
     steps = [partial(lambda source: list(source(core)), source) for source in sources]
     together(*steps)
     return tuple(trial for step in steps for trial in optional(step) or ())
@@ -126,8 +126,37 @@ def _settings(core: Core) -> Iterator[Trial]:
 def _stopping(core: Core) -> Iterator[Trial]:
     curve, error = iterations(core), core.evaluation.losses["val"].error
     if curve and (proposal := core.call(best_stop, curve, core.fitting.stop_at, error)):
-        changes = _affordable(core, proposal.changes)
+        changes = affordable(core, proposal.changes)
         yield core.call(_trial, proposal, core.after(changes).evaluation, tuple(changes.items()))
+
+
+def _cures_mismatch(core: Core, prepared: Prepared) -> bool:
+    kind = prepared.proposal.kind
+    return kind == "matching_rows" or (kind == "trend" and core.plan.times is not None)
+
+
+def _preparations(core: Core) -> Iterator[Trial]:
+    for each in preparations(core):
+        proposal, point = each.proposal, each.evaluation.point
+        if "products" in proposal.changes and core.point[0] > 1:
+            continue  # The selected model has them.
+        action = proposal.action
+        if point != core.point:
+            action = Reason(
+                "and_move", action=action, move=move(core.axes, core.point, point).action
+            )
+        role: Role = "steadies" if proposal.kind == "fewer_features" else ""
+        role = "matches" if _cures_mismatch(core, each) else role
+        pairs = tuple(each.changes.items())
+        yield core.call(_trial_of, proposal.kind, action, each.evaluation, pairs, role)
+
+
+def _floor(core: Core) -> Iterator[Trial]:
+    if proposal := core.call(never_below_zero, core.data, core.evaluation):
+        point = named_point(core.axes, core.point)
+        changes = affordable(core, {**proposal.changes, "point": point})
+        evaluation, pairs = core.after(changes).evaluation, tuple(changes.items())
+        yield core.call(_trial_of, proposal.kind, proposal.action, evaluation, pairs, "harmless")
 
 
 def _blend(core: Core) -> Iterator[Trial]:
@@ -143,7 +172,11 @@ def _other_families(core: Core) -> Iterator[Trial]:
         if changes and changes["model"] not in (core.study.model, BEST_FAMILY):
             with suppress(InputError):
                 other, pairs = core.after(changes), tuple(changes.items())
-                yield core.call(_family_trial, compared(other), other.evaluation, pairs)
+                names = other.study.model, core.study.model
+                fewer_terms = names == ("lasso", "polynomial") and other.point[0] <= core.point[0]
+                action = Reason("use_model", model=compared(other))
+                role: Role = "steadies" if fewer_terms else ""
+                yield core.call(_trial_of, "family", action, other.evaluation, pairs, role)
 
 
 # Changes reach these tasks as pairs, since a task's arguments are its key.
@@ -160,8 +193,8 @@ def _blend_trial(best: BestModel, changes: Pairs) -> Trial:
     return Trial("family", action, dict(changes), best.losses, tuned=False, sampled=best.sampled)
 
 
-def _family_trial(model: ComparedModel, evaluation: Evaluation, changes: Pairs) -> Trial:
-    return _trial(Proposal("family", Reason("use_model", model=model), {}), evaluation, changes)
+def _trial_of(kind: str, action: Reason, found: Evaluation, changes: Pairs, role: Role) -> Trial:
+    return replace(_trial(Proposal(kind, action, {}), found, changes), role=role)
 
 
 def _in_folds(action: Reason, changes: Changes) -> Reason:

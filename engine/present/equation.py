@@ -1,13 +1,15 @@
 """The final model's equation as text, in the columns' own units."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.models.design.encoding import median_of
 from engine.models.family import Term
+from engine.models.preparing import as_read
+from engine.models.preparing.learner import PreparedModel
 from engine.pipeline.results import Results
 from engine.runtime.arrays import Floats, Index
 from engine.runtime.formatting import counted
@@ -29,6 +31,8 @@ def equation_text(results: Results, most_terms: int | None = None) -> str:
     data, plan, final, family = results.data, results.plan, results.final, results.family
     if not (data and plan and final and family and (terms := final.model.terms)):
         return ""
+    model = final.model if isinstance(final.model, PreparedModel) else None
+    table, data = data, as_read(family, data)
     equations: dict[str, list[Term]] = {}
     for term in terms:
         equations.setdefault(term.of_class, []).append(term)
@@ -48,18 +52,40 @@ def equation_text(results: Results, most_terms: int | None = None) -> str:
             shown.append(f"+ … ({counted(rest, 'more term')})")
         first = shown[0][2:] if shown[0][0] == "+" else shown[0].replace(" ", "", 1)
         right = (" " if most_terms else "\n    ").join([first, *shown[1:]])
-        lines.append(f"{_left_side(data, label, len(equations) > 1)} = {right}")
+        lines.append(f"{_left_side(table, label, len(equations) > 1)} = {right}")
     if data.classes:
         lines.append(_link(len(equations), family.against_rest))
+    lines += _back_to_units(table, model, spell) if model else ()
     if most_terms is None:
         lines += _conventions(results, data, plan.final)
+        lines += _derivations(table, model) if model else ()
     return "\n".join(lines)
 
 
 def _left_side(data: Dataset, label: str, several: bool) -> str:
     if not data.classes:
-        return data.target
+        return "fitted" if data.preparation.rescales else data.target
     return f"score({label})" if several else f"log-odds({data.target} = {label})"
+
+
+def _back_to_units(data: Dataset, model: PreparedModel, spell: Callable[[float], str]) -> list[str]:
+    if (shift := model.scale.log_shift) is None:
+        return [f"{data.target} = max(fitted, 0)"] if model.scale.nonnegative else []
+    value = f"{spell(model.factor)}·" * model.scale.corrects_mean + "exp(fitted)"
+    return [f"{data.target} = {f'max({value} − 1, 0)' if shift else value}"]
+
+
+def _derivations(data: Dataset, model: PreparedModel) -> Iterator[str]:
+    steps = data.preparation
+    if steps.cycles:
+        yield "hour(date) runs from 0 to 23; weekday(date) and month(date) are as in the calendar."
+    if steps.logs:
+        yield "log is the natural logarithm. A value that has none counts as missing."
+    if steps.steps:
+        yield "[column > value] is 1 in a row where that holds, and 0 in any other."
+    for name, effects in model.effects.items():
+        yield f"[{name}] is 0 for a new level, and otherwise:"
+        yield from (f"    {level}: {effect!r}" for level, effect in effects.items())
 
 
 def _link(equations: int, against_rest: bool) -> str:
@@ -119,7 +145,7 @@ def _conventions(results: Results, data: Dataset, rows: Index) -> list[str]:
     fills = [
         f"    {feature.name}: {median_of(values[rows])!r}"
         for feature, values in zip(data.features, data.x.T, strict=True)
-        if not feature.is_category
+        if not feature.is_category and not feature.is_effect
     ]
     if fills:
         lines += ["A missing number counts as its column's median:", *fills]

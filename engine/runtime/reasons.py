@@ -10,3 +10,7 @@ class Reason(SimpleNamespace):
 
     def __init__(self, code: str, **facts: object) -> None:
         super().__init__(code=code, **facts)
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        """So that a reason can be part of a task's key."""
+        return hash(self.code)

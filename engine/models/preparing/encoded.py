@@ -58,7 +58,7 @@ def encoded_features(
     suffixes = [f", {label}" for label in labels or range(width)] if width > 1 else [""]
     names = (f"effect({data.features[at].name}{end})" for at in encoded for end in suffixes)
     kept = [each for at, each in enumerate(data.features) if at not in encoded]
-    return [*kept, *map(Feature, names)]
+    return [*kept, *(Feature(name, is_effect=True) for name in names)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,6 @@ from engine.models.preparing.inputs import Inputs
 from engine.models.preparing.scale import from_logarithm, mean_factor
 from engine.models.streams import flat_map
 from engine.runtime.arrays import Floats, Index
-from engine.runtime.errors import InputError
 from engine.runtime.jobs import Job
 from engine.splits.plan import Fit
 
@@ -101,11 +100,7 @@ class PreparedLearner:
     def history(
         self, fits: Sequence[Fit], point: Point, sets: Sequence[SetName], metric: Metric
     ) -> Stream[History]:
-        if self._scale.rescales:
-            raise InputError(
-                "There is no curve of iterations while the target is fitted as its logarithm or "
-                "held at 0 or more. Turn that off under Prepare to see one."
-            )
+        assert not self._scale.rescales
         return self.inner.history(fits, point, sets, metric)
 
     def model(self, rows: Index, point: Point) -> Job[Model]:

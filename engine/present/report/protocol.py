@@ -19,6 +19,7 @@ from engine.present.sentences import say
 from engine.present.sentences.curves import learning_note
 from engine.present.sentences.ladder import reveals_sentence
 from engine.present.sentences.models import describe
+from engine.present.sentences.preparation import preparation_words
 from engine.runtime.formatting import counted, listed, number, percent
 from engine.splits.plan import Plan
 from engine.study.schema import ROW_ORDER, Pin, Source, Study
@@ -128,6 +129,9 @@ def _method(results: Results) -> Iterator[Fact]:
         yield from _sets(results.plan, results.study)
     if model := model_of(results):
         yield "Model", model + _chosen_by(results)
+    if results.data and results.family:
+        words = preparation_words(results.data, results.family)
+        yield "Preparation", words[:1].upper() + words[1:]
     weights = (f"{MEMBER_LABELS[m.name]} {percent(m.weight)}" for m in results.members or ())
     yield "Members", ", ".join(weights)
     yield "Grid", "; ".join(map(_range, results.axes or ()))
@@ -171,7 +175,7 @@ def command_for(study: Study, revealed: bool) -> list[str]:
 
 def _exact(value: object) -> str:
     if isinstance(value, tuple):
-        return "=".join(value)
+        return "=".join(map(_exact, value))
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
@@ -182,7 +186,7 @@ def _setting(name: str, value: object) -> list[str]:
         value = {"": "none", ROW_ORDER: "rows"}.get(str(value), value)
     if not isinstance(value, tuple) or name == "deploy_where":
         return _option(name, _exact(value).replace("\t", "tab"))
-    values = map(_exact, value)
+    values = map("*".join if name == "products" else _exact, value)
     return _option(name, "/".join(values)) if name == "split" else _option(name, *values)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from engine.analyses.comparison import ComparedModel
 from engine.analyses.learning import Learning
+from engine.analyses.residuals import Terms
 from engine.analyses.shift import Shift
 from engine.diagnosis.result import ErrorValue, Gap
 from engine.present.sentences import (
@@ -20,6 +21,7 @@ from engine.present.sentences import (
     ladder,
     models,
     outside,
+    preparation,
     shift,
     verdict,
 )
@@ -38,6 +40,7 @@ SPELLINGS: dict[str, Callable[..., str]] = {
     "plural": lambda names, one, many: one if len(names) == 1 else many,
     "lower": lambda value: say(value).lower(),
     "capital": lambda value: say(value)[:1].upper() + say(value)[1:],
+    "uncapital": lambda value: say(value)[:1].lower() + say(value)[1:],
     "gap": ladder.GAP_LABELS.__getitem__,
     "fault": lambda kind: verdict.FAULTS[kind][0],
     "part": budget.PART_LABELS.__getitem__,
@@ -61,6 +64,7 @@ _READINGS: dict[type, Callable[[Any], str]] = {
     Learning: curves.learning_sentence,
     Shift: shift.shift_sentence,
     ComparedModel: models.name_of,
+    Terms: preparation.terms_words,
     float: number,
 }
 

@@ -11,6 +11,19 @@ TEMPLATES = {
     "unsure": "{action}: {error} ({error:measure} −{gain:percent}), though that could be chance.",
     "measured_on_a_sample": "{action}: {error} ({error:measure} −{gain:percent}) on a "
     "sample of the rows.",
+    "harmless": "{action}: {error}.",
+    "and_move": "{action}, and {move:uncapital}",
+    "log_target": "Fit the target's logarithm",
+    "no_log_target": "Fit the target itself, not its logarithm",
+    "log_columns": "Take the {columns:plural,logarithm,logarithms} of {columns:listed,3}",
+    "log_both": "Take the logarithms of the target and of {columns:listed,3}",
+    "add_terms": "Add {terms}",
+    "add_trend": "Add a trend along “{column}”",
+    "no_date_parts": "Leave out the dates' hour, weekday and season",
+    "read_as_labels": "Read {columns:listed,3} as labels, not as amounts",
+    "leave_out_idle": "Leave out {columns:listed}, which {columns:plural,says,say} little",
+    "never_below_zero": "Predict nothing below 0, as the model now does for {share:few} of rows",
+    "train_on_deployment": "Train on half of the deployment rows, and validate on the rest",
     "in_folds": "{action}, validated in {folds} folds",
     "move": "{steps:moves}",
     "use_model": "Use {model}",
@@ -26,7 +39,9 @@ TEMPLATES = {
     "as many and −{tenfold:percent} for ten times.",
     "count_classes_equally": "Measure the balanced error, so that every class counts equally.",
     # The classic remedies for each verdict.
-    "add_columns": "Add columns that say more about the target, or ratios and logarithms of these.",
+    "add_columns": "Collect columns that say more about the target.",
+    "derive_columns": "Add columns that say more about the target, or ratios and logarithms of "
+    "these.",
     "drop_columns": "Leave out columns that say little about the target.",
     "add_relevant_columns": "Add columns that bear on the target, and check that it is the right "
     "one.",

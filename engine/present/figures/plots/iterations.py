@@ -4,7 +4,7 @@ import numpy as np
 
 from engine import policy
 from engine.analyses.iterations import Iterations
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, Preparation
 from engine.data.metrics import Metric
 from engine.diagnosis.outside.diagnosed import Outside
 from engine.diagnosis.result import Diagnosis
@@ -74,7 +74,8 @@ def _figure(
 def _applies(results: Results) -> bool:
     if results.study.outside is not None:
         return isinstance(results.study.outside, Logged)
-    return results.family is None or bool(results.family.iterations)
+    preparation = results.data.preparation if results.data else Preparation()
+    return results.family is None or results.family.shows_iterations(preparation)
 
 
 PLOTS = (Plot("iterations", "Error against iterations", "curves", (1, 1), _figure, _applies),)

@@ -31,7 +31,7 @@ class Lines:
     on_a_line: float  # The share of rows that lie between two others,
     at_random: float  # and of those that do so at no simple ratio.
     hits: int
-    near_misses: int  # Rows that meet lines by chance, or along a curve, have more of these.
+    near_misses: int  # Rows that meet lines by chance, or along a curve, have thrice as many.
 
 
 def on_table(context: CheckContext) -> Iterator[Check | Progress]:
@@ -53,7 +53,7 @@ def on_table(context: CheckContext) -> Iterator[Check | Progress]:
     found = {
         label: each.at_random
         for label, each in lines.items()
-        if (each.at_random > max(LEAST_SHARE, 3 * usual) and each.hits > each.near_misses)
+        if (each.at_random > max(LEAST_SHARE, 3 * usual) and 2 * each.hits > each.near_misses)
         or (precise and each.at_random > CLEAR_SHARE and each.hits > 2 * each.near_misses)
     }
     if not found:

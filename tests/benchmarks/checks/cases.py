@@ -13,26 +13,34 @@ from tests.benchmarks.real.tables import entries, in_file_order
 
 MOST_ROWS = 6000  # A longer table is thinned at random, and keeps its order.
 SIZES, SEEDS = (100, 320, 2000), (0, 1)
+OF_DEPLOYMENT = ("shift", "new_classes")  # Only deployment data can raise these.
 
 
 def records_of(name):
     frame = in_file_order(name)
     thinned = np.sort(np.random.default_rng(0).permutation(len(frame))[:MOST_ROWS])
-    yield _record(name, frame.iloc[thinned], whole=True)
+    yield _record(name, "whole", frame.iloc[thinned])
     for size in SIZES:
         for seed in SEEDS:
-            rows = np.random.default_rng([seed, size]).permutation(len(frame))[:size]
-            yield _record(name, frame.iloc[rows], whole=False)
+            rows = np.random.default_rng([seed, size]).permutation(len(frame))
+            sample = frame.iloc[rows[:size]]
+            yield _record(name, "sample", sample)
+            yield _record(name, "deployed", sample, frame.iloc[rows[size:][: size // 2]])
 
 
-def _record(name, frame, whole):
+def _record(name, case, frame, deployed=None):
+    """`deployed` rows come from the same table, so they differ from the others by chance alone."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, f"{name}.csv")
+        path, settings = Path(folder, "main.csv"), {"target": entries()[name]["target"]}
         frame.to_csv(path, index=False)
-        study = changed(Study(Source(str(path))), {"target": entries()[name]["target"]})
-        results = compute(study, parts=["checks"])
+        if deployed is not None:
+            deployed.to_csv(live := Path(folder, "live.csv"), index=False)
+            settings["deploy"] = Source(str(live))
+        part = "checks" if deployed is None else "table_checks"
+        results = compute(changed(Study(Source(str(path))), settings), parts=[part])
     alarms = [
         {"kind": each.kind, "columns": each.columns, "text": say(each.reason)}
-        for each in results.checks
+        for each in getattr(results, part)
+        if deployed is None or each.kind in OF_DEPLOYMENT
     ]
-    return {"table": name, "rows": len(frame), "whole": whole, "alarms": alarms}
+    return {"table": name, "case": case, "rows": len(frame), "alarms": alarms}

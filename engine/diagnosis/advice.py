@@ -59,15 +59,13 @@ def _measured(evidence: Evidence) -> Iterator[Advice]:
         gain, sure, error = share.value, share.least > 0, trial.losses["val"].error
         trusted = sure or not trial.tuned
         if trial.role == "harmless":
-            reason = Reason(
-                "harmless", action=trial.action, error=ErrorValue(error, evidence.metric)
-            )
+            reason = Reason("harmless", action=trial.action, error=evidence.in_words(error))
             yield Advice(trial.kind, reason, max(gain, 0), trial.changes, True, error, True)
         elif gain >= (policy.LEAST_SURE_GAIN if trusted else policy.MATERIAL_SHARE):
             code = "measured_on_a_sample" if trial.sampled else "measured" if sure else "unsure"
             reached = evidence.in_words(error)
-            share = None if reached.in_per_cent else Reason("gain", error=reached, share=gain)
-            reason = Reason(code, action=trial.action, error=reached, gain=share)
+            less = None if reached.in_per_cent else Reason("gain", error=reached, share=gain)
+            reason = Reason(code, action=trial.action, error=reached, gain=less)
             yield Advice(trial.kind, reason, gain, trial.changes, sure, error, trusted)
 
 

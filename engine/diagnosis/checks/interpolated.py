@@ -31,7 +31,7 @@ class Lines:
     on_a_line: float  # The share of rows that lie between two others,
     at_random: float  # and of those that do so at no simple ratio.
     hits: int
-    near_misses: int  # Rows that meet lines by chance, or along a curve, have thrice as many.
+    near_misses: int  # Rows that meet lines by chance, or along a curve, have more of these.
 
 
 def on_table(context: CheckContext) -> Iterator[Check | Progress]:
@@ -50,10 +50,11 @@ def on_table(context: CheckContext) -> Iterator[Check | Progress]:
     # Lines have honest causes too, such as sweeps and tariffs, but those show in every class.
     usual = min((each.on_a_line for each in lines.values()), default=0)
     precise = np.count_nonzero(slack < PRECISE * spread) >= 3
+    odds = 2 if x.shape[1] == 2 else 0.5  # In a plane, chance alone gives a hit to 3 near misses.
     found = {
         label: each.at_random
         for label, each in lines.items()
-        if (each.at_random > max(LEAST_SHARE, 3 * usual) and 2 * each.hits > each.near_misses)
+        if (each.at_random > max(LEAST_SHARE, 3 * usual) and each.hits > odds * each.near_misses)
         or (precise and each.at_random > CLEAR_SHARE and each.hits > 2 * each.near_misses)
     }
     if not found:

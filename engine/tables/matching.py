@@ -36,7 +36,7 @@ def respellings(labels: Iterable[str], usual: Sequence[str], twins: bool) -> dic
     tries = [[label if label in cased else label_key(label) for label in both]]
     if twins:
         tries.append(twin_keys(both))
-    found = {}
+    found: dict[str, str] = {}
     for keys in reversed(tries):  # The stricter match wins, and then the earlier label.
         spelled = dict(reversed(list(zip(keys, usual, strict=False))))
         pairs = zip(new, keys[len(usual) :], strict=True)

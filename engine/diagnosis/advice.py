@@ -9,6 +9,7 @@ from engine.diagnosis.result import Advice, ErrorValue, Gap, Ladder, Verdict
 from engine.runtime.reasons import Reason
 
 MOST_FAMILIES = 2  # The best model, and the best alternative to it.
+TUNING = ("setting", "stop_early", "train_longer")
 # Textbook advice for a model trained elsewhere, where its effect cannot be measured.
 TEXTBOOK: dict[str, tuple[Advice, ...]] = {
     "avoidable_bias": (
@@ -34,6 +35,8 @@ def advise(
     # A gain that may be chance is worth a try, unless chasing such gains is what went wrong.
     try_unsure = verdict not in ("val_overfit", "no_signal")
     advice = _without_idle_families([a for a in _measured(evidence) if a.sure or try_unsure])
+    if any(each.trusted and each.changes.get("transform") == "log" for each in advice):
+        advice = [each for each in advice if each.kind != "floor"]  # The logarithm sees to that.
     advice += [each for each in evidence.untried if each.sure or (fault and try_unsure)]
     if verdict == "no_signal":
         columns = Advice("features", Reason("add_relevant_columns"))
@@ -58,21 +61,20 @@ def _measured(evidence: Evidence) -> Iterator[Advice]:
     for trial, share in sorted(evidence.gains.items(), key=lambda pair: -pair[1].value):
         gain, sure, error = share.value, share.least > 0, trial.losses["val"].error
         trusted = sure or not trial.tuned
-        if trial.role == "harmless":
-            reason = Reason(
-                "harmless", action=trial.action, error=ErrorValue(error, evidence.metric)
-            )
+        reached = ErrorValue(error, evidence.metric)
+        helps = gain >= (policy.LEAST_SURE_GAIN if trusted else policy.MATERIAL_SHARE)
+        if trial.benefit and gain > -policy.LEVEL_SHARE and not (helps and sure):
+            reason = Reason("for_benefit", action=trial.action, error=reached, why=trial.benefit)
             yield Advice(trial.kind, reason, max(gain, 0), trial.changes, True, error, True)
-        elif gain >= (policy.LEAST_SURE_GAIN if trusted else policy.MATERIAL_SHARE):
+        elif helps:
             code = "measured_on_a_sample" if trial.sampled else "measured" if sure else "unsure"
-            reached = ErrorValue(error, evidence.metric)
             reason = Reason(code, action=trial.action, error=reached, gain=gain)
             yield Advice(trial.kind, reason, gain, trial.changes, sure, error, trusted)
 
 
 def _without_idle_families(measured: list[Advice]) -> list[Advice]:
-    """Another family is worth the change only if it beats what this one is sure to reach."""
-    own = (each.error or 0 for each in measured if each.kind != "family" and each.sure)
+    """Another family is worth the change only if it beats what tuning this one is sure to reach."""
+    own = (each.error or 0 for each in measured if each.kind in TUNING and each.sure)
     goal = (1 - policy.LEAST_SURE_GAIN) * min(own, default=inf)
     families = [each for each in measured if each.kind == "family" and (each.error or 0) < goal]
     best_of_each: dict[str, Advice] = {}

@@ -16,9 +16,9 @@ from engine.runtime.reasons import Reason
 from engine.study.schema import MetricName
 from engine.study.settings import Changes
 
-# What is known of a change before it is measured: that it only takes freedom from the model, that
-# it works on the mismatch, or that it makes no row's error worse.
-Role = Literal["", "steadies", "matches", "harmless"]
+# What is known of a change before it is measured: that it only takes freedom from the model, or
+# that it works on the mismatch.
+Role = Literal["", "steadies", "matches"]
 
 
 class Doubt(NamedTuple):
@@ -39,6 +39,7 @@ class Trial:
     tuned: bool = True  # Its setting was chosen on the validation rows that score it.
     sampled: bool = False  # It was trained on a sample, so applying it gives another error.
     role: Role = ""
+    benefit: Reason | None = None  # What makes it worth taking even if the error stays level.
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from engine import policy
 from engine.analyses.evaluation import Evaluation
+from engine.analyses.losses import RowLosses, standard_error
 from engine.analyses.residuals import Terms
 from engine.data.dataset import Dataset
 from engine.diagnosis.remedies import Proposal
 from engine.runtime.reasons import Reason
+from engine.splits.plan import Plan
 from engine.study.schema import Preparing, Study
 from engine.study.settings import SETTINGS, Changes
 
@@ -45,10 +48,21 @@ def added_terms(now: Preparing, found: Terms) -> Iterator[Proposal]:
         yield Proposal("terms", Reason("add_terms", terms=Terms(products, steps)), changes)
 
 
-def never_below_zero(data: Dataset, evaluation: Evaluation) -> Proposal | None:
-    """For a target that is never negative, if the model predicts that it is."""
+def negative_share(data: Dataset, evaluation: Evaluation) -> float:
+    """Of the predictions for a target that is never negative; 0 for any other target."""
     if data.classes or np.nanmin(data.y) < 0:
-        return None
-    share = float(np.mean(evaluation.held_out["val"].predicted < 0))
-    action = Reason("never_below_zero", share=share)
-    return Proposal("floor", action, {"nonnegative": True}) if share else None
+        return 0.0
+    return float(np.mean(evaluation.held_out["val"].predicted < 0))
+
+
+def closer_share(before: Evaluation, after: Evaluation, plan: Plan) -> float:
+    """The share of the absolute error that goes, if that is material and beyond chance; else 0.
+
+    A skewed target's squared error rests on its few largest rows, and can miss a large gain.
+    """
+    held = [each.held_out["val"] for each in (before, after)]
+    rows, *places = np.intersect1d(held[0].rows, held[1].rows, return_indices=True)
+    old, new = (np.abs(h.actual - h.predicted)[at] for h, at in zip(held, places, strict=True))
+    like = RowLosses(rows, old, np.full(len(rows), 1 / len(rows)))
+    gain, chance = float(np.mean(old - new)), 2 * standard_error(old - new, like, plan.units)
+    return gain / like.error if gain > max(chance, policy.MATERIAL_SHARE * like.error) else 0.0

@@ -13,7 +13,7 @@ from engine.analyses.grid import named_point, sweep_grid
 from engine.analyses.recommend import recommend
 from engine.analyses.relevance import idle_columns, skewed_columns, target_is_skewed
 from engine.analyses.residuals import Residuals, missing_terms, numbers_like_codes, residuals_of
-from engine.diagnosis.preparations import added_terms, logarithms
+from engine.diagnosis.preparations import added_terms, closer_share, logarithms
 from engine.diagnosis.remedies import Proposal
 from engine.models.family import Point
 from engine.pipeline.core import Core, memoised, optional, together
@@ -27,6 +27,11 @@ class Prepared:
     proposal: Proposal
     changes: Changes  # The proposal's, and the point that goes with them.
     evaluation: Evaluation
+    closer: float  # As in `closer_share`, for the target's logarithm.
+
+    @property
+    def error(self) -> float:
+        return self.evaluation.losses["val"].error
 
 
 def affordable(core: Core, changes: Changes) -> Changes:
@@ -45,10 +50,12 @@ def preparations(core: Core) -> tuple[Prepared, ...]:
     goal = (1 - policy.LEAST_SURE_GAIN) * _tuned(core).losses["val"].error
     best: dict[str, Prepared] = {}
     for each in filter(None, map(optional, steps)):
-        rival = best.get(each.proposal.kind)
         # The simpler proposals come first, and a later one must earn its place.
-        bar = (1 - policy.LEAST_SURE_GAIN) * rival.evaluation.losses["val"].error if rival else goal
-        if each.evaluation.losses["val"].error < bar:
+        if rival := best.get(each.proposal.kind):
+            better = each.error < (1 - policy.LEAST_SURE_GAIN) * rival.error
+        else:
+            better = each.error < goal or each.closer > 0
+        if better:
             best[each.proposal.kind] = each
     return tuple(best.values())
 
@@ -63,7 +70,10 @@ def _tried(core: Core, proposal: Proposal) -> Prepared:
     if other.axes:
         point = _point_for(other, core.recommended, proposal.kind in ("matching_rows", "trend"))
         changes = {**changes, "point": named_point(other.axes, point)}
-    return Prepared(proposal, changes, core.after(changes).evaluation)
+    found, closer = core.after(changes).evaluation, 0.0
+    if changes.get("transform") == "log" and core.metric.name == "mse":
+        closer = core.call(closer_share, _tuned(core), found, core.plan)
+    return Prepared(proposal, changes, found, closer)
 
 
 def _point_for(other: Core, tuned: Point, may_sharpen: bool) -> Point:

@@ -18,7 +18,7 @@ from engine.analyses.evaluation import Evaluation, evaluate
 from engine.analyses.grid import Grid, Scorer, named_point, points_of
 from engine.diagnosis.evidence import Role, Trial, Yardstick
 from engine.diagnosis.fitted import yardstick_of
-from engine.diagnosis.preparations import never_below_zero, unshaped
+from engine.diagnosis.preparations import negative_share, unshaped
 from engine.diagnosis.remedies import Proposal, best_stop, move, promising_points
 from engine.models.family import Point
 from engine.pipeline.comparing import compared, finished_pins, selecting
@@ -148,15 +148,17 @@ def _preparations(core: Core) -> Iterator[Trial]:
         role: Role = "steadies" if proposal.kind == "fewer_features" else ""
         role = "matches" if _cures_mismatch(core, each) else role
         pairs = tuple(each.changes.items())
-        yield core.call(_trial_of, proposal.kind, action, each.evaluation, pairs, role)
+        why = Reason("closer", share=each.closer) if each.closer else None
+        yield core.call(_trial_of, proposal.kind, action, each.evaluation, pairs, role, why)
 
 
 def _floor(core: Core) -> Iterator[Trial]:
-    if proposal := core.call(never_below_zero, core.data, core.evaluation):
+    if share := core.call(negative_share, core.data, core.evaluation):
         point = named_point(core.axes, core.point)
-        changes = affordable(core, {**proposal.changes, "point": point})
-        evaluation, pairs = core.after(changes).evaluation, tuple(changes.items())
-        yield core.call(_trial_of, proposal.kind, proposal.action, evaluation, pairs, "harmless")
+        changes = affordable(core, {"nonnegative": True, "point": point})
+        found, pairs = core.after(changes).evaluation, tuple(changes.items())
+        action, why = Reason("never_below_zero"), Reason("now_negative", share=share)
+        yield core.call(_trial_of, "floor", action, found, pairs, "", why)
 
 
 def _blend(core: Core) -> Iterator[Trial]:
@@ -193,8 +195,15 @@ def _blend_trial(best: BestModel, changes: Pairs) -> Trial:
     return Trial("family", action, dict(changes), best.losses, tuned=False, sampled=best.sampled)
 
 
-def _trial_of(kind: str, action: Reason, found: Evaluation, changes: Pairs, role: Role) -> Trial:
-    return replace(_trial(Proposal(kind, action, {}), found, changes), role=role)
+def _trial_of(
+    kind: str,
+    action: Reason,
+    found: Evaluation,
+    changes: Pairs,
+    role: Role,
+    benefit: Reason | None = None,
+) -> Trial:
+    return replace(_trial(Proposal(kind, action, {}), found, changes), role=role, benefit=benefit)
 
 
 def _in_folds(action: Reason, changes: Changes) -> Reason:

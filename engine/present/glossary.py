@@ -247,6 +247,9 @@ Such a column is rarely known when the prediction is needed, so the scores are t
 identifier | A row number or an id | Identifier | 标识符 / 識別碼
 It names a row and says nothing about new ones.
 
+preparation | What is done to the columns first | Feature engineering | 特征工程 / 特徵工程
+The parts of dates, logarithms and added terms. Each fit learns them from its own training rows.
+
 shift | Columns that have moved | Covariate shift | 协变量偏移 / 共變量偏移
 Their values in the deployment data differ from those that the model learned from.
 

@@ -15,6 +15,7 @@ from gui.widgets.text import tooltip
 REASONS = {
     "target": "the target",
     "time": "orders the rows",
+    "date": "a date with no cycle",
     "group": "groups the rows",
     "split": "defines the sets",
     "deployment": "marks deployment rows",

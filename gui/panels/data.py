@@ -78,6 +78,7 @@ class DataPanel(SourcePanel):
         self._deployment = Choice()
         self._deployment.chosen.connect(self._deploy)
         form.add("Deployment", self._deployment, "deploy")
+        self._mix = self.controls.add(form, "train_on_deployment")
         self._time = self.controls.add_choice(advanced, "time")
         self._gap = self.controls.add(advanced, "time_gap")
         self._group = self.controls.add_choice(advanced, "group")
@@ -128,6 +129,7 @@ class DataPanel(SourcePanel):
         options = [("None", "none"), ("From a file…", "file"), ("Marked by a column…", "marked")]
         if now:
             options.insert(0, (now, "now"))
+        self._form.reveal(self._mix, bool(now))
         self._deployment.offer(options, "now" if now else "none")
 
     def _deploy(self, way: str) -> None:

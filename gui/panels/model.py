@@ -16,6 +16,7 @@ from engine.runtime.formatting import typed_number
 from engine.study.schema import Fitting
 from engine.study.settings import Changes
 from gui.panels.panel import Panel, spelled
+from gui.panels.preparation import PreparationSummary
 from gui.state.workspace import Workspace
 from gui.widgets.controls import Button, Field, Slider
 from gui.widgets.layout import Form, row
@@ -73,6 +74,8 @@ class ModelPanel(Panel):
         for control in self.axes:
             control.moved.connect(partial(self._move, control))
             control.slider.sliderReleased.connect(workspace.end_drag)
+        self.preparation = PreparationSummary(workspace)
+        self._form.add("Prepare", self.preparation, "preparation")
         for name in FITTING_SETTINGS:
             self.controls.add(self._advanced, name, "The end" if name == "stop_at" else "Automatic")
         self.stop_early = Button("", lambda: workspace.change(_stop_changes(workspace.results)))
@@ -99,6 +102,7 @@ class ModelPanel(Panel):
         self.stop_early.say("Train to the end" if stopped else "Stop at the best step")
         self.stop_early.setEnabled(bool(_stop_changes(results)))
         self._show_axes(results)
+        self.preparation.show_results(results)
 
     def _show_axes(self, results: Results) -> None:
         for control in self.axes:

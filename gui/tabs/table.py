@@ -142,6 +142,8 @@ class TablePage(Box):
             unused = unused_columns(results)
             columns = results.table.columns if results.table else ()
             roles = {each.name: unused.get(each.name, "feature") for each in columns}
+            if results.plan and results.plan.time_column in roles:
+                roles[results.plan.time_column] = "time"  # Even if it is predicted from too.
         self.view.show_table(table, roles)
         self._show_column()
 

@@ -11,5 +11,6 @@ def mean_factor(logs: np.ndarray, y: np.ndarray, shift: float) -> np.ndarray:
 
 
 def from_logarithm(logs: np.ndarray, factor: np.ndarray | float, shift: float) -> np.ndarray:
+    """A wild prediction stops at 1e75, so that its squared error is still a number."""
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.asarray(np.maximum(factor * np.exp(logs) - shift, 0))
+        return np.asarray(np.clip(factor * np.exp(logs) - shift, 0, 1e75))

@@ -11,8 +11,11 @@ TEMPLATES = {
     "unsure": "{action}: {error} ({error:measure} −{gain:percent}), though that could be chance.",
     "measured_on_a_sample": "{action}: {error} ({error:measure} −{gain:percent}) on a "
     "sample of the rows.",
-    "harmless": "{action}: {error}.",
-    "and_move": "{action}, and {move:uncapital}",
+    "for_benefit": "{action}: {error}. {why}",
+    "closer": "The average miss falls by {share:percent}, though the squared error, which a few "
+    "rows decide, shows no clear gain.",
+    "now_negative": "{share:few|capital} of the predictions are negative now, and no target is.",
+    "and_move": "{action}; {move:uncapital}",
     "log_target": "Fit the target's logarithm",
     "no_log_target": "Fit the target itself, not its logarithm",
     "log_columns": "Take the {columns:plural,logarithm,logarithms} of {columns:listed,3}",
@@ -22,7 +25,7 @@ TEMPLATES = {
     "no_date_parts": "Leave out the dates' hour, weekday and season",
     "read_as_labels": "Read {columns:listed,3} as labels, not as amounts",
     "leave_out_idle": "Leave out {columns:listed}, which {columns:plural,says,say} little",
-    "never_below_zero": "Predict nothing below 0, as the model now does for {share:few} of rows",
+    "never_below_zero": "Predict nothing below 0",
     "train_on_deployment": "Train on half of the deployment rows, and validate on the rest",
     "in_folds": "{action}, validated in {folds} folds",
     "move": "{steps:moves}",

@@ -256,6 +256,9 @@ Until they are matched, “high” and “high.” count as different labels.
 interpolated | Rows made from other rows | Oversampling before the split | 过采样泄露 / 過採樣洩漏
 Held-out rows are then blends of training rows, so the scores are too good.
 
+preparation | What is done to the columns first | Feature engineering | 特征工程 / 特徵工程
+The parts of dates, logarithms and added terms. Each fit learns them from its own training rows.
+
 shift | Columns that have moved | Covariate shift | 协变量偏移 / 共變量偏移
 Their values in the deployment data differ from those that the model learned from.
 

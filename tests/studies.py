@@ -32,3 +32,9 @@ def noisy_cubic(rows=200, seed=0, noise=1.0):
     random = np.random.default_rng(seed)
     x = random.uniform(-2, 2, rows)
     return {"x": x, "y": x**3 - 2 * x + 0.5 * x**2 + random.normal(0, noise, rows)}
+
+
+def moments(count, unit):
+    """Dates from 2020 on, one `unit` (such as "h" or "D") apart."""
+    start = np.datetime64("2020-01-01", "D" if unit == "W" else unit)
+    return start + np.arange(count).astype(f"timedelta64[{unit}]")

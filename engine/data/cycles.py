@@ -11,9 +11,9 @@ from engine.tables.table import Column
 Cycle = Literal["hour", "weekday", "season"]
 
 DAY = 86_400
-SECONDS: dict[Cycle, float] = {"hour": DAY, "weekday": 7 * DAY, "season": 365.2425 * DAY}
+DAYS: dict[Cycle, int] = {"hour": 1, "weekday": 7, "season": 365}
 # A cycle that is seen only once cannot be told from a trend.
-FEWEST_TURNS = 1.25
+LEAST_SECONDS = {cycle: 1.25 * days * DAY for cycle, days in DAYS.items()}
 
 
 def cycles_of(column: Column, rows: Index) -> tuple[Cycle, ...]:
@@ -35,4 +35,4 @@ def cycles_of(column: Column, rows: Index) -> tuple[Cycle, ...]:
         "season": len(set(months % 12)) > 1,
     }
     span = np.ptp(seconds)
-    return tuple(each for each in varies if varies[each] and span > FEWEST_TURNS * SECONDS[each])
+    return tuple(each for each in varies if varies[each] and span > LEAST_SECONDS[each])

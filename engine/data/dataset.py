@@ -28,6 +28,7 @@ class Preparation:
     """What a learner does to a dataset before it fits. Columns are given by their positions."""
 
     cycles: tuple[tuple[int, Cycle], ...] = ()
+    scarce_cycles: tuple[tuple[int, Cycle], ...] = ()  # Some fits' rows span too little of them.
     only_cycles: int | None = None  # A date that is not also read as a number.
     logs: tuple[tuple[int, float], ...] = ()  # Each with what is added before its logarithm.
     products: tuple[tuple[int, int], ...] = ()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.data.cycles import cycles_of
+from engine.data.cycles import LEAST_SECONDS, Cycle, cycles_of
 from engine.data.dataset import Dataset, Preparation
 from engine.data.features import gives_trend
 from engine.data.sample import Sample
@@ -43,8 +43,10 @@ def plan_preparation(
             f"The target “{data.target}” is a class, so it has no logarithm and no sign. "
             "Turn that setting off, or choose regression."
         )
+    used = tuple((places[name], cycle) for name in cycles for cycle in cycles[name])
     return Preparation(
-        cycles=tuple((places[name], cycle) for name in cycles for cycle in cycles[name]),
+        cycles=used,
+        scarce_cycles=tuple(each for each in used if _is_scarce(data, sets, *each)),
         only_cycles=places[sets.clock] if cycles.get(sets.clock) and not trend else None,
         logs=tuple((at, log_shift(data.features[at].name, data.x[:, at])) for at in logs),
         products=tuple(sorted(products)),
@@ -52,6 +54,11 @@ def plan_preparation(
         log_shift=log_shift(data.target, data.y) if settings.transform == "log" else None,
         nonnegative=settings.nonnegative,
     )
+
+
+def _is_scarce(data: Dataset, sets: Partition, date: int, cycle: Cycle) -> bool:
+    seconds = data.x[sets.first_training_rows, date]
+    return not np.fmax.reduce(seconds) - np.fmin.reduce(seconds) > LEAST_SECONDS[cycle]
 
 
 def log_shift(name: str, values: Floats) -> float:

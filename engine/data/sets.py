@@ -48,6 +48,11 @@ class Partition:
         return self.members.get("test", NO_ROWS)
 
     @property
+    def first_training_rows(self) -> Index:
+        """Those of the first fit, which under a split by time has the fewest."""
+        return self.members["train"]
+
+    @property
     def ties(self) -> Index | None:
         """Labels that keep dependent rows together; None if all rows are independent."""
         return None

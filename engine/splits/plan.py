@@ -85,6 +85,10 @@ class Plan(Partition):
     notes: tuple[str, ...] = ()
 
     @property
+    def first_training_rows(self) -> Index:
+        return self.few_fits[0].rows("train")
+
+    @property
     def ties(self) -> Index | None:
         return self.units if self.grouped or self.copies or self.times is not None else None
 

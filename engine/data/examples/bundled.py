@@ -29,7 +29,7 @@ def _daily_sales(slope: float, bend: float) -> Table:
     level = 200 + slope * day + bend * day**2
     sales = level + 6 * temperature - 40 * price + random.normal(0, 15, len(day))
     columns: dict[str, ArrayLike] = {
-        "date": np.datetime64("2022-01-01") + day,
+        "date": np.datetime64("2022-01-01") + day.astype("timedelta64[D]"),
         "temperature": temperature.round(1),
         "price": price.round(2),
         "sales": sales.round(),

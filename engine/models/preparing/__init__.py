@@ -10,9 +10,11 @@ import numpy as np
 
 from engine.data.dataset import Dataset, Preparation
 from engine.models.family import Family, Learner, Point, Script
-from engine.models.preparing.encoded import EncodingLearner, columns_to_encode, encoded_features
+from engine.models.preparing.formulas import unseen_cycles
 from engine.models.preparing.inputs import Inputs, inputs_of
 from engine.models.preparing.learner import PreparedLearner
+from engine.models.preparing.levels import columns_to_encode, encoded_features
+from engine.models.preparing.per_fit import PerFitLearner
 from engine.models.preparing.script import prepared_script
 from engine.study.schema import Fitting
 
@@ -57,8 +59,15 @@ def _stages(family: Family, data: Dataset) -> tuple[Inputs, Preparation, Dataset
 
 def _learner(family: Family, data: Dataset, fitting: Fitting, seed: int) -> Learner:
     inputs, scale, inner = _stages(family, data)
-    if encoded := columns_to_encode(inputs.features, family.reads):
-        learner = EncodingLearner(family, inner, fitting, seed, encoded)
+    if (encoded := columns_to_encode(inputs.features, family.reads)) or inputs.spans:
+        learner = PerFitLearner(
+            family,
+            inner,
+            fitting,
+            seed,
+            encoded,
+            lambda at: unseen_cycles(data.x[at], inputs.spans),
+        )
         return PreparedLearner(data, inputs, scale, learner)
     plain = family.learner(inner, fitting, seed)
     return plain if inner is data else PreparedLearner(data, inputs, scale, plain)

@@ -42,3 +42,14 @@ def product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def step(values: np.ndarray, threshold: float) -> np.ndarray:
     return np.where(np.isnan(values), np.nan, values > threshold)
+
+
+def unseen_cycles(x: np.ndarray, spans: list[tuple[int, float, list[int]]]) -> list[int]:
+    """Of each (date column, seconds, inputs), the inputs if these rows span no more seconds. They
+    could not tell that cycle from a trend."""
+    ranges = np.fmax.reduce(x, axis=0) - np.fmin.reduce(x, axis=0)
+    return [at for date, seconds, inputs in spans if not ranges[date] > seconds for at in inputs]
+
+
+def blanked(x: np.ndarray, columns: list[int]) -> np.ndarray:
+    return np.asarray(np.where(np.isin(np.arange(x.shape[1]), columns), 0.0, x))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.cycles import Cycle
+from engine.data.cycles import LEAST_SECONDS, Cycle
 from engine.data.dataset import Dataset, Feature
 from engine.models.family import Reads
 from engine.models.preparing import formulas
@@ -58,6 +58,7 @@ class Inputs:
     features: tuple[Feature, ...]
     formulas: tuple[Formula, ...]
     derived: bool  # Otherwise they are the dataset's own columns.
+    spans: list[tuple[int, float, list[int]]]  # As `formulas.unseen_cycles` takes them.
 
     def of(self, x: Floats) -> Floats:
         return np.stack([each.of(x) for each in self.formulas], axis=1) if self.derived else x
@@ -70,8 +71,13 @@ def inputs_of(data: Dataset, reads: Reads) -> Inputs:
         name = f"log({'1 + ' * bool(shift)}{own[at][0].name})"
         entered[at] = Feature(name), Formula(formulas.logarithm, (Formula(at),), (shift,))
     found = [each for at, each in enumerate(entered) if at != steps.only_cycles]
+    spans = []
     for at, cycle in steps.cycles:
+        first_input = len(found)
         found += _cycle_inputs(data.features[at].name, Formula(at), cycle, reads)
+        # The blend weighs its members on held-out blocks of time, which sees to this.
+        if (at, cycle) in steps.scarce_cycles and reads != "anything":
+            spans.append((at, LEAST_SECONDS[cycle], list(range(first_input, len(found)))))
     for pair in steps.products:
         (first, second), factors = zip(*(entered[at] for at in pair), strict=True)
         name = f"{first.name}²" if first is second else f"{first.name}·{second.name}"
@@ -80,7 +86,7 @@ def inputs_of(data: Dataset, reads: Reads) -> Inputs:
         name = f"{data.features[at].name} > {threshold:.15g}"
         found.append((Feature(name), Formula(formulas.step, (Formula(at),), (threshold,))))
     features, made = zip(*found, strict=True)
-    return Inputs(features, made, derived=found != own)
+    return Inputs(features, made, found != own, spans)
 
 
 def _cycle_inputs(

@@ -11,8 +11,8 @@ from engine.data.metrics import Metric
 from engine.data.sets import SetName
 from engine.models.family import Errors, History, Learner, Model, Point, Predictions, Stream, Term
 from engine.models.numerics import slices
-from engine.models.preparing.encoded import EncodedModel
 from engine.models.preparing.inputs import Inputs
+from engine.models.preparing.per_fit import EncodedModel
 from engine.models.preparing.scale import from_logarithm, mean_factor
 from engine.models.streams import flat_map
 from engine.runtime.arrays import Floats, Index

@@ -8,6 +8,7 @@ from engine.data.dataset import Dataset, Preparation
 from engine.models.design.encoding import category_columns, numeric_columns
 from engine.models.family import Script
 from engine.models.preparing.effects import LevelEffects
+from engine.models.preparing.formulas import blanked, unseen_cycles
 from engine.models.preparing.inputs import Inputs
 from engine.models.preparing.scale import from_logarithm, mean_factor
 
@@ -40,6 +41,9 @@ def prepared_script(
         lines = "".join(f"        {each.source},  # {feature.name!r}\n" for each, feature in pairs)
         sources.append(f"def prepare(x):\n    columns = [\n{lines}    ]\n")
         sources[-1] += "    return np.stack(columns, axis=1)\n"
+    if inputs.spans:
+        fit.append(f"self.unseen = unseen_cycles(x, {inputs.spans})")
+        columns = f"blanked({columns}, self.unseen)"
     target = "y" if scale.log_shift is None else f"np.log(y + {scale.log_shift!r})"
     trained = columns
     if encoded:
@@ -79,6 +83,7 @@ def prepared_script(
 
 def _needed(inputs: Inputs, encoded: list[int], scale: Preparation) -> list[Any]:
     needed: list[Any] = [function for each in inputs.formulas for function in each.functions]
+    needed += [unseen_cycles, blanked] * bool(inputs.spans)
     needed += [LevelEffects] * bool(encoded) + [mean_factor] * scale.corrects_mean
     needed += [from_logarithm] * (scale.log_shift is not None)
     return list(dict.fromkeys(needed))

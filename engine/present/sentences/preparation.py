@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from engine.analyses.residuals import Terms
 from engine.data.dataset import Dataset
 from engine.models.family import Family
-from engine.models.preparing.encoded import columns_to_encode
 from engine.models.preparing.inputs import inputs_of
+from engine.models.preparing.levels import columns_to_encode
 from engine.runtime.formatting import listed
 
 

@@ -101,7 +101,7 @@ def test_a_hole_that_a_dead_worker_leaves_is_reported(run, cubic, capsys, monkey
     grid = run(cubic, "--model neighbours --scheme holdout --only grid")["grid"]
     assert None not in grid["val"] and not capsys.readouterr().err
     dying = replace(FAMILY, learner=family_of(Dying, name="", label="", description="").learner)
-    monkeypatch.setattr("engine.models.neighbours.FAMILY", dying)
+    monkeypatch.setattr("engine.pipeline.core.family_named", lambda name: dying)
     grid = run(cubic, "--model neighbours --scheme holdout --only grid")["grid"]
     assert grid["val"].count(None) == 1
     said = capsys.readouterr().err

@@ -75,7 +75,7 @@ def cure_of(name):
         "lambda_cures": {"point": point(2, 0.3)},
         "more_data_cures": regenerated("more_data_cures", rows=2000),
         "data_mismatch": regenerated("data_mismatch", shift=0),
-        "time_series": {"features": ("date", "temperature", "price")},
+        "time_series": {"trend": True},
         "grouped_patients": {"group": "patient"},
         "over_tuning": {"features": ("s1", "s2")},
     }[name]
@@ -162,7 +162,7 @@ def test_time_series():
     assert (results.plan.time_column, warnings(results)) == ("date", [])
     assert results.diagnosis.verdict == "mismatch"
     assert results.diagnosis.gaps["mismatch"].kind == "drift"
-    _, val = tried("time_series", features=("date", *results.selection.used))
+    _, val = tried("time_series", trend=True)
     assert val < errors(results)[1] / 5
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from engine.models import family_named
 from engine.models.polynomial import FAMILY
 from engine.runtime.errors import InputError
 from engine.study.schema import Fitting
@@ -27,7 +28,7 @@ def test_the_default_grid_stops_at_degree_ten_or_500_terms(columns, top):
 
 def test_a_category_with_very_many_levels_still_gets_a_grid():
     data = dataset(np.column_stack([np.arange(9000), np.ones(9000)]), np.zeros(9000), [0])
-    assert axes(data)[0].values == (1, 2)
+    assert family_named("polynomial").axes(data, 9000, Fitting())[0].values[:2] == (1, 2)
 
 
 def test_the_settings_shape_the_grid():

@@ -98,7 +98,15 @@ class Judge:
             model = finish(family.learner(data, fitting, 0).model(rows, point))
             return finish(model.predict(data.x[scored]))
 
-        key = _models_code(), repr((fitting, point)), data.x, data.y, data.units, rows, scored
+        key = (
+            _models_code(),
+            repr((fitting, point, data.preparation)),
+            data.x,
+            data.y,
+            data.units,
+            rows,
+            scored,
+        )
         return cached(f"{self.table.name}-{family.name}", key, work)
 
     def _error(self, rows, predicted, trained_on):

@@ -1,5 +1,7 @@
 """Tables whose signal needs preparing: what is right by default, and what a remedy reaches."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -74,7 +76,8 @@ def test_shuffling_changes_only_the_split(opened, random):
     by_time, shuffled = (table.results("data", "selection", time=each) for each in (None, ""))
     assert (by_time.plan.time_column, shuffled.plan.time_column) == ("time", "")
     assert by_time.selection.used == shuffled.selection.used == ("time", "warmth")
-    assert by_time.data.preparation == shuffled.data.preparation
+    # The first fit in time is too short to use the weekday, which is the split's doing.
+    assert replace(by_time.data.preparation, scarce_cycles=()) == shuffled.data.preparation
     bare = (table.results("selection", time=each, date_parts=False) for each in (None, ""))
     assert [each.selection.used for each in bare] == [("warmth",)] * 2
 

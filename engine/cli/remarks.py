@@ -28,6 +28,10 @@ def unused_options(options: Namespace, results: Results) -> Iterator[str]:
         yield f"--sheet has no effect: {results.table.name} is no workbook."
     if plan is None:
         return
+    if given.get("trend") and not plan.clock:
+        yield "--trend has no effect without a time column. Name one with --time."
+    if given.get("loss") == "absolute" and results.data and not results.data.preparation.absolute:
+        yield "--loss has no effect on this model: it cannot be fitted by absolute error."
     if "time_gap" in given and plan.times is None:
         yield "--time-gap has no effect without a time column. Name one with --time."
     for name, schemes in {"folds": ("kfold", "iterated"), "repeats": ("iterated",)}.items():

@@ -35,8 +35,6 @@ def advise(
     # A gain that may be chance is worth a try, unless chasing such gains is what went wrong.
     try_unsure = verdict not in ("val_overfit", "no_signal")
     advice = _without_idle_families([a for a in _measured(evidence) if a.sure or try_unsure])
-    if any(each.trusted and each.changes.get("transform") == "log" for each in advice):
-        advice = [each for each in advice if each.kind != "floor"]  # The logarithm sees to that.
     advice += [each for each in evidence.untried if each.sure or (fault and try_unsure)]
     if verdict == "no_signal":
         columns = Advice("features", Reason("add_relevant_columns"))
@@ -53,7 +51,7 @@ def advise(
     if verdict == "val_overfit":
         # Gains are measured on the validation rows, whose error is known to be optimistic.
         return tuple(sorted(advice, key=lambda each: each.kind != "larger_validation"))
-    return tuple(sorted(advice, key=lambda each: -(each.gain or 0)))
+    return tuple(sorted(advice, key=lambda each: -max(each.gain or 0, each.worth)))
 
 
 def _measured(evidence: Evidence) -> Iterator[Advice]:
@@ -64,8 +62,9 @@ def _measured(evidence: Evidence) -> Iterator[Advice]:
         reached = evidence.in_words(error)
         helps = gain >= (policy.LEAST_SURE_GAIN if trusted else policy.MATERIAL_SHARE)
         if trial.benefit and gain > -policy.LEVEL_SHARE and not (helps and sure):
+            worth = trial.benefit.share
             reason = Reason("for_benefit", action=trial.action, error=reached, why=trial.benefit)
-            yield Advice(trial.kind, reason, max(gain, 0), trial.changes, True, error, True)
+            yield Advice(trial.kind, reason, max(gain, 0), trial.changes, True, error, True, worth)
         elif helps:
             code = "measured_on_a_sample" if trial.sampled else "measured" if sure else "unsure"
             less = None if reached.in_per_cent else Reason("gain", error=reached, share=gain)

@@ -39,7 +39,7 @@ class Trial:
     tuned: bool = True  # Its setting was chosen on the validation rows that score it.
     sampled: bool = False  # It was trained on a sample, so applying it gives another error.
     role: Role = ""
-    benefit: Reason | None = None  # What makes it worth taking even if the error stays level.
+    benefit: Reason | None = None  # Makes it worth taking at a level error. It has a `share`.
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from engine.data.dataset import Dataset
 from engine.data.sets import SetName
 from engine.data.target import class_counts
 from engine.diagnosis import remedies
+from engine.diagnosis.checks.check import Check
 from engine.diagnosis.evidence import Doubt, Evidence, Trial, Yardstick
 from engine.diagnosis.result import Advice
 from engine.runtime.reasons import Reason
@@ -44,6 +45,7 @@ class StudyFacts:
     solved_outright: bool
     moved: tuple[str, ...]
     left_out: tuple[str, ...]
+    unmatched: Check | None  # Classes that the deployment data spells differently.
     leaks: tuple[str, ...]  # The columns named in unanswered warnings of leaks, and of groups.
     groups: tuple[str, ...]
     interpolated: bool  # Whether a warning of interpolated rows stands.
@@ -101,6 +103,10 @@ def full_evidence(
     if beyond and beyond.variance > max(material, evidence.negligible):
         wild = Reason("wild_beyond_range", column=beyond.column)
         doubts.append(Doubt(wild, Reason("simplify_or_add_rows")))
+    if (check := facts.unmatched) and check.remedy:
+        # It deals the rows anew, so it cannot be tried without touching the test set.
+        action = Reason("match_first", action=check.remedy)
+        untried.append(Advice("matching_rows", action, None, check.changes, worth=1))
     notes = []
     if facts.metric != "balanced_error" and (overlooked := _overlooked(evaluation, data.classes)):
         notes.append(overlooked)

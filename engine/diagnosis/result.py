@@ -110,6 +110,7 @@ class Advice:
     error: float | None = None  # The validation error that `changes` reach, if it was measured.
     # Improve may take it: its gain is beyond chance, or owes nothing to tuning on the rows.
     trusted: bool = False
+    worth: float = 0.0  # What it is ranked by, if that is more than its gain.
 
 
 @dataclass(frozen=True, eq=False)

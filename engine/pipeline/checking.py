@@ -60,6 +60,12 @@ def unanswered(core: Core) -> tuple[Check, ...]:
     return tuple(each for each in table_checks(core) if each.kind in doubts and not each.handled)
 
 
+def unmatched_classes(core: Core) -> Check | None:
+    """The warning of classes that the deployment data only spells differently."""
+    found = (each for each in table_checks(core) if each.kind == "new_classes")
+    return next((each for each in found if each.changes and not each.handled), None)
+
+
 def _context(core: Core) -> CheckContext:
     study = core.study
     return core.call(

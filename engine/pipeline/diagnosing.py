@@ -18,7 +18,7 @@ from engine.diagnosis.outside.logs import read_logs
 from engine.diagnosis.outside.predicted import score
 from engine.diagnosis.result import Diagnosis, Ladder
 from engine.diagnosis.verdict import diagnose
-from engine.pipeline.checking import shift, truth, unanswered
+from engine.pipeline.checking import shift, truth, unanswered, unmatched_classes
 from engine.pipeline.core import Core, memoised, optional, together
 from engine.pipeline.curves import iterations, learning
 from engine.pipeline.inputs import load_table
@@ -100,6 +100,7 @@ def _facts(core: Core) -> StudyFacts:
         stop_at=core.fitting.stop_at,
         solved_outright=core.family.solved_outright,
         moved=moved.moved if moved else (),
+        unmatched=unmatched_classes(core),
         left_out=might_help(core.selection),
         leaks=leaks,
         groups=groups,

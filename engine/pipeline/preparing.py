@@ -16,6 +16,7 @@ from engine.analyses.residuals import Residuals, missing_terms, numbers_like_cod
 from engine.diagnosis.preparations import added_terms, closer_share, logarithms
 from engine.diagnosis.remedies import Proposal
 from engine.models.family import Point
+from engine.pipeline.checking import unmatched_classes
 from engine.pipeline.core import Core, memoised, optional, together
 from engine.runtime.reasons import Reason
 from engine.study.edits import column_changes
@@ -110,7 +111,8 @@ def _of_time_and_deployment(core: Core) -> Iterator[Proposal]:
     if unused or core.preparation.only_cycles is not None:
         yield Proposal("trend", Reason("add_trend", column=plan.clock), {"trend": True})
     enough = plan.few_fits[0].size("val") >= policy.FEWEST_DEPLOYMENT_ROWS
-    if core.sample.deployed is not None and enough and not plan.trains_on_deployment:
+    open_to_it = core.sample.deployed is not None and not plan.trains_on_deployment
+    if open_to_it and enough and not unmatched_classes(core):
         changes = {"train_on_deployment": True}
         yield Proposal("matching_rows", Reason("train_on_deployment"), changes)
 

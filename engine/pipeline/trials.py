@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from engine import policy
 from engine.analyses.best_model import (
     BEST_FAMILY,
     BestModel,
@@ -153,7 +154,9 @@ def _preparations(core: Core) -> Iterator[Trial]:
 
 
 def _floor(core: Core) -> Iterator[Trial]:
-    if share := core.call(negative_share, core.data, core.evaluation):
+    level = (1 + policy.LEVEL_SHARE) * core.evaluation.losses["val"].error
+    by_logarithm = any(each.closer and each.error < level for each in preparations(core))
+    if (share := core.call(negative_share, core.data, core.evaluation)) and not by_logarithm:
         point = named_point(core.axes, core.point)
         changes = affordable(core, {"nonnegative": True, "point": point})
         found, pairs = core.after(changes).evaluation, tuple(changes.items())

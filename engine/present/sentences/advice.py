@@ -40,6 +40,7 @@ TEMPLATES = {
     "more_terms": "Collect many more rows: the model has more terms than these can pin down.",
     "more_rows": "Collect more rows: the validation error's forecast is −{twice:percent} for twice "
     "as many and −{tenfold:percent} for ten times.",
+    "match_first": "{action}: the deployment data spells the classes differently.",
     "count_classes_equally": "Measure the balanced error, so that every class counts equally.",
     # The classic remedies for each verdict.
     "add_columns": "Collect columns that say more about the target.",

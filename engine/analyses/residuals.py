@@ -88,7 +88,7 @@ def missing_terms(data: Dataset, plan: Plan, residuals: Residuals, with_products
         new /= np.where(lengths > 1e-6, lengths, np.inf)
         best = int(np.abs(new @ left).argmax())
         gain, term = new[best] @ left, list(candidates)[best]
-        chance = np.linalg.norm(new[best] * (left - gain * new[best]))
+        chance = np.linalg.norm(new[best] * left)  # Large where a few rows carry the term.
         if abs(gain) <= LEAST_T * chance or gain**2 < LEAST_SHARE * len(left):
             break
         found = Terms(found.products + term.products, found.steps + term.steps)

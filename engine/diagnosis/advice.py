@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from engine import policy
-from engine.diagnosis.evidence import Doubt, Evidence
+from engine.diagnosis.evidence import Doubt, Evidence, Trial
 from engine.diagnosis.result import Advice, Gap, Ladder, Verdict
 from engine.runtime.reasons import Reason
 
 MOST_FAMILIES = 2  # The best model, and the best alternative to it.
 TUNING = ("setting", "stop_early", "train_longer")
+SHAPING = ("logarithm", "terms", "fewer_features")
 # Textbook advice for a model trained elsewhere, where its effect cannot be measured.
 TEXTBOOK: dict[str, tuple[Advice, ...]] = {
     "avoidable_bias": (
@@ -35,6 +36,9 @@ def advise(
     # A gain that may be chance is worth a try, unless chasing such gains is what went wrong.
     try_unsure = verdict not in ("val_overfit", "no_signal")
     advice = _without_idle_families([a for a in _measured(evidence) if a.sure or try_unsure])
+    others = [each for each in advice if each.kind != "fewer_features"]
+    if verdict == "high_bias" and any(each.trusted for each in others):
+        advice = others
     advice += [each for each in evidence.untried if each.sure or (fault and try_unsure)]
     if verdict == "no_signal":
         columns = Advice("features", Reason("add_relevant_columns"))
@@ -59,17 +63,32 @@ def _measured(evidence: Evidence) -> Iterator[Advice]:
     for trial, share in sorted(evidence.gains.items(), key=lambda pair: -pair[1].value):
         gain, sure, error = share.value, share.least > 0, trial.losses["val"].error
         trusted = sure or not trial.tuned
+        takes = not _yields_to_blend(evidence, trial)
         reached = evidence.in_words(error)
         helps = gain >= (policy.LEAST_SURE_GAIN if trusted else policy.MATERIAL_SHARE)
         if trial.benefit and gain > -policy.LEVEL_SHARE and not (helps and sure):
             worth = trial.benefit.share
             reason = Reason("for_benefit", action=trial.action, error=reached, why=trial.benefit)
-            yield Advice(trial.kind, reason, max(gain, 0), trial.changes, True, error, True, worth)
+            yield Advice(trial.kind, reason, max(gain, 0), trial.changes, True, error, takes, worth)
         elif helps:
             code = "measured_on_a_sample" if trial.sampled else "measured" if sure else "unsure"
             less = None if reached.in_per_cent else Reason("gain", error=reached, share=gain)
             reason = Reason(code, action=trial.action, error=reached, gain=less)
-            yield Advice(trial.kind, reason, gain, trial.changes, sure, error, trusted)
+            yield Advice(trial.kind, reason, gain, trial.changes, sure, error, trusted and takes)
+
+
+def _yields_to_blend(evidence: Evidence, trial: Trial) -> bool:
+    """Whether Improve should take the blend instead. A shaping that was chosen on the validation
+    rows and beats the blend there only within chance tends to lose to it on new rows."""
+    blend = next((each for each in evidence.gains if not each.tuned), None)
+    if (
+        trial.kind not in SHAPING
+        or not blend
+        or evidence.gains[blend].value < policy.LEAST_SURE_GAIN
+    ):
+        return False
+    theirs, own = (evidence.resampled(each.losses["val"]) for each in (blend, trial))
+    return theirs.minus(own).least <= 0
 
 
 def _without_idle_families(measured: list[Advice]) -> list[Advice]:

@@ -55,6 +55,13 @@ def negative_share(data: Dataset, evaluation: Evaluation) -> float:
     return float(np.mean(evaluation.held_out["val"].predicted < 0))
 
 
+def is_broad(before: Evaluation, after: Evaluation) -> bool:
+    """A classifier that is seldom wrong can lose a quarter of its error on one or two rows."""
+    old, new = before.losses["val"].loss, after.losses["val"].loss
+    changed = np.count_nonzero(old != new) if len(old) == len(new) else len(new)
+    return bool(changed >= policy.FEWEST_CHANGED_ROWS)
+
+
 def closer_share(before: Evaluation, after: Evaluation, plan: Plan) -> float:
     """The share of the absolute error that goes, if that is material and beyond chance; else 0.
 

@@ -13,7 +13,7 @@ from engine.analyses.grid import named_point, sweep_grid
 from engine.analyses.recommend import recommend
 from engine.analyses.relevance import idle_columns, skewed_columns, target_is_skewed
 from engine.analyses.residuals import Residuals, missing_terms, numbers_like_codes, residuals_of
-from engine.diagnosis.preparations import added_terms, closer_share, logarithms
+from engine.diagnosis.preparations import added_terms, closer_share, is_broad, logarithms
 from engine.diagnosis.remedies import Proposal
 from engine.models.family import Point
 from engine.pipeline.checking import unmatched_classes
@@ -28,6 +28,7 @@ class Prepared:
     proposal: Proposal
     changes: Changes  # The proposal's, and the point that goes with them.
     evaluation: Evaluation
+    is_broad: bool  # It changes enough rows for a gain to be beyond chance.
     closer: float  # As in `closer_share`, for the target's logarithm.
 
     @property
@@ -55,7 +56,7 @@ def preparations(core: Core) -> tuple[Prepared, ...]:
         if rival := best.get(each.proposal.kind):
             better = each.error < (1 - policy.LEAST_SURE_GAIN) * rival.error
         else:
-            better = each.error < goal or each.closer > 0
+            better = (each.error < goal or each.closer > 0) and each.is_broad
         if better:
             best[each.proposal.kind] = each
     return tuple(best.values())
@@ -74,7 +75,7 @@ def _tried(core: Core, proposal: Proposal) -> Prepared:
     found, closer = core.after(changes).evaluation, 0.0
     if changes.get("transform") == "log" and core.metric.name == "mse":
         closer = core.call(closer_share, _tuned(core), found, core.plan)
-    return Prepared(proposal, changes, found, closer)
+    return Prepared(proposal, changes, found, core.call(is_broad, _tuned(core), found), closer)
 
 
 def _point_for(other: Core, tuned: Point, may_sharpen: bool) -> Point:

@@ -94,7 +94,7 @@ def path_search(data, fits, degrees, jobs):
     options = {"l1_ratios": (0,), "use_legacy_attributes": False, "refit": False, **PEER}
     for degree in degrees:
         search = LogisticRegressionCV(
-            Cs=strengths, cv=folds, scoring="neg_log_loss", n_jobs=jobs, **options
+            alphas=1 / np.array(strengths), cv=folds, scoring="neg_log_loss", n_jobs=jobs, **options
         )
         search.fit(terms(degree).fit_transform(data.x), data.y)
 

@@ -203,8 +203,8 @@ def test_always_answering_no_is_not_praised(tmp_path):
     ("name", "target", "verdict", "most"),
     [
         ("penguins.csv", "species", "good_fit", 0.02),
-        # The blend is a fifth better, but with 7 rows of one class that could be chance.
-        ("glass.csv", None, "inconclusive", 0.4),
+        # A step in the calcium content takes away a sixth of the error, and the blend a fifth.
+        ("glass.csv", None, "high_bias", 0.4),
         ("mammography.csv", None, "good_fit", 0.12),
     ],
 )

@@ -185,7 +185,10 @@ def test_a_classifiers_plots_agree_with_scikit_learn():
     average = metrics.average_precision_score(positive, score)
     assert np.trapezoid(steps.y, steps.x) == pytest.approx(average)
     assert number(average) in figures["precision_recall"].sentence
-    assert np.allclose([calibration.y, calibration.x], calibration_curve(positive, score, n_bins=4))
+    assert np.allclose(
+        [calibration.y, calibration.x],
+        calibration_curve(positive, score, n_bins=4, strategy="uniform"),
+    )
 
 
 def test_the_decision_regions_lie_under_the_rows_of_their_class():

@@ -68,14 +68,14 @@ def terms(degree):
 
 
 def folds_and_strengths(fits):
-    strengths = [1 / (2 * fits[0].size("train") * penalty) for penalty in LOGISTIC_LAMBDAS]
+    strengths = [2 * fits[0].size("train") * penalty for penalty in LOGISTIC_LAMBDAS]
     return [(fit.rows("train"), fit.rows("val")) for fit in fits], strengths
 
 
 def grid_search(data, fits, degrees):
     folds, strengths = folds_and_strengths(fits)
     model = Pipeline([("a", terms(1)), ("b", LogisticRegression(**PEER))])
-    grid = {"a__polynomialfeatures__degree": degrees, "b__C": strengths}
+    grid = {"a__polynomialfeatures__degree": degrees, "b__alpha": strengths}
     search = GridSearchCV(
         model,
         grid,
@@ -94,7 +94,7 @@ def path_search(data, fits, degrees, jobs):
     options = {"l1_ratios": (0,), "use_legacy_attributes": False, "refit": False, **PEER}
     for degree in degrees:
         search = LogisticRegressionCV(
-            alphas=1 / np.array(strengths), cv=folds, scoring="neg_log_loss", n_jobs=jobs, **options
+            alphas=strengths, cv=folds, scoring="neg_log_loss", n_jobs=jobs, **options
         )
         search.fit(terms(degree).fit_transform(data.x), data.y)
 

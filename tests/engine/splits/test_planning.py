@@ -26,7 +26,7 @@ def noise(rows, seed=0):
 
 
 def days(offsets):
-    return np.datetime64("2020-01-01") + np.asarray(offsets)
+    return np.datetime64("2020-01-01") + np.asarray(offsets).astype("m8[D]")
 
 
 def assert_apart(plan, labels):

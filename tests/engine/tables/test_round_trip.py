@@ -27,7 +27,9 @@ def generated(rng, rows, separator):
         if kind == "label":
             values = cells = rng.choices(rng.sample(LABELS, 3), k=rows)
         elif kind == "day":
-            days = np.datetime64("2021-01-13") + np.arange(rows) * rng.randrange(1, 9)
+            days = np.datetime64("2021-01-13") + np.arange(rows).astype("m8[D]") * rng.randrange(
+                1, 9
+            )
             form = rng.choice(DAYS)
             values = days.astype("datetime64[s]").astype(float).tolist()
             cells = [day.strftime(form) for day in days.tolist()]

@@ -71,7 +71,7 @@ def test_every_family_gets_every_plot(qapp, model, classes):
 def _tables():
     cubic, classes = noisy_cubic(60), two_columns(2, 60)
     x, level = cubic["x"], np.array(list("pqr"))[np.arange(60) % 3]
-    days = (np.datetime64("2020-01-01") + np.arange(60)).astype(str)
+    days = (np.datetime64("2020-01-01") + np.arange(60).astype("m8[D]")).astype(str)
     gaps = np.where(np.arange(60) % 4, x.astype(str), "")
     return {
         "a dozen rows": (noisy_cubic(12), {"task": "regression"}),

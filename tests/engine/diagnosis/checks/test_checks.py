@@ -34,7 +34,10 @@ def with_subjects(name="patient", spell=int, effect=3.0):
 
 
 def with_dates(order=slice(None)):
-    return {"day": (np.datetime64("2024-01-01") + np.arange(300))[order], **plain()[0]}
+    return {
+        "day": (np.datetime64("2024-01-01") + np.arange(300).astype("m8[D]"))[order],
+        **plain()[0],
+    }
 
 
 def with_drift(**more):

@@ -21,8 +21,8 @@ from tests.benchmarks.calibration.truth import Oracle
 from tests.benchmarks.recording import findings, kept_evidence
 from tests.studies import study_of
 
-MODEL = ("selection", "data", "family", "fitting", "point")
-PARTS = (*MODEL, "plan", "metric", "axes", "recommended", "evidence", "diagnosis")
+MODEL = ("plan", "selection", "data", "family", "fitting", "point")
+PARTS = (*MODEL, "metric", "axes", "recommended", "evidence", "diagnosis")
 CANDIDATES = 1500  # The columns, or splits, that an over-tuned model was picked from.
 
 
@@ -99,9 +99,10 @@ def _record(group, setting, made, results, oracle, true, store):
     rivals = {name: after_change({"model": name, "point": ()}) for name in families}
     advice = found.advice[0] if found.advice else None
     before = after = None
-    if advice and advice.changes and "metric" not in advice.changes:
+    # Fresh rows have no time, so a trend cannot be tried on them.
+    if advice and advice.changes and not {"metric", "trend"} & advice.changes.keys():
         before, after = own["val"], after_change(advice.changes)
-        rivals["advice"] = after
+        rivals |= {} if advice.kind == "matching_rows" else {"advice": after}
     elif advice and advice.kind == "more_rows":
         before, after = true["val"], twice["val"]
     elif advice and advice.kind == "matching_rows":

@@ -5,6 +5,7 @@ from math import ceil, comb
 
 import numpy as np
 
+from engine.data.dataset import DEPLOYED
 from engine.data.metrics import class_shares
 from engine.runtime.jobs import Progress
 from engine.splits.plan import Fit
@@ -41,9 +42,12 @@ class Oracle:
     def of_these_fits(self, model):
         """The study's own fits, scored on fresh rows."""
         key = model.family.name, model.fitting, model.point, model.selection.used
+        mixed = model.plan.trains_on_deployment
+        key += model.data.preparation, mixed
         if key not in self._known:
-            trains = [fit.rows("train") for fit in self.fits[: None if self._quick(model) else 4]]
-            parts = [self.data.only(each) for each in trains]
+            data, fits = (model.data, model.plan.fits) if mixed else (self.data, self.fits)
+            trains = [fit.rows("train") for fit in fits[: None if self._quick(model) else 4]]
+            parts = [data.only(each) for each in trains]
             self._known[key] = self._errors(model, [(each.x, each.y, each.units) for each in parts])
         return self._known[key]
 
@@ -95,11 +99,14 @@ class Oracle:
     def _errors(self, model, trains, crossed=False):
         """`trains` has each fit's columns, targets and units. With `crossed`, there is a training
         error too, and the test error is each fit's on the next one's training rows."""
-        parts = [*((x, y, np.arange(len(y))) for x, y, _ in self.held.values()), *trains]
+        held = [(x, y, np.arange(len(y))) for x, y, _ in self.held.values()]
+        if model.plan.trains_on_deployment:
+            held = [(np.c_[x, np.full(len(y), at)], y, own) for at, (x, y, own) in enumerate(held)]
+        parts, names = [*held, *trains], [*self.problem.names, DEPLOYED]
         x, y = (np.concatenate([part[at] for part in parts]) for at in (0, 1))
         # Only the units within one fit's training rows matter, so fits may share labels.
         units = None if self.data.units is None else np.concatenate([part[2] for part in parts])
-        x = x[:, [self.problem.names.index(name) for name in model.selection.used]]
+        x = x[:, [names.index(each.name) for each in model.data.features]]
         ends = np.cumsum([len(part[1]) for part in parts])
         usual, deployed, *blocks = np.split(np.arange(len(y)), ends[:-1])
         fits = [

@@ -67,7 +67,7 @@ def log_shift(name: str, values: Floats) -> float:
     if least < 0:
         raise InputError(
             f"“{name}” goes down to {number(float(least))}, and a negative number has no "
-            "logarithm. Turn its logarithm off, or declare that value a missing-value code."
+            "logarithm. Do without it, or declare that value a missing-value code."
         )
     return float(least == 0)
 

@@ -26,6 +26,7 @@ class Doubt(NamedTuple):
 
     reason: Reason
     remedy: Reason
+    voids_gains: bool = False  # A model can lower its error by exploiting the fault.
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +130,7 @@ class Evidence:
     def gains(self) -> dict[Trial, Estimate]:
         """The share of the validation error that each trial takes away, paired row by row."""
         own = self.rungs["val"]
-        if own.value <= self.negligible:
+        if own.value <= self.negligible or any(each.voids_gains for each in self.doubts):
             return {}
         return {each: own.share_of(self.resampled(each.losses["val"]), own) for each in self.trials}
 

@@ -19,7 +19,7 @@ from engine.analyses.evaluation import Evaluation, evaluate
 from engine.analyses.grid import Grid, Scorer, named_point, points_of
 from engine.diagnosis.evidence import Role, Trial, Yardstick
 from engine.diagnosis.fitted import yardstick_of
-from engine.diagnosis.preparations import negative_share, unshaped
+from engine.diagnosis.preparations import SHAPING, negative_share, unshaped
 from engine.diagnosis.remedies import Proposal, best_stop, move, promising_points
 from engine.models.family import Point
 from engine.pipeline.comparing import compared, finished_pins, selecting
@@ -194,7 +194,8 @@ def _trial(proposal: Proposal, evaluation: Evaluation, changes: Pairs) -> Trial:
 
 
 def _blend_trial(best: BestModel, changes: Pairs) -> Trial:
-    action = _in_folds(Reason("use_blend"), dict(changes))
+    unshapes = any(name in SHAPING for name, _ in changes)
+    action = _in_folds(Reason("use_plain_blend" if unshapes else "use_blend"), dict(changes))
     return Trial("family", action, dict(changes), best.losses, tuned=False, sampled=best.sampled)
 
 

@@ -45,7 +45,7 @@ def equation_text(results: Results, most_terms: int | None = None) -> str:
     def spell(value: float) -> str:
         return f"{value:.{digits}g}" if most_terms else repr(float(value))
 
-    lines = []
+    lines = _back_to_units(table, model, spell) if model else []
     for label, each in equations.items():
         shown = [_term(term, centred, spell) for term in each[:most_terms]]
         if rest := len(each) - len(shown):
@@ -55,7 +55,6 @@ def equation_text(results: Results, most_terms: int | None = None) -> str:
         lines.append(f"{_left_side(table, label, len(equations) > 1)} = {right}")
     if data.classes:
         lines.append(_link(len(equations), family.against_rest))
-    lines += _back_to_units(table, model, spell) if model else ()
     if most_terms is None:
         lines += _conventions(results, data, plan.final)
         lines += _derivations(table, model) if model else ()

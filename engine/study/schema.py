@@ -151,7 +151,7 @@ class Sampling(Section, frozen=True):
     ] = None
     train_on_deployment: Annotated[
         bool,
-        about("Train on some", "Half of the deployment rows that would validate are trained on."),
+        about("Training on deployment rows", "Train on half of those that would validate."),
     ] = False
 
 

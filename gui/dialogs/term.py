@@ -32,13 +32,16 @@ class TermDialog(Dialog):
         self.form.add("Times", self.other)
         self.form.add("Above", self.threshold)
         names = list(self._places)
+        positive = (name for name in names if not (data.x[:, self._places[name]] < 0).any())
         self.kind.offer(KINDS, "log")
-        self.column.offer(zip(names, names, strict=True), names[0])
+        self.column.offer(zip(names, names, strict=True), next(positive, names[0]))
         self.other.offer(zip(names, names, strict=True), names[-1])
         self.kind.chosen.connect(self._show_fields)
+        self.column.chosen.connect(lambda _: self.complaint.say(""))
         self._show_fields("log")
 
     def _show_fields(self, kind: str) -> None:
+        self.complaint.say("")
         self.form.reveal(self.other, kind == "product")
         self.form.reveal(self.threshold, kind == "step")
 

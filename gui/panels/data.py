@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from engine.pipeline.results import Results
 from engine.runtime.formatting import counted
@@ -78,7 +78,10 @@ class DataPanel(SourcePanel):
         self._deployment = Choice()
         self._deployment.chosen.connect(self._deploy)
         form.add("Deployment", self._deployment, "deploy")
-        self._mix = self.controls.add(form, "train_on_deployment")
+        self._mix = QCheckBox("Train on some of its rows")
+        self._mix.clicked.connect(lambda on: workspace.change({"train_on_deployment": on}))
+        form.add("", self._mix, "train_on_deployment")
+        self._mix.setAccessibleName(self._mix.text())
         self._time = self.controls.add_choice(advanced, "time")
         self._gap = self.controls.add(advanced, "time_gap")
         self._group = self.controls.add_choice(advanced, "group")
@@ -129,6 +132,7 @@ class DataPanel(SourcePanel):
         options = [("None", "none"), ("From a file…", "file"), ("Marked by a column…", "marked")]
         if now:
             options.insert(0, (now, "now"))
+        self._mix.setChecked(results.study.sampling.train_on_deployment)
         self._form.reveal(self._mix, bool(now))
         self._deployment.offer(options, "now" if now else "none")
 

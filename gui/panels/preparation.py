@@ -61,7 +61,7 @@ class PreparationSummary(Choice):
         if "data" in results.pending:
             return
         words = preparation_words(data, family) if data and family else ""
-        self.offer([(_brief(results) or "Nothing", None)], None)
+        self.offer([(_brief(results), None)], None)
         self.setToolTip(help_on("preparation", words[:1].upper() + words[1:]))
         # Whatever is on can be turned off, as it may be what keeps the data from being prepared.
         numeric = bool(results.target and not results.target.classes)
@@ -111,4 +111,5 @@ def _brief(results: Results) -> str:
         "absolute error": steps.absolute,
         "never below 0": steps.nonnegative,
     }
-    return ", ".join(words for words, on in parts.items() if on).capitalize()
+    first, *rest = [words for words, on in parts.items() if on] or ["nothing"]
+    return (f"{first} + {len(rest)} more" if rest else first).capitalize()

@@ -36,7 +36,7 @@ def test_the_popup_sets_and_takes_off_each_step(sales):
     settle(sales)
     add_term(sales, "Logarithm", "size")
     results = settle(sales)
-    assert summary.currentText() == "Date parts, log target, 1 term"
+    assert summary.currentText() == "Date parts + 2 more"
     assert results.evaluation.scores["val"]["R²"] > 0.97 and not results.failures
     assert "iterations" not in plots(sales)
     summary.showPopup()
@@ -50,6 +50,7 @@ def test_a_term_that_cannot_be_made_keeps_its_dialog_open(sales):
     before, dialog = sales.workspace.study, add_term(sales, "Logarithm", "change")
     assert "no logarithm" in dialog.complaint.text() and dialog.isVisible()
     pick(dialog.kind, "Step")
+    assert not dialog.complaint.text()
     dialog.accept()
     assert "Give the number" in dialog.complaint.text() and sales.workspace.study == before
     dialog.threshold.setText("-0.5")

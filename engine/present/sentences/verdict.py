@@ -41,8 +41,8 @@ TEMPLATES = {
     "little_signal": "The columns say little: the model is only {share:percent} better than "
     "guessing. {rest}",
     "change_and_rows": "{change} {rows}",
-    "left_out_might_help": "{shown} {columns:listed,3} {columns:plural,is,are} not used, and might "
-    "say more.",
+    "left_out_might_help": "{shown} What {columns:listed,3} might add is not counted, as "
+    "{columns:plural,it is,they are} not used.",
     "no_change_helps": "No change that was tried helps much.",
     "small_change": "The best change that was tried takes away {gain:percent} of the error.",
     "tenfold_gain": "Ten times the rows should take away {share:percent}.",

@@ -99,9 +99,8 @@ def test_the_equation_gives_the_predictions(fitted, tmp_path, capsys):
         term.value * math.prod(inputs.get(name, 0) ** power for name, power in term.powers)
         for term in results.final.model.terms
     )
-    assert lines[0].startswith("fitted = ")
-    back = next(line for line in lines if line.startswith("sales = max("))
-    factor = float(back.removeprefix("sales = max(").removesuffix("·exp(fitted) − 1, 0)"))
+    assert lines[1].startswith("fitted = ")
+    factor = float(lines[0].removeprefix("sales = max(").removesuffix("·exp(fitted) − 1, 0)"))
     assert float(row["predicted sales"]) == pytest.approx(factor * math.exp(total) - 1)
 
 

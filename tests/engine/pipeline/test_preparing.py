@@ -218,4 +218,4 @@ def test_a_left_out_column_gets_a_word(opened, random, slope, verdict):
     columns = {"id": np.arange(1000), "review": reviews, "x": x, "z": z, "y": slope * x + noise}
     found = opened(columns, exclude=("z",)).diagnosis
     assert found.verdict == verdict
-    assert say(found.evidence).endswith("“review” and “z” are not used, and might say more.")
+    assert "What “review” and “z” might add is not counted" in say(found.evidence)

@@ -145,7 +145,7 @@ def _warnings(facts: StudyFacts) -> Iterator[Doubt]:
     if facts.groups:
         yield Doubt(Reason("open_groups", columns=facts.groups), answer)
     if facts.interpolated:
-        yield Doubt(Reason("open_interpolated"), Reason("use_original_rows"))
+        yield Doubt(Reason("open_interpolated"), Reason("use_original_rows"), voids_gains=True)
 
 
 def _too_few(val: RowLosses, data: Dataset, plan: Plan) -> Iterator[Doubt]:

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QCheckBox
 
 from gui.dialogs.term import TermDialog
 from tests.gui.driver import load, pick, plots, press, settle
-from tests.studies import moments, write_table
+from tests.studies import moments, noisy_cubic, write_table
 
 
 @pytest.fixture
@@ -65,3 +66,14 @@ def test_a_logarithm_that_fails_can_be_turned_off(sales):
     assert "no logarithm" in str(settle(sales).problem)
     sales.model.preparation.log.click()
     assert settle(sales).problem is None
+
+
+def test_deployment_rows_are_trained_on_by_a_tick(working, tmp_path):
+    [box] = working.data.findChildren(QCheckBox)
+    assert not box.isVisible()
+    working.studies.add_deployment(str(write_table(tmp_path / "new.csv", noisy_cubic(80, 1))))
+    assert len(settle(working).plan.final) == 120
+    box.click()
+    assert len(settle(working).plan.final) == 140
+    pick(working.data._deployment, "None")
+    assert settle(working).problem is None and not box.isChecked()

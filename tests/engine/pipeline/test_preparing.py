@@ -219,3 +219,13 @@ def test_a_left_out_column_gets_a_word(opened, random, slope, verdict):
     found = opened(columns, exclude=("z",)).diagnosis
     assert found.verdict == verdict
     assert "What “review” and “z” might add is not counted" in say(found.evidence)
+
+
+def test_classes_that_are_spelled_otherwise_are_matched_first(opened, random, tmp_path):
+    def bands(end):
+        x = random.normal(size=200)
+        return {"x": x, "band": np.where(x > 0, f"high{end}", f"low{end}")}
+
+    table = opened(bands(""), deploy=Source(str(write_table(tmp_path / "new.csv", bands(".")))))
+    [advice] = table.diagnosis.advice
+    assert table.error() == 1 and table.error(**advice.changes) < 0.05

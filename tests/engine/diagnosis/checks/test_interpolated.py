@@ -92,3 +92,10 @@ def test_the_fit_is_not_called_good_until_the_warning_is_dismissed():
     columns = oversampled(apart=8)
     assert part_of("diagnosis", columns).verdict == "inconclusive"
     assert part_of("diagnosis", columns, answered=("interpolated",)).verdict == "good_fit"
+
+
+def test_no_remedy_is_offered_for_what_the_copies_give():
+    columns = oversampled(apart=0)
+    found = part_of("diagnosis", columns)
+    assert (found.verdict, found.improvement) == ("inconclusive", None)
+    assert part_of("diagnosis", columns, answered=("interpolated",)).improvement

@@ -22,6 +22,7 @@ LEAST_SURE_GAIN = 0.03  # For a gain that is beyond chance; any other must be ma
 EQUAL_ERROR_SHARE = 0.01  # Within this, moving one control is as good as moving two.
 LEVEL_SHARE = 0.05  # A curve that changes by less has levelled off.
 NOTICEABLE_SHARE = 0.02  # The least that stopping early or training longer must change.
+STRONG_LOGARITHM_SHARE = 0.25  # Of the absolute error. Such a logarithm goes before the blend.
 FEWEST_CHANGED_ROWS = 6  # Even if all of them get better, fewer fail a sign test.
 FEWEST_DEPLOYMENT_ROWS = 40  # Validation rows, for half of them to be trained on in a trial.
 

@@ -87,6 +87,8 @@ def _yields_to_blend(evidence: Evidence, trial: Trial) -> bool:
         or evidence.gains[blend].value < policy.LEAST_SURE_GAIN
     ):
         return False
+    if trial.benefit and trial.benefit.share >= policy.STRONG_LOGARITHM_SHARE:
+        return False
     theirs, own = (evidence.resampled(each.losses["val"]) for each in (blend, trial))
     return theirs.minus(own).least <= 0
 

@@ -228,4 +228,4 @@ def test_classes_that_are_spelled_otherwise_are_matched_first(opened, random, tm
 
     table = opened(bands(""), deploy=Source(str(write_table(tmp_path / "new.csv", bands(".")))))
     [advice] = table.diagnosis.advice
-    assert table.error() == 1 and table.error(**advice.changes) < 0.05
+    assert table.error() == pytest.approx(1) and table.error(**advice.changes) < 0.05

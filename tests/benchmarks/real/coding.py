@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.data.dataset import Dataset, Feature
+from engine.data.cycles import cycles_of
+from engine.data.dataset import Dataset, Feature, Preparation
 from engine.runtime.jobs import finish
 from engine.study.schema import Reading
 from engine.tables.load import read_pasted
@@ -13,11 +14,15 @@ from engine.tables.load import read_pasted
 
 @lru_cache(1)
 def whole_dataset(table):
-    """Every column, typed as in a file of all rows."""
+    """Every column, typed as in a file of all rows, and with the default date parts."""
     columns = [each for each in _read(table, ()).columns if each.name != table.target]
     features = tuple(Feature(each.name, each.kind, each.levels) for each in columns)
     x = np.stack([each.values for each in columns], axis=1)
-    return Dataset(x, table.y, features, table.target, tuple(map(str, range(table.classes))))
+    rows, classes = np.arange(len(x)), tuple(map(str, range(table.classes)))
+    cycles = tuple(
+        (at, cycle) for at, each in enumerate(columns) for cycle in cycles_of(each, rows)
+    )
+    return Dataset(x, table.y, features, table.target, classes, preparation=Preparation(cycles))
 
 
 def coded_like(data, table, sample):

@@ -33,9 +33,8 @@ class ExtrapolationFits:
     data: Dataset
     fits: Sequence[Fit]
     columns: tuple[str, ...]
-    shares: (
-        Floats  # The share of new rows that each synthetic row stands for; negative for a template.
-    )
+    # The share of new rows that each synthetic row stands for; negative for a template.
+    shares: Floats
 
 
 @dataclass(frozen=True)

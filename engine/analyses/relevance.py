@@ -5,6 +5,7 @@ from statistics import NormalDist
 import numpy as np
 
 from engine.data.dataset import DEPLOYED, Dataset
+from engine.data.preparation import log_shift
 from engine.data.statistics import as_outputs, codes_of, ranks, sample_rows
 from engine.models.design.encoding import median_of, moments
 from engine.models.preparing.formulas import logarithm
@@ -113,8 +114,9 @@ def skewed_columns(data: Dataset, plan: Plan) -> tuple[str, ...]:
         varied = feature.kind == "number" and len(np.unique(values)) >= FEWEST_VALUES
         if at in logged or not varied or _skewness(values) < SKEWED_COLUMN:
             continue
-        if (least := np.nanmin(data.x[:, at])) >= 0:
-            forms = _standardised(values), _standardised(logarithm(values, float(least == 0)))
+        if np.nanmin(data.x[:, at]) >= 0:
+            shift = log_shift(feature.name, data.x[:, at])
+            forms = _standardised(values), _standardised(logarithm(values, shift))
             plain, log = np.square(np.array(forms) @ y).sum(axis=1)
             found += [feature.name] * bool(log > plain)
     return tuple(found)

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.analyses.evaluation import HeldOut
 from engine.analyses.profiles import leading_columns
-from engine.data.dataset import DEPLOYED, Dataset
+from engine.data.dataset import Dataset
 from engine.data.statistics import codes_of, explained, is_whole, sample_rows
 from engine.models.design.encoding import median_of, moments
 from engine.models.preparing.formulas import logarithm
@@ -52,14 +52,9 @@ def residuals_of(data: Dataset, held: HeldOut) -> Residuals:
     return Residuals(held.rows[some], (values - values.mean()) / moments(values)[1])
 
 
-def _numbers(data: Dataset) -> list[int]:
-    features = enumerate(data.features)
-    return [at for at, each in features if each.kind == "number" and each.name != DEPLOYED]
-
-
 def missing_terms(data: Dataset, plan: Plan, residuals: Residuals, with_products: bool) -> Terms:
     """Forward selection. Each candidate is judged by what it adds to the columns themselves."""
-    places = _numbers(data)
+    places = list(data.amounts.values())
     if len(places) > MOST_COLUMNS:
         places = [at for at in leading_columns(data, plan) if at in places][:MOST_COLUMNS]
     if not places or len(residuals.rows) < 4 * FEWEST_BEYOND_A_STEP:
@@ -126,8 +121,8 @@ def _best_threshold(values: Floats, left: Floats) -> float | None:
 def numbers_like_codes(data: Dataset, residuals: Residuals) -> tuple[str, ...]:
     """The columns of whole numbers whose values each have a residual of their own."""
     found, rows = [], len(residuals.rows)
-    for at in _numbers(data):
-        name, values = data.features[at].name, data.x[residuals.rows, at]
+    for name, at in data.amounts.items():
+        values = data.x[residuals.rows, at]
         if not is_whole(values) or (says_quantity(name) and not says_time(name)):
             continue
         count = int((codes := codes_of(values)).max()) + 1

@@ -67,6 +67,12 @@ class Dataset:
     units: Index | None = None
     preparation: Preparation = Preparation()
 
+    @property
+    def amounts(self) -> dict[str, int]:
+        """The positions, by name, of the table's own columns of numbers."""
+        features = enumerate(self.features)
+        return {f.name: at for at, f in features if f.kind == "number" and f.name != DEPLOYED}
+
     def only(self, rows: Index | Mask) -> Dataset:
         units = None if self.units is None else self.units[rows]
         return replace(self, x=self.x[rows], y=self.y[rows], units=units)

@@ -77,11 +77,6 @@ def might_help(selection: Selection) -> tuple[str, ...]:
     return tuple(name for name, why in unused if why in reasons and not says_id(name))
 
 
-def gives_trend(trend: bool | None, named: bool, alone: bool) -> bool:
-    """Whether the time column is read as a number, besides its cycles."""
-    return named or alone if trend is None else trend
-
-
 def _unusable(column: Column, rows: Index) -> str:
     if column.kind == "text":
         return "text"

@@ -6,7 +6,6 @@ import numpy as np
 
 from engine.data.cycles import LEAST_SECONDS, Cycle, cycles_of
 from engine.data.dataset import Dataset, Preparation
-from engine.data.features import gives_trend
 from engine.data.sample import Sample
 from engine.data.sets import Partition
 from engine.runtime.arrays import Floats
@@ -33,7 +32,7 @@ def plan_preparation(
 
     dates = (each.name for each in data.features if each.kind == "date" and settings.date_parts)
     cycles = {name: cycles_of(sample.column(name), sets.final) for name in dates}
-    trend = gives_trend(settings.trend, named, alone=len(places) == 1)
+    trend = (named or len(places) == 1) if settings.trend is None else settings.trend
     logs = sorted({at for name in settings.log_columns if (at := place(name)) is not None})
     pairs = ((place(first), place(second)) for first, second in settings.products)
     products = {(min(a, b), max(a, b)) for a, b in pairs if a is not None and b is not None}

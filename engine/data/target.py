@@ -136,6 +136,12 @@ def class_counts(y: Floats) -> Index:
     return counts * learnable if learnable.sum() > 1 else counts
 
 
+def outside_commonest(y: Floats) -> tuple[int, int]:
+    """How many rows lie outside the commonest class, and which class that is."""
+    counts = class_counts(y)
+    return len(y) - int(counts.max()), int(counts.argmax())
+
+
 def are_unequal(counts: Index) -> bool:
     return bool(counts.max() > IMBALANCE * counts[counts > 0].min())
 

@@ -16,7 +16,7 @@ from engine.analyses.learning import Learning
 from engine.analyses.losses import RowLosses
 from engine.data.dataset import Dataset
 from engine.data.sets import SetName
-from engine.data.target import class_counts
+from engine.data.target import outside_commonest
 from engine.diagnosis import remedies
 from engine.diagnosis.checks.check import Check
 from engine.diagnosis.evidence import Doubt, Evidence, Trial, Yardstick
@@ -155,9 +155,7 @@ def _too_few(val: RowLosses, data: Dataset, plan: Plan) -> Iterator[Doubt]:
     if count < least:
         yield Doubt(Reason("few_groups" if plan.grouped else "few_rows", count=count), remedy)
     elif data.classes:
-        counts = class_counts(data.y[val.rows])
-        commonest = counts.argmax()
-        others = len(val.rows) - int(counts[commonest])
+        others, commonest = outside_commonest(data.y[val.rows])
         if others < least:
             label, remedy = data.classes[commonest], Reason("collect_positives")
             yield Doubt(Reason("few_positives", count=others, label=label), remedy)

@@ -4,7 +4,7 @@ The loss is half the squared error of the standardised target, or the log loss o
 against the rest.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,13 +15,12 @@ from engine.models.design.axes import DEFAULT_TERMS, check_point, degree_axis, l
 from engine.models.design.script import design_script
 from engine.models.design.terms import Design
 from engine.models.family import Axis, Point, Script, Term
-from engine.models.linear_path import LinearPath
-from engine.models.method import Method, Predictor, step_source
+from engine.models.linear_path import LinearMethod, LinearPath
+from engine.models.method import Predictor, step_source
 from engine.models.numerics import chunks
 from engine.models.pooled import family_of
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import InputError
-from engine.runtime.jobs import finish
 from engine.study.schema import Fitting
 
 LAMBDAS = (0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4)
@@ -43,9 +42,7 @@ DISTINCT_TERMS = Script(
 )
 
 
-class Lasso(Method):
-    scales_target = True
-
+class Lasso(LinearMethod):
     def axes(self, rows: int) -> tuple[Axis, ...]:
         terms, default = DEFAULT_TERMS, list(LAMBDAS)
         if self.data.classes:
@@ -56,15 +53,8 @@ class Lasso(Method):
         _check_lambda(min(lambdas.values))
         return degree_axis(self.data, self.fitting, terms), replace(lambdas, low=LEAST_LAMBDA)
 
-    def path(self, point: Point, rows: int) -> Hashable:
-        return point[0]
-
-    def encoder(self, x: Floats) -> Callable[[Floats], Floats]:
-        return np.asarray  # The design encodes the rows itself.
-
     def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
-        degree = int(points[0][0])
-        design = finish(Design.learn(self.data.features, x, degree, self.fitting.interactions))
+        design = self.design(x, points)
         solve = _classification if self.data.classes else _regression
         solutions = solve(design, x, y, [penalty for _, penalty in points])
         return LinearPath(design, solutions[:, :-1], solutions[:, -1], bool(self.data.classes))

@@ -3,7 +3,6 @@ so it reaches exactly the error that its remedy quotes."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from engine import policy
@@ -20,7 +19,7 @@ from engine.analyses.grid import Grid, Scorer, named_point, points_of
 from engine.diagnosis.evidence import Role, Trial, Yardstick
 from engine.diagnosis.fitted import yardstick_of
 from engine.diagnosis.preparations import SHAPING, negative_share, unshaped
-from engine.diagnosis.remedies import Proposal, best_stop, move, promising_points
+from engine.diagnosis.remedies import best_stop, move, promising_points
 from engine.models.family import Point
 from engine.pipeline.comparing import compared, finished_pins, selecting
 from engine.pipeline.core import Core, memoised, optional, together
@@ -121,14 +120,16 @@ def _settings(core: Core) -> Iterator[Trial]:
     error = core.grid.error(tuned, "val")
     for target in core.call(promising_points, core.curves, core.point, tuned, error):
         proposal = core.call(move, core.axes, core.point, target)
-        yield core.call(_trial, proposal, core.evaluation_at(target), ())
+        found, pairs = core.evaluation_at(target), tuple(proposal.changes.items())
+        yield core.call(_trial, proposal.kind, proposal.action, found, pairs)
 
 
 def _stopping(core: Core) -> Iterator[Trial]:
     curve, error = iterations(core), core.evaluation.losses["val"].error
     if curve and (proposal := core.call(best_stop, curve, core.fitting.stop_at, error)):
         changes = affordable(core, proposal.changes)
-        yield core.call(_trial, proposal, core.after(changes).evaluation, tuple(changes.items()))
+        found, pairs = core.after(changes).evaluation, tuple(changes.items())
+        yield core.call(_trial, proposal.kind, proposal.action, found, pairs)
 
 
 def _cures_mismatch(core: Core, prepared: Prepared) -> bool:
@@ -150,7 +151,7 @@ def _preparations(core: Core) -> Iterator[Trial]:
         role = "matches" if _cures_mismatch(core, each) else role
         pairs = tuple(each.changes.items())
         why = Reason("closer", share=each.closer) if each.closer else None
-        yield core.call(_trial_of, proposal.kind, action, each.evaluation, pairs, role, why)
+        yield core.call(_trial, proposal.kind, action, each.evaluation, pairs, role, why)
 
 
 def _floor(core: Core) -> Iterator[Trial]:
@@ -161,7 +162,7 @@ def _floor(core: Core) -> Iterator[Trial]:
         changes = affordable(core, {"nonnegative": True, "point": point})
         found, pairs = core.after(changes).evaluation, tuple(changes.items())
         action, why = Reason("never_below_zero"), Reason("now_negative", share=share)
-        yield core.call(_trial_of, "floor", action, found, pairs, "", why)
+        yield core.call(_trial, "floor", action, found, pairs, "", why)
 
 
 def _blend(core: Core) -> Iterator[Trial]:
@@ -181,33 +182,31 @@ def _other_families(core: Core) -> Iterator[Trial]:
                 fewer_terms = names == ("lasso", "polynomial") and other.point[0] <= core.point[0]
                 action = Reason("use_model", model=compared(other))
                 role: Role = "steadies" if fewer_terms else ""
-                yield core.call(_trial_of, "family", action, other.evaluation, pairs, role)
+                yield core.call(_trial, "family", action, other.evaluation, pairs, role)
 
 
 # Changes reach these tasks as pairs, since a task's arguments are its key.
 Pairs = tuple[tuple[str, object], ...]
 
 
-def _trial(proposal: Proposal, evaluation: Evaluation, changes: Pairs) -> Trial:
-    applied = {**proposal.changes, **dict(changes)}
-    return Trial(proposal.kind, _in_folds(proposal.action, applied), applied, evaluation.losses)
+def _trial(
+    kind: str,
+    action: Reason,
+    found: Evaluation,
+    changes: Pairs,
+    role: Role = "",
+    benefit: Reason | None = None,
+) -> Trial:
+    applied = dict(changes)
+    return Trial(
+        kind, _in_folds(action, applied), applied, found.losses, role=role, benefit=benefit
+    )
 
 
 def _blend_trial(best: BestModel, changes: Pairs) -> Trial:
     unshapes = any(name in SHAPING for name, _ in changes)
     action = _in_folds(Reason("use_plain_blend" if unshapes else "use_blend"), dict(changes))
     return Trial("family", action, dict(changes), best.losses, tuned=False, sampled=best.sampled)
-
-
-def _trial_of(
-    kind: str,
-    action: Reason,
-    found: Evaluation,
-    changes: Pairs,
-    role: Role,
-    benefit: Reason | None = None,
-) -> Trial:
-    return replace(_trial(Proposal(kind, action, {}), found, changes), role=role, benefit=benefit)
 
 
 def _in_folds(action: Reason, changes: Changes) -> Reason:

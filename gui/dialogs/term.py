@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from engine.data.dataset import DEPLOYED, Dataset
+from engine.data.dataset import Dataset
 from engine.data.preparation import log_shift
 from engine.runtime.errors import InputError
 from engine.runtime.formatting import typed_number
@@ -17,15 +17,10 @@ PURPOSE = (
 KINDS = (("Logarithm", "log"), ("Square", "square"), ("Product", "product"), ("Step", "step"))
 
 
-def number_columns(data: Dataset) -> dict[str, int]:
-    features = enumerate(data.features)
-    return {f.name: at for at, f in features if f.kind == "number" and f.name != DEPLOYED}
-
-
 class TermDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, data: Dataset) -> None:
         super().__init__(parent, "Add a term", PURPOSE, "Add")
-        self._workspace, self._data, self._places = workspace, data, number_columns(data)
+        self._workspace, self._data, self._places = workspace, data, data.amounts
         self.kind, self.column, self.other, self.threshold = Choice(), Choice(), Choice(), Field()
         self.form.add("Term", self.kind)
         self.form.add("Column", self.column)

@@ -9,7 +9,7 @@ from engine.pipeline.results import Results
 from engine.present.sentences.preparation import preparation_words, product_words, step_words
 from engine.runtime.formatting import counted
 from engine.study.schema import Preparing
-from gui.dialogs.term import TermDialog, number_columns
+from gui.dialogs.term import TermDialog
 from gui.state.workspace import Workspace
 from gui.widgets.controls import Button, Choice
 from gui.widgets.layout import Box, Form, Stack, column, row
@@ -68,7 +68,7 @@ class PreparationSummary(Choice):
         self.log.setEnabled(numeric or self.log.isChecked())
         self.nonnegative.setEnabled(numeric or asked.nonnegative)
         self._form.setEnabled(numeric and bool(family and family.fits_absolute))
-        self.add_term.setEnabled(bool(data and number_columns(data)))
+        self.add_term.setEnabled(bool(data and data.amounts))
         columns = results.table.columns if results.table else ()
         self.date_parts.setEnabled(any(each.kind == "date" for each in columns))
         clock = results.plan.clock if results.plan else ""

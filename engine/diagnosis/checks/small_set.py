@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine import policy
-from engine.data.target import Target, class_counts
+from engine.data.target import Target, outside_commonest
 from engine.diagnosis.checks.check import Check, CheckContext
 from engine.runtime.errors import InputError
 from engine.runtime.reasons import Reason
@@ -41,9 +41,9 @@ def _complaint(plan: Plan, target: Target) -> Reason | None:
         if (rows := int(scored.sum())) < FEWEST_SCORED:
             return Reason("small_set", set=name, size=Reason("rows", count=rows))
         if target.classes:
-            counts = class_counts(target.y[scored])
-            if (others := rows - int(counts.max())) < policy.FEWEST_UNITS:
-                size = Reason("positives", count=others, label=target.classes[counts.argmax()])
+            others, commonest = outside_commonest(target.y[scored])
+            if others < policy.FEWEST_UNITS:
+                size = Reason("positives", count=others, label=target.classes[commonest])
                 return Reason("small_set", set=name, size=size)
     return Reason("small_test", count=len(plan.test)) if 0 < len(plan.test) < FEWEST_TEST else None
 

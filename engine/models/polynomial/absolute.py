@@ -1,19 +1,17 @@
 """The polynomial fitted by absolute error, which outliers in the target cannot pull about."""
 
 import inspect
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from engine.models.design.axes import DEFAULT_TERMS, degree_axis, lambda_axis
 from engine.models.design.script import design_script
-from engine.models.design.terms import Design
 from engine.models.family import Axis, Point, Script, Term
-from engine.models.linear_path import LinearPath
-from engine.models.method import Method, Predictor
+from engine.models.linear_path import LinearMethod, LinearPath
+from engine.models.method import Predictor
 from engine.models.polynomial.least_absolute import least_absolute
 from engine.runtime.arrays import Floats
-from engine.runtime.jobs import finish
 
 # Each model is found by iteration, so the grid is smaller than that of least squares.
 LAMBDAS = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6)
@@ -32,22 +30,13 @@ class LeastAbsolute(RegressorMixin, BaseEstimator):
 """
 
 
-class AbsolutePolynomial(Method):
-    scales_target = True
-
+class AbsolutePolynomial(LinearMethod):
     def axes(self, rows: int) -> tuple[Axis, ...]:
         degrees = degree_axis(self.data, self.fitting, min(DEFAULT_TERMS, DEFAULT_CELLS // rows))
         return degrees, lambda_axis(self.fitting, LAMBDAS)
 
-    def path(self, point: Point, rows: int) -> Hashable:
-        return point[0]
-
-    def encoder(self, x: Floats) -> Callable[[Floats], Floats]:
-        return np.asarray  # The design encodes the rows itself.
-
     def train(self, x: Floats, y: Floats, points: Sequence[Point]) -> Predictor:
-        degree = int(points[0][0])
-        design = finish(Design.learn(self.data.features, x, degree, self.fitting.interactions))
+        design = self.design(x, points)
         solved = least_absolute(design.terms(x), y, np.array(points, dtype=float)[:, 1])[..., None]
         return LinearPath(design, solved[:, :-1], solved[:, -1], classifies=False)
 

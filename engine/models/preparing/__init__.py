@@ -26,7 +26,6 @@ def prepared(family: Family) -> Family:
         axes=lambda data, rows, fitting: family.axes(as_read(family, data), rows, fitting),
         learner=partial(_learner, family),
         script=partial(_script, family),
-        one_pass=lambda data, fitting: family.one_pass(as_read(family, data), fitting),
         check=lambda data, fitting, point: family.check(as_read(family, data), fitting, point),
     )
 

@@ -75,7 +75,7 @@ def inputs_of(data: Dataset, reads: Reads) -> Inputs:
     for at, cycle in steps.cycles:
         first_input = len(found)
         found += _cycle_inputs(data.features[at].name, Formula(at), cycle, reads)
-        # The blend weighs its members on held-out blocks of time, which sees to this.
+        # The blend's learner serves all fits at once, and so keeps every cycle.
         if (at, cycle) in steps.scarce_cycles and reads != "anything":
             spans.append((at, LEAST_SECONDS[cycle], list(range(first_input, len(found)))))
     for pair in steps.products:
